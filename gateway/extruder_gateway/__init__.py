@@ -1,0 +1,1 @@
+"""An OPC UA edge gateway with virtual sensors for single-screw extrusion lines."""

@@ -1,0 +1,1 @@
+"""A simulated single-screw extrusion line."""
