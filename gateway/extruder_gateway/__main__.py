@@ -1,0 +1,3 @@
+from extruder_gateway.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""The YAML config and the model files it names, validated."""

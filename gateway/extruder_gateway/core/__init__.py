@@ -1,0 +1,1 @@
+"""One cycle: validate, estimate, decide, alarm. No I/O and no clock."""

@@ -1,0 +1,1 @@
+"""Flow and tube: the part of the cycle that follows the product."""

@@ -1,0 +1,37 @@
+"""A line's signals, and what each can possibly read."""
+
+from dataclasses import dataclass
+
+SCREW_SPEED = "screw_speed"
+MOTOR_CURRENT = "motor_current"
+MANDREL_TURNS = "mandrel_turns"
+MELT_TEMPERATURE = "melt_temperature"
+OUTER_DIAMETER = "outer_diameter"
+OUTER_DIAMETER_Y = "outer_diameter_y"
+LINE_SPEED = "line_speed"
+
+# Shares of the span. A healthy 4-20 mA loop stays well inside them.
+LOWEST_POSSIBLE = -0.05
+HIGHEST_POSSIBLE = 1.25
+
+
+@dataclass(frozen=True, slots=True)
+class Signal:
+    name: str
+    unit: str
+    low: float
+    high: float
+
+    @property
+    def span(self) -> float:
+        return self.high - self.low
+
+    @property
+    def possible(self) -> tuple[float, float]:
+        return self.low + LOWEST_POSSIBLE * self.span, self.low + HIGHEST_POSSIBLE * self.span
+
+
+@dataclass(frozen=True, slots=True)
+class PressureSignal(Signal):
+    alarm_high: float | None = None
+    after_screen: bool = False

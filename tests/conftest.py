@@ -1,0 +1,50 @@
+import asyncio
+import socket
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.programs import missing
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of other people's data, which lies beside the checkout."""
+    if not SHARED.is_dir():
+        missing(f"the reference data is not at {SHARED}")
+    return SHARED
+
+
+@pytest.fixture
+def free_port():
+    """Call it for each port needed."""
+
+    def find():
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            return probe.getsockname()[1]
+
+    return find
+
+
+@pytest.fixture
+async def no_leaked_tasks():
+    before = asyncio.all_tasks()
+    yield
+    leaked = asyncio.all_tasks() - before - {asyncio.current_task()}
+    if leaked:
+        # Tasks that were just cancelled need a turn of the loop to end.
+        _, leaked = await asyncio.wait(leaked, timeout=2)
+    assert not leaked
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("asyncio"):
+            item.fixturenames.insert(0, "no_leaked_tasks")
