@@ -1,1 +1,1 @@
-"""A simulated single-screw extrusion line."""
+"""A simulated single-screw extrusion line: true process, instruments and sensor faults."""

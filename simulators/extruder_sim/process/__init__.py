@@ -1,0 +1,1 @@
+"""The true process. It knows nothing of instruments or their faults."""

@@ -1,0 +1,2 @@
+description: An hour of steady production.
+duration_s: 3600

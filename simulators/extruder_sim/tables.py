@@ -1,0 +1,37 @@
+"""Simulated runs as rows, and as CSV."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from extruder_sim.scenario import Scenario
+from extruder_sim.simulation import run
+
+Row = dict[str, str | float | None]
+
+# Fixed, so that a seed always gives the same file.
+_FIRST_DAY = datetime(2025, 1, 1, tzinfo=UTC)
+
+
+def log_rows(scenario: Scenario) -> Iterator[Row]:
+    # Logs of different seeds fall on different days, as separate runs would.
+    start = _FIRST_DAY + timedelta(days=scenario.seed % 365)
+    for step in run(scenario):
+        yield {
+            "time": (start + timedelta(seconds=step.time_s)).isoformat(),
+            **step.readings,
+            **{f"true_{name}": value for name, value in step.true.items()},
+            "simulated": 1,
+        }
+
+
+def write_csv(rows: Iterable[Row], path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        for index, row in enumerate(rows):
+            if index == 0:
+                writer.writerow(row)
+            writer.writerow(
+                [f"{cell:z.3f}" if isinstance(cell, float) else cell for cell in row.values()]
+            )
