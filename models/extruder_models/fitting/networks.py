@@ -1,0 +1,118 @@
+"""From arrays to a trained network: scaling, restarts and early stopping."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extruder_models.fitting.levenberg_marquardt import Point, descend
+from extruder_models.fitting.network_problem import NetworkProblem, as_layers
+from extruder_models.network import Floats, Layer, Network, Scaling
+
+# A sample this large finds the rough shape, at a fraction of the cost of an epoch on all rows.
+WARM_UP_ROWS = 3000
+WARM_UP_EPOCHS = 40
+
+
+@dataclass(frozen=True)
+class Recipe:
+    hidden: tuple[int, ...] = (10, 8)
+    decay: float = 1e-5
+    """Weighs the sum of squared weights against the mean squared error, in scaled units."""
+    max_epochs: int = 100
+    restarts: int = 1
+    """How many random starts are tried. The best is kept."""
+    patience: int = 6
+    """Training ends after this many epochs in a row without a gain."""
+    least_gain: float = 1e-3
+    """The share of the error that an epoch must take off to count as a gain."""
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class FittedNetwork:
+    network: Network
+    epochs: int
+
+
+def fit_network(
+    inputs: Mapping[str, Floats],
+    targets: Mapping[str, Floats],
+    recipe: Recipe,
+    validation: NDArray[np.bool_] | None = None,
+) -> FittedNetwork:
+    """Fits columns of equal length. A NaN target is left out, and so is a row with a NaN input.
+
+    Rows marked in `validation` are not fitted: they choose the epoch and the restart to keep.
+    """
+    input_scalings, x = _scale(inputs)
+    target_scalings, y = _scale(targets)
+    usable = np.isfinite(x).all(axis=1) & np.isfinite(y).any(axis=1)
+    held = usable & (False if validation is None else validation)
+    fitted = usable & ~held
+    if not fitted.any():
+        raise ValueError("no row has every input and a target")
+    sizes = (len(inputs), *recipe.hidden, len(targets))
+    judge = NetworkProblem(sizes, x[held], y[held]) if held.any() else None
+    x, y = x[fitted], y[fitted]
+    problem = NetworkProblem(sizes, x, y, recipe.decay)
+    random = np.random.default_rng(recipe.seed)
+    attempts = []
+    for _ in range(recipe.restarts):
+        start = _warm_start(sizes, x, y, recipe.decay, random)
+        first = Point(start, (judge or problem).cost(start))
+        attempts.append(_stop_early(first, descend(problem, start), judge, recipe))
+    best, epochs = min(attempts, key=lambda attempt: attempt[0].cost)
+    layers = [
+        Layer(weights=layer[:-1].tolist(), biases=layer[-1].tolist())
+        for layer in as_layers(best.parameters, sizes)
+    ]
+    network = Network(inputs=input_scalings, outputs=target_scalings, layers=layers)
+    return FittedNetwork(network, epochs)
+
+
+def _scale(columns: Mapping[str, Floats]) -> tuple[dict[str, Scaling], Floats]:
+    scalings = {}
+    for name, values in columns.items():
+        known = values[np.isfinite(values)]
+        if not known.size:
+            raise ValueError(f"{name} has no values")
+        low, high = float(known.min()), float(known.max())
+        scalings[name] = Scaling(centre=(low + high) / 2, half_range=(high - low) / 2 or 1.0)
+    scaled = [(columns[name] - s.centre) / s.half_range for name, s in scalings.items()]
+    return scalings, np.column_stack(scaled)
+
+
+def _warm_start(
+    sizes: Sequence[int], x: Floats, y: Floats, decay: float, random: np.random.Generator
+) -> Floats:
+    layers = [
+        random.normal(0, 1 / np.sqrt(inputs + 1), (inputs + 1, units))
+        for inputs, units in pairwise(sizes)
+    ]
+    # Nothing would ever correct the weights of an input that does not vary.
+    layers[0][:-1][np.ptp(x, axis=0) == 0] = 0
+    start = np.concatenate(layers, axis=None)
+    if len(x) < 3 * WARM_UP_ROWS:
+        return start
+    rows = random.choice(len(x), WARM_UP_ROWS, replace=False)
+    points = descend(NetworkProblem(sizes, x[rows], y[rows], decay), start)
+    return [start, *(point.parameters for point in islice(points, WARM_UP_EPOCHS))][-1]
+
+
+def _stop_early(
+    best: Point, points: Iterator[Point], judge: NetworkProblem | None, recipe: Recipe
+) -> tuple[Point, int]:
+    """The best point by the judge's cost, or else by its own, and how many epochs were run."""
+    epoch = last_gain = 0
+    for epoch, point in enumerate(islice(points, recipe.max_epochs), start=1):
+        cost = judge.cost(point.parameters) if judge else point.cost
+        if cost < best.cost * (1 - recipe.least_gain):
+            last_gain = epoch
+        if cost < best.cost:
+            best = Point(point.parameters, cost)
+        if epoch - last_gain >= recipe.patience:
+            break
+    return best, epoch
