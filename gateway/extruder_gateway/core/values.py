@@ -11,6 +11,7 @@ class Status(IntEnum):
     Good = 0
     Uncertain = 0x40000000
     """Rests on an estimate, an extrapolation or a model that was never checked."""
+    UncertainLastUsableValue = 0x40900000
     UncertainSubstituteValue = 0x40910000
     UncertainSensorNotAccurate = 0x40930000
     UncertainEngineeringUnitsExceeded = 0x40940000
