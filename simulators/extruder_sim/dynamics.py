@@ -36,12 +36,12 @@ class Drive:
     RAMP_S = 30
 
     def __init__(self, speed: float) -> None:
-        self.speed = self.set_point = speed
+        self.speed = self.set_point = float(speed)
         self._origin = speed
         self._elapsed_s = 0.0
 
     def set(self, set_point: float) -> None:
-        self.set_point, self._origin, self._elapsed_s = set_point, self.speed, 0.0
+        self.set_point, self._origin, self._elapsed_s = float(set_point), self.speed, 0.0
 
     def step(self) -> float:
         self._elapsed_s += STEP_S

@@ -11,7 +11,7 @@ from extruder_sim.instruments import Instrument
 from extruder_sim.process import upsets
 from extruder_sim.process.plant import Plant
 from extruder_sim.profiles import PROFILES
-from extruder_sim.scenario import Change, Event, Fault, Scenario, SetPoints
+from extruder_sim.scenario import Change, Event, EventKind, Fault, Scenario, SetPoints
 
 
 class RefusedError(ValueError):
@@ -73,11 +73,15 @@ class Simulation:
         self._begin(request.model_copy(update={"at_s": self.time_s}))
 
     def clear_faults(self, signal: str | None = None) -> None:
+        if signal is not None and signal not in self._faults:
+            raise RefusedError(f'There is no signal "{signal}". Use {", ".join(self._faults)}.')
         for name, sensors in self._faults.items():
             if signal in (None, name):
                 sensors.clear()
 
     def clear_events(self, kind: str | None = None) -> None:
+        if kind is not None and kind not in list(EventKind):
+            raise RefusedError(f'There is no event "{kind}". Use {", ".join(EventKind)}.')
         self._events = [event for event in self._events if kind not in (None, event.kind)]
 
     def step(self) -> Step:

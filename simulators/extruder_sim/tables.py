@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import TextIO
 
 from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import run
@@ -26,12 +27,14 @@ def log_rows(scenario: Scenario) -> Iterator[Row]:
         }
 
 
+def write_rows(rows: Iterable[Row], file: TextIO) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    for index, row in enumerate(rows):
+        if index == 0:
+            writer.writerow(row)
+        writer.writerow([f"{x:z.3f}" if isinstance(x, float) else x for x in row.values()])
+
+
 def write_csv(rows: Iterable[Row], path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        for index, row in enumerate(rows):
-            if index == 0:
-                writer.writerow(row)
-            writer.writerow(
-                [f"{cell:z.3f}" if isinstance(cell, float) else cell for cell in row.values()]
-            )
+        write_rows(rows, file)

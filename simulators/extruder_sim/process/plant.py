@@ -41,7 +41,9 @@ class Plant:
         self._cycle_phase = random.uniform(0, math.tau)
         self._feed = Feed(random)
         line = profile.tube
-        self._tube = Tube(line, start.die_mm or line.die_mm) if line else None
+        self._tube = None
+        if line:
+            self._tube = Tube(line, start.die_mm or line.die_mm, threaded=not start.standstill)
 
         self._mandrel_turns = profile.mandrel_turns
         self._screw = Drive(0)

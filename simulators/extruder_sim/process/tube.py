@@ -22,7 +22,7 @@ class Piece(NamedTuple):
 
 
 class Tube:
-    def __init__(self, line: TubeLine, die_mm: float) -> None:
+    def __init__(self, line: TubeLine, die_mm: float, *, threaded: bool) -> None:
         self._line = line
         self._die_mm = die_mm
         self.die = Slit(
@@ -31,6 +31,8 @@ class Tube:
         self._hauled_m = 0.0
         # Each piece, with the length hauled when its tail left the die. None is a gap.
         self._in_transit: deque[tuple[float, Piece | None]] = deque()
+        if not threaded:
+            self._in_transit.append((0.0, None))
 
     def step(
         self, mass_flow_kg_h: float, speed_m_min: float, solid_density_g_cm3: float, chill_k: float

@@ -1,0 +1,1 @@
+"""The simulated line, or a recorded log, behind a real OPC UA server."""
