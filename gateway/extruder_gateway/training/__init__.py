@@ -1,0 +1,1 @@
+"""Cleaning logs, scoring through the real cycle, and reports."""
