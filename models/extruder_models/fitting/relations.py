@@ -1,0 +1,196 @@
+"""Learns the baselines and covariances behind the estimate for a failed transducer."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.signal import lfilter
+
+from extruder_models.fitting.runs import Run
+from extruder_models.network import Floats
+from extruder_models.relations import (
+    LEVEL_S,
+    SMOOTHING_S,
+    SOFTENING,
+    Extent,
+    Relations,
+    Response,
+    baseline_terms,
+)
+from extruder_models.upsets import CURRENT
+
+SPEED, MANDREL = "screw_speed", "mandrel_turns"
+# A mandrel is set in steps of 1/24 turn.
+MANDREL_MOVED_TURNS = 0.02
+# Rows this far apart are taken as independent when weighing data against priors.
+INDEPENDENT_S = 120.0
+# How well each baseline term is known beforehand: level, exponent, bend, mandrel, its bend, both.
+TERM_PRIOR_MEANS = np.array([0.0, 0.35, 0.0, 0.0, 0.0, 0.0])
+TERM_PRIOR_SPREADS = np.array([100.0, 0.3, 0.05, 0.5, 0.05, 0.05])
+# Scatter of the baseline's logarithm within a run, and between lots.
+SCATTER, LOT_SPREAD = 0.03, 0.05
+LEVEL_AGES_S = (60.0, 300.0, 600.0, 900.0, 1200.0, 1500.0, 1800.0)
+# A few runs understate how signals stray on their own, and how lots move them all.
+RIPPLE_FLOOR, CHANGE_FLOOR, PLAIN_FLOOR, PLAIN_COMMON = 0.001, 0.002, 0.02, 0.03
+ENOUGH_ROWS = 300
+NOISY_SHARE_OF_REPEATS = 0.2
+
+
+@dataclass(frozen=True)
+class PressureSpec:
+    name: str
+    span_bar: float
+    after_screen: bool
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    """Unbroken production."""
+
+    run: int
+    period_s: float
+    speed_rpm: Floats
+    mandrel_turns: Floats
+    readings: Floats
+
+
+def fit_relations(runs: Sequence[Run], pressures: Sequence[PressureSpec]) -> Relations:
+    names = [n for n in (*(p.name for p in pressures), CURRENT) if _was_logged(runs, n)]
+    stretches = list(_stretches(runs, names))
+    speed = _speed_extent(np.concatenate([s.speed_rpm for s in stretches]))
+    mandrel = _mandrel_extent(np.concatenate([s.mandrel_turns for s in stretches]))
+    terms = [_terms(stretch, speed, mandrel) for stretch in stretches]
+    coefficients = _fit_baselines(stretches, np.vstack(terms))
+
+    ripples, changes, plains = [], [], []
+    for stretch, its_terms in zip(stretches, terms, strict=True):
+        baselines = np.exp(its_terms @ coefficients)
+        scales = baselines + SOFTENING * np.exp(coefficients[0])
+        residuals = (stretch.readings - baselines) / scales
+        smoothed = _smooth(residuals, stretch.period_s, SMOOTHING_S)
+        ripples.append(residuals - smoothed)
+        plains.append(smoothed)
+        changes += _changes(smoothed, stretch.period_s)
+
+    steps = np.vstack([np.diff(stretch.readings, axis=0) for stretch in stretches])
+    noisy = (steps == 0).sum(0) < NOISY_SHARE_OF_REPEATS * np.isfinite(steps).sum(0)
+    plain = _covariance(plains, PLAIN_FLOOR) + PLAIN_COMMON**2
+    return Relations(
+        speed_rpm=speed,
+        mandrel_turns=mandrel,
+        responses={
+            name: Response(coefficients=coefficients[:, i].tolist(), noisy=bool(noisy[i]))
+            for i, name in enumerate(names)
+        },
+        ripple=_covariance(ripples, RIPPLE_FLOOR).tolist(),
+        change=(_covariance(changes, CHANGE_FLOOR) if changes else plain).tolist(),
+        plain=plain.tolist(),
+    )
+
+
+def _was_logged(runs: Sequence[Run], name: str) -> bool:
+    return any(np.isfinite(r.signals[name][r.producing]).any() for r in runs if name in r.signals)
+
+
+def _stretches(runs: Sequence[Run], names: list[str]) -> Iterator[_Stretch]:
+    for index, run in enumerate(runs):
+        absent = np.full(len(run.time_s), np.nan)
+        rows = np.flatnonzero(run.producing & (run.signals[SPEED] > 0))
+        if len(rows) < 2:
+            continue
+        steps_s = np.diff(run.time_s[rows])
+        period_s = float(np.median(steps_s))
+        readings = np.column_stack([run.signals.get(name, absent) for name in names])
+        mandrel = run.signals.get(MANDREL, absent)
+        for part in np.split(rows, np.flatnonzero(steps_s > max(10 * period_s, 30)) + 1):
+            yield _Stretch(index, period_s, run.signals[SPEED][part], mandrel[part], readings[part])
+
+
+def _speed_extent(speeds_rpm: Floats) -> Extent:
+    """Without the few rows of ramps and pulses."""
+    low, high = np.quantile(speeds_rpm, [0.01, 0.995])
+    return Extent(low=0.98 * low, high=1.02 * high)
+
+
+def _mandrel_extent(turns: Floats) -> Extent | None:
+    turns = turns[np.isfinite(turns)]
+    if not len(turns):
+        return None
+    low, high = np.quantile(turns, [0.002, 0.998])
+    return Extent(low=low, high=high) if high - low > MANDREL_MOVED_TURNS else None
+
+
+def _terms(stretch: _Stretch, speed: Extent, mandrel: Extent | None) -> Floats:
+    settings = zip(stretch.speed_rpm.tolist(), stretch.mandrel_turns.tolist(), strict=True)
+    return np.array(
+        [baseline_terms(speed, mandrel, n, None if np.isnan(m) else m) for n, m in settings]
+    )
+
+
+def _fit_baselines(stretches: list[_Stretch], terms: Floats) -> Floats:
+    """Each run gets an offset of its own, so that a lot is not mistaken for a setting's effect."""
+    lengths = [len(stretch.readings) for stretch in stretches]
+    run_of_row = np.repeat([stretch.run for stretch in stretches], lengths)
+    worth = np.repeat([min(s.period_s / INDEPENDENT_S, 1.0) for s in stretches], lengths)
+    readings = np.vstack([stretch.readings for stretch in stretches])
+    runs = np.unique(run_of_row)
+    stride = max(len(terms) // 20_000, 1)
+    design = np.hstack([terms[::stride], run_of_row[::stride, None] == runs])
+    prior_means = np.append(TERM_PRIOR_MEANS, np.zeros(len(runs)))
+    prior_weights = (SCATTER / np.append(TERM_PRIOR_SPREADS, np.full(len(runs), LOT_SPREAD))) ** 2
+    # Every signal takes the same weights, so that their errors stay alike and cancel.
+    floors = 0.1 * np.nanmean(np.abs(readings), axis=0) + 1e-6
+    logs = np.log(np.maximum(readings[::stride], floors))
+    known = np.isfinite(logs)
+    logs = np.nan_to_num(logs)
+    robust = np.ones(len(design))
+    for _ in range(5):
+        columns = []
+        for values, use in zip(logs.T, known.T, strict=True):
+            weighted = design.T * (stride * worth[::stride] * robust * use)
+            normal = weighted @ design + np.diag(prior_weights)
+            columns.append(np.linalg.solve(normal, weighted @ values + prior_weights * prior_means))
+        solution = np.column_stack(columns)
+        misses = np.abs(logs - design @ solution) * known
+        # Huber's weights: a loss of feed or a spike is not the baseline.
+        robust = 1 / np.maximum(misses.sum(1) / np.maximum(known.sum(1), 1) / (3 * SCATTER), 1)
+    return solution[: terms.shape[1]]
+
+
+def _smooth(values: Floats, period_s: float, time_constant_s: float) -> Floats:
+    """An exponential mean of the samples that exist."""
+    known = np.isfinite(values)
+    decay = [1.0, -np.exp(-period_s / time_constant_s)]
+    total = lfilter([1.0], decay, np.nan_to_num(values), axis=0)
+    weight = lfilter([1.0], decay, known.astype(float), axis=0)
+    return np.where(known, total / np.maximum(weight, 1e-300), np.nan)
+
+
+def _changes(smoothed: Floats, period_s: float) -> list[Floats]:
+    levels = _smooth(smoothed, period_s, LEVEL_S)
+    settled = round(LEVEL_S / 2 / period_s)
+    lags = [max(round(age_s / period_s), 1) for age_s in LEVEL_AGES_S]
+    stride = max(round(SMOOTHING_S / period_s), 1)
+    return [
+        (smoothed[settled + lag :] - levels[settled:-lag])[::stride]
+        for lag in lags
+        if len(smoothed) > settled + lag
+    ]
+
+
+def _covariance(parts: list[Floats], floor: float) -> Floats:
+    """About zero. From rows that have every signal, unless those are too few."""
+    samples = np.vstack(parts)
+    complete = np.isfinite(samples).all(1)
+    if complete.sum() >= ENOUGH_ROWS:
+        samples = samples[complete]
+    known = np.isfinite(samples).astype(float)
+    samples = np.nan_to_num(samples)
+    squares = (samples**2).T @ known + 1e-12
+    correlation = samples.T @ samples / np.sqrt(squares * squares.T)
+    spread = np.sqrt(squares.diagonal() / np.maximum(known.sum(0), 1))
+    # Pairs taken from different rows need not fit together.
+    values, vectors = np.linalg.eigh(correlation)
+    correlation = (vectors * np.maximum(values, max(-values.min(), 0.0))) @ vectors.T
+    covariance: Floats = correlation * np.outer(spread, spread) + floor**2 * np.eye(len(spread))
+    return covariance
