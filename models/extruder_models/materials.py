@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 # Universal for polymers in Tait's equation.
 TAIT_C = 0.0894
+ROOM_TEMPERATURE_C = 23.0
 
 
 @dataclass(frozen=True)
@@ -60,3 +61,30 @@ def density_g_cm3(law: Tait, temperature_c: float, pressure_bar: float = 0.0) ->
     bulk_mpa = domain.b3 * math.exp(-domain.b4 * above_k)
     compression = 1 - TAIT_C * math.log1p(pressure_mpa / bulk_mpa)
     return 1 / ((domain.b1 + domain.b2 * above_k) * compression)
+
+
+@dataclass(frozen=True)
+class Densities:
+    """g/cm³, for a material with no pvT data."""
+
+    melt: float
+    solid: float
+
+
+@dataclass(frozen=True)
+class Material:
+    density: Densities | Tait
+    viscosity: Viscosity | None = None
+    filler_percent: float = 0.0
+
+    def melt_density_g_cm3(self, temperature_c: float) -> float:
+        """As the melt leaves the die, at no pressure."""
+        if isinstance(self.density, Densities):
+            return self.density.melt
+        return density_g_cm3(self.density, temperature_c)
+
+    @property
+    def solid_density_g_cm3(self) -> float:
+        if isinstance(self.density, Densities):
+            return self.density.solid
+        return density_g_cm3(self.density, ROOM_TEMPERATURE_C)

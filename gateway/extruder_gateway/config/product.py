@@ -1,29 +1,160 @@
 """Materials, products, and the flow and tube sensor of a line."""
 
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
+
 from extruder_gateway.config.section import ConfigRelativePath, Section
-from extruder_models.materials import Viscosity
+from extruder_gateway.core.product.settings import PURGE_REVOLUTIONS
+from extruder_models.materials import Densities, Material, Tait, TaitDomain, Viscosity
+
+# From a light foam to a compound filled with metal.
+LIGHTEST_G_CM3, HEAVIEST_G_CM3 = 0.02, 12.0
+
+
+def _in_g_cm3(density: float) -> float:
+    if not LIGHTEST_G_CM3 <= density <= HEAVIEST_G_CM3:
+        raise ValueError(f"{density:g} is no density of a polymer in g/cm³. Divide kg/m³ by 1000.")
+    return density
+
+
+def _rising(limits: tuple[float, float]) -> tuple[float, float]:
+    if not 0 <= limits[0] < limits[1]:
+        raise ValueError("give the lowest and the highest allowed value, such as [15.9, 16.2].")
+    return limits
+
+
+Density = Annotated[float, AfterValidator(_in_g_cm3)]
+Limits = Annotated[tuple[float, float], AfterValidator(_rising)]
 
 
 class DensityConfig(Section):
-    melt: float
-    solid: float
+    melt: Density
+    """g/cm³, as it leaves the die."""
+    solid: Density
+    """g/cm³, at room temperature."""
+
+
+class ViscosityConfig(Section):
+    m0: float = Field(ge=1, le=1e9)
+    """The power law's consistency at `t0`, Pa·sⁿ."""
+    n: float = Field(gt=0, le=1.2)
+    """The power law's index."""
+    t0: float = Field(ge=-150, le=500)
+    """The reference temperature, °C."""
+    a1: float = Field(ge=0, le=100)
+    """WLF's first constant, in m(T) = m0·exp(−a1·(T − t0)/(a2 + T − t0))."""
+    a2: float = Field(gt=0)
+    """WLF's second constant, K."""
+
+
+class TaitDomainConfig(Section):
+    b1: float = Field(ge=1 / HEAVIEST_G_CM3, le=1 / LIGHTEST_G_CM3)
+    """Specific volume at `b5`, cm³/g."""
+    b2: float = Field(ge=0, le=0.003)
+    """Its rise with temperature, cm³/(g·K)."""
+    b3: float = Field(gt=0, le=1e5)
+    """Tait's B at `b5`, MPa."""
+    b4: float = Field(ge=0, le=0.1)
+    """Its fall with temperature, 1/K."""
+
+
+class TaitConfig(Section):
+    melt: TaitDomainConfig
+    """Above the transition."""
+    solid: TaitDomainConfig
+    """Below it."""
+    b5: float = Field(ge=-150, le=400)
+    """The transition temperature at no pressure, °C."""
+    b6: float = Field(ge=0, le=5)
+    """Its rise with pressure, K/MPa."""
 
 
 class MaterialConfig(Section):
-    density: DensityConfig
-    viscosity: Viscosity | None = None
-    filler_percent: float = 0
+    density: DensityConfig | None = None
+    """All that a material must have."""
+    tait: TaitConfig | None = None
+    """Density by temperature, in place of `density`. `fit-material` writes it."""
+    viscosity: ViscosityConfig | None = None
+    """Lets a flow model carry over to a compound it has no runs of. `fit-material` writes it."""
+    filler_percent: float = Field(default=0, ge=0, le=95)
+    """By mass. Filler makes a melt slip."""
+
+    @model_validator(mode="after")
+    def _has_a_density(self) -> Self:
+        if (self.density is None) == (self.tait is None):
+            raise ValueError("give either `density: {melt: ..., solid: ...}` in g/cm³, or `tait`.")
+        return self
+
+    def material(self) -> Material:
+        viscosity = Viscosity(**self.viscosity.model_dump()) if self.viscosity else None
+        if self.tait is None:
+            assert self.density is not None
+            return Material(Densities(**self.density.model_dump()), viscosity, self.filler_percent)
+        melt, solid = (TaitDomain(**d.model_dump()) for d in (self.tait.melt, self.tait.solid))
+        return Material(
+            Tait(melt, solid, self.tait.b5, self.tait.b6), viscosity, self.filler_percent
+        )
+
+
+class TolerancesConfig(Section):
+    weight_per_metre: Limits | None = None
+    """Lowest and highest, g/m."""
+    outer_diameter: Limits | None = None
+    """Lowest and highest, mm."""
+    inner_diameter: Limits | None = None
+    """Lowest and highest, mm."""
+    wall_thickness: Limits | None = None
+    """Lowest and highest, mm."""
 
 
 class ProductConfig(Section):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     material: str
+    """One of `materials`."""
+    die: str | None = None
+    """Its name in the `die` column of the runs."""
+    code: str | None = None
+    """What the PLC's product tag holds for it, where that is not its name."""
+    tolerances: TolerancesConfig = TolerancesConfig()
+    """Limits for the OutOfTolerance alarm. Their middles are the targets of `advise`."""
+
+
+class MotorConfig(Section):
+    rated_power_kw: float = Field(gt=0)
+    """From the nameplate."""
+    rated_current: float = Field(gt=0)
+    """From the nameplate, in the unit of `motor_current`: 100 where that is %."""
+    rated_screw_speed_rpm: float = Field(gt=0)
+    """The motor's rated speed over the gear ratio."""
+    no_load_current: float = Field(default=0, ge=0)
+    """An induction motor's magnetising current. Leave it out where the tag is a torque."""
+
+    @model_validator(mode="after")
+    def _can_carry_load(self) -> Self:
+        if self.no_load_current >= self.rated_current:
+            raise ValueError("no_load_current must be below rated_current.")
+        return self
 
 
 class FlowConfig(Section):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     model: ConfigRelativePath
+    """The file that `train flow` writes."""
     pressure: str
+    """The pressure at the screw's tip, before the screen."""
     material: str | None = None
+    """The material, while no product is chosen."""
+    product: str | None = None
+    """The product, until the PLC or an operator chooses another."""
+    purge_revolutions: float = Field(default=PURGE_REVOLUTIONS, ge=0)
+    """Screw revolutions after a change of material, until the old one is gone."""
+    motor: MotorConfig | None = None
+    """The drive's rating, for `flow.SpecificEnergy`."""
 
 
 class TubeConfig(Section):
-    die_to_laser_m: float
+    die_to_laser_m: float = Field(gt=0, le=500)
+    """The length of tube between the die and the diameter gauge."""

@@ -1,0 +1,69 @@
+"""Turns a line's `flow` and `tube` sections into the settings of its product sensor."""
+
+from dataclasses import replace
+
+from extruder_gateway.config.documents import read_json
+from extruder_gateway.config.gateway import GatewayConfig
+from extruder_gateway.config.product import ProductConfig
+from extruder_gateway.core.product.settings import (
+    INNER,
+    OUTER,
+    WALL,
+    WEIGHT,
+    Motor,
+    Product,
+    ProductSettings,
+)
+from extruder_gateway.core.signals import Signal
+from extruder_gateway.errors import UserError
+from extruder_models.flow.model import FlowModel
+
+
+def bare_product_settings(config: GatewayConfig, name: str) -> ProductSettings | None:
+    """With no model read."""
+    line = config.lines[name]
+    if line.flow is None:
+        return None
+    inputs = {}
+    for signal in line.inputs:
+        tag = line.tags[signal]
+        low, high = (tag.from_log.to_standard(end) for end in tag.config.range)
+        inputs[signal] = Signal(signal, tag.from_log.standard_unit, low, high)
+    return ProductSettings(
+        pressure=line.flow.pressure,
+        inputs=inputs,
+        materials={key: given.material() for key, given in config.materials.items()},
+        products={key: _product(given) for key, given in config.products.items()},
+        default_product=line.flow.product,
+        default_material=line.flow.material,
+        purge_revolutions=line.flow.purge_revolutions,
+        motor=Motor(**line.flow.motor.model_dump()) if line.flow.motor else None,
+        die_to_laser_m=line.tube.die_to_laser_m if line.tube else None,
+    )
+
+
+def product_settings(config: GatewayConfig, name: str) -> ProductSettings | None:
+    """A model file that does not exist yet is left out; one that does not fit is refused."""
+    settings, flow = bare_product_settings(config, name), config.lines[name].flow
+    if settings is None or flow is None or not flow.model.exists():
+        return settings
+    model = read_json(flow.model, FlowModel)
+    if model.pressure != flow.pressure:
+        raise UserError(
+            f'{flow.model}: pressure: the model was trained on "{model.pressure}", but '
+            f'lines.{name}.flow.pressure is "{flow.pressure}". Run `train flow` again.'
+        )
+    return replace(settings, model=model)
+
+
+def _product(given: ProductConfig) -> Product:
+    limits = given.tolerances
+    tolerances = {
+        WEIGHT: limits.weight_per_metre,
+        OUTER: limits.outer_diameter,
+        INNER: limits.inner_diameter,
+        WALL: limits.wall_thickness,
+    }
+    return Product(
+        given.material, given.die, given.code, {k: v for k, v in tolerances.items() if v}
+    )

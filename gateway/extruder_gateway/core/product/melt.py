@@ -1,0 +1,146 @@
+"""What leaves the die in one cycle."""
+
+import math
+from collections.abc import Mapping
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from extruder_gateway.core.product.settings import Motor, Product, ProductSettings
+from extruder_gateway.core.signals import MELT_TEMPERATURE, SCREW_SPEED
+from extruder_gateway.core.values import LineState, Status, Value
+from extruder_models.flow.curve import FlowCurve
+from extruder_models.tube import volume_flow_cm3_min
+
+# Back flow and slip move a smooth-barrel screw's output per revolution by about this much.
+PER_REVOLUTION_UNCERTAINTY = 0.15
+# What a line that is starting or changing material adds to the interval.
+UNSETTLED_UNCERTAINTY = 0.1
+# For a Tait density, where neither a sensor nor a model gives a melt temperature.
+ASSUMED_MELT_C = 200.0
+
+
+class Footing(IntEnum):
+    """What a sample of this melt is good for, best first."""
+
+    RUN = auto()
+    """To correct the model, and to train the next one."""
+    CORRECTION = auto()
+    NOTHING = auto()
+
+
+class Melt(NamedTuple):
+    """Flows are the model's own, before any correction by samples."""
+
+    status: Status
+    reason: str
+    footing: Footing = Footing.NOTHING
+    settled: bool = False
+    """Whether the product's tolerances apply to it."""
+    in_range: bool = True
+    material: str = ""
+    die: str | None = None
+    speed_rpm: float = 0.0
+    temperature_c: float | None = None
+    pressure_bar: float | None = None
+    cm3_min: float = 0.0
+    kg_h: float = 0.0
+    uncertainty: float = 0.0
+
+    def doubted(self, reason: str, footing: Footing, uncertainty: float = 0.0) -> "Melt":
+        if self.status.is_bad:
+            return self
+        return self._replace(
+            status=Status.Uncertain,
+            reason=reason,
+            footing=max(self.footing, footing),
+            uncertainty=math.hypot(self.uncertainty, uncertainty),
+        )
+
+    def unsettled(self, reason: str, footing: Footing) -> "Melt":
+        return self.doubted(reason, footing, UNSETTLED_UNCERTAINTY)._replace(settled=False)
+
+
+def number(inputs: Mapping[str, Value], name: str) -> float | None:
+    given = inputs.get(name)
+    return None if given is None or given.value is None else float(given.value)
+
+
+class MeltEstimator:
+    def __init__(self, settings: ProductSettings) -> None:
+        self._settings = settings
+        self._curves = {
+            name: FlowCurve(settings.model, name, material)
+            for name, material in settings.materials.items()
+            if settings.model is not None
+        }
+
+    def estimate(
+        self,
+        product: Product,
+        line_state: LineState,
+        inputs: Mapping[str, Value],
+        head: Value,
+        head_uncertainty_bar: float,
+    ) -> Melt:
+        speed_rpm = number(inputs, SCREW_SPEED)
+        if speed_rpm is None:
+            return Melt(inputs[SCREW_SPEED].status, "there is no screw speed")
+        if line_state is LineState.Stopped or speed_rpm <= 0:
+            return Melt(Status.Good, "the screw stands still", material=product.material)
+
+        temperature_c = number(inputs, MELT_TEMPERATURE)
+        pressure_bar = None if head.value is None else float(head.value)
+        name = self._settings.pressure
+        curve = self._curves.get(product.material)
+        if curve is None:
+            # One gram a revolution, which the first sample's correction scales to the truth.
+            kg_h = speed_rpm * 0.06
+            material = self._settings.materials[product.material]
+            density = material.melt_density_g_cm3(temperature_c or ASSUMED_MELT_C)
+            cm3_min, uncertainty = volume_flow_cm3_min(kg_h, density), PER_REVOLUTION_UNCERTAINTY
+            in_range, doubt = True, "samples give only the output per revolution"
+        elif curve.needs_pressure and pressure_bar is None:
+            return Melt(head.status, f"there is no {name} pressure")
+        else:
+            cm3_min, kg_h, uncertainty, in_range, doubt = curve.estimate(
+                speed_rpm, pressure_bar, temperature_c
+            )
+
+        temperature_lost = temperature_c is None and MELT_TEMPERATURE in inputs
+        measured = head.status is Status.Good and not temperature_lost
+        melt = Melt(
+            Status.Uncertain if doubt else Status.Good,
+            doubt,
+            Footing.RUN if measured else Footing.CORRECTION,
+            True,
+            in_range,
+            product.material,
+            product.die,
+            speed_rpm,
+            temperature_c,
+            pressure_bar,
+            cm3_min,
+            kg_h,
+            uncertainty,
+        )
+        if curve and curve.needs_pressure and pressure_bar is not None and head.status:
+            higher = curve.point(speed_rpm, pressure_bar + head_uncertainty_bar, temperature_c)
+            effect = abs(1 - curve.flow_cm3_min(higher) / cm3_min) if cm3_min else 0.0
+            if head.status is Status.UncertainSubstituteValue:
+                melt = melt.doubted(
+                    f"the {name} pressure is an estimate", Footing.CORRECTION, effect
+                )
+            else:
+                melt = melt.doubted(f"the {name} pressure is in doubt", Footing.NOTHING, effect)
+        if line_state is LineState.Starting:
+            return melt.unsettled("the line is starting", Footing.CORRECTION)
+        return melt
+
+
+def shaft_power_kw(motor: Motor, current: float, screw_speed_rpm: float) -> float:
+    """Torque follows the part of the current that is in quadrature with the no-load current."""
+    idle = motor.no_load_current**2
+    torque_share = math.sqrt(max(current**2 - idle, 0.0) / (motor.rated_current**2 - idle))
+    # Above its rated speed a drive weakens the field, and the same current gives the same power.
+    speed_share = min(screw_speed_rpm / motor.rated_screw_speed_rpm, 1.0)
+    return motor.rated_power_kw * torque_share * speed_share

@@ -1,0 +1,206 @@
+"""Weighed and measured samples, and the corrections that they make."""
+
+import hashlib
+import math
+from dataclasses import dataclass, replace
+
+from extruder_gateway.core.events import (
+    CatchWeighed,
+    LengthMeasured,
+    LengthWeighed,
+    Outcome,
+    RefusedError,
+    UnconfirmedError,
+)
+from extruder_gateway.core.product.melt import Footing, Melt
+from extruder_gateway.core.product.settings import ProductSettings
+from extruder_gateway.core.product.state import Calibration, Correction, ProductState, UndoStep
+from extruder_gateway.core.product.trail import Trail
+
+# One sample is noisy: this share of its error is corrected, and five correct 83% of it.
+GAIN = 0.3
+CONFIRM_ABOVE = 0.03
+REFIT_ABOVE = 0.05
+# Even a confirmed sample counts as no further off than this ratio.
+LARGEST_RATIO = 1.25
+# An encoder further off has the wrong wheel or unit in the config.
+LARGEST_SPEED_RATIO = 1.25
+UNDO_DEPTH = 10
+# Grams, metres and seconds outside these are no sample of an extruder.
+SMALLEST_AMOUNT, LARGEST_AMOUNT = 1e-3, 1e6
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """The record of one weighed sample."""
+
+    material: str
+    die: str | None
+    screw_speed_rpm: float
+    melt_temperature_c: float | None
+    pressure_bar: float | None
+    mass_flow_kg_h: float
+    estimate_kg_h: float | None
+    error_percent: float | None
+    """The sample over the estimate. Both are None for a first catch with no model."""
+    is_run: bool
+    """Whether it can train a model: the line was steady and its signals were measured."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SampleTaken(Outcome):
+    number: int
+    sample: Sample | None
+    """None for a measured length."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SampleWithdrawn(Outcome):
+    number: int
+
+
+class Samples:
+    def __init__(self, settings: ProductSettings, state: ProductState) -> None:
+        self._state = state
+        self._has_model = settings.model is not None
+        self.at_die = Trail()
+        self.at_laser = Trail()
+        model = settings.model.model_dump_json() if settings.model else ""
+        self._bases = {
+            name: hashlib.sha256(f"{model}{material}".encode()).hexdigest()[:16]
+            for name, material in settings.materials.items()
+        }
+        self._untouched = Correction("")
+        kept = self._still_valid(state.calibration)
+        if kept != state.calibration:
+            state.undo.clear()
+        state.calibration = kept
+        state.undo[:] = [replace(s, before=self._still_valid(s.before)) for s in state.undo]
+
+    @property
+    def speed_factor(self) -> float:
+        return self._state.calibration.speed_factor or 1.0
+
+    def correction(self, material: str) -> Correction | None:
+        """None while there is neither a model nor a sample."""
+        untouched = self._untouched if self._has_model else None
+        return self._state.calibration.corrections.get(material, untouched)
+
+    def weigh_catch(self, event: CatchWeighed, now_s: float) -> SampleTaken:
+        _require_amounts(event.age_s, weight=event.grams, time=event.seconds)
+        melt = self.at_die.recall(now_s - event.age_s, event.seconds).melt
+        description = f"{event.grams:g} g in {event.seconds:g} s"
+        return self._learn(melt, event.grams / event.seconds * 3.6, event, description)
+
+    def weigh_length(self, event: LengthWeighed, now_s: float) -> SampleTaken:
+        _require_amounts(event.age_s, weight=event.grams, length=event.length_m)
+        passed_s = now_s - event.age_s
+        speed_m_min = self.at_laser.recall(passed_s, 0.0).line_speed_m_min
+        piece = self.at_laser.recall(passed_s, 60 * event.length_m / speed_m_min)
+        g_min = event.grams / event.length_m * piece.line_speed_m_min * self.speed_factor
+        description = f"{event.grams:g} g for {event.length_m:g} m"
+        return self._learn(piece.melt, g_min * 0.06, event, description)
+
+    def measure_length(self, event: LengthMeasured) -> SampleTaken:
+        _require_amounts(0.0, length=event.measured_m, count=event.indicated_m)
+        factor, old = event.measured_m / event.indicated_m, self.speed_factor
+        description = f"{event.measured_m:g} m where the encoder counted {event.indicated_m:g} m"
+        if not 1 / LARGEST_SPEED_RATIO <= factor <= LARGEST_SPEED_RATIO:
+            raise RefusedError(
+                f"{description} is too far off for a calibration. "
+                "Check both numbers, and the unit of line_speed in the config."
+            )
+        if abs(factor / old - 1) > CONFIRM_ABOVE and not event.confirmed:
+            raise UnconfirmedError(
+                f"{description} changes the line speed by {factor / old - 1:+.1%}. "
+                "Check the numbers, and confirm if they are right."
+            )
+        # Weighed lengths have already put that much of the encoder's error into the flow.
+        corrections = {
+            material: replace(c, factor=c.factor * (factor / old) ** c.from_lengths)
+            for material, c in self._state.calibration.corrections.items()
+        }
+        number = self._commit(Calibration(corrections, factor), description)
+        message = f"Line speed is now corrected by {factor - 1:+.2%}."
+        return SampleTaken(
+            message, f"{old - 1:+.2%}", f"{factor - 1:+.2%}", number=number, sample=None
+        )
+
+    def undo(self) -> SampleWithdrawn:
+        if not self._state.undo:
+            raise RefusedError("There is no sample to take back.")
+        step = self._state.undo.pop()
+        self._state.calibration = step.before
+        message = f"Took back the sample of {step.description}."
+        return SampleWithdrawn(message, step.description, "", number=step.number)
+
+    def _learn(
+        self, melt: Melt, kg_h: float, event: CatchWeighed | LengthWeighed, description: str
+    ) -> SampleTaken:
+        basis, is_length = self._bases[melt.material], isinstance(event, LengthWeighed)
+        old = self.correction(melt.material)
+        estimate_kg_h = error = None
+        if old is None:
+            new = Correction(basis, kg_h / melt.kg_h, float(is_length))
+            message = f"{melt.material} now runs on {self._show(new)}."
+        else:
+            # With today's correction, so that two samples of one piece don't correct twice.
+            estimate_kg_h = melt.kg_h * old.factor
+            error = kg_h / estimate_kg_h - 1
+            if abs(error) > CONFIRM_ABOVE and not event.confirmed:
+                raise UnconfirmedError(
+                    f"{description} is {error:+.1%} from the estimate. "
+                    "Check the numbers, and confirm if they are right."
+                )
+            counted = min(max(1 + error, 1 / LARGEST_RATIO), LARGEST_RATIO) - 1
+            from_lengths = old.from_lengths + GAIN * (is_length - old.from_lengths)
+            factor = old.factor * (1 + GAIN * counted)
+            new = Correction(basis, factor, from_lengths, abs(counted) * (1 - GAIN))
+            message = (
+                f"The sample is {error:+.1%} from the estimate. "
+                f"The correction for {melt.material} is now {self._show(new)}."
+            )
+        calibration = self._state.calibration
+        corrections = calibration.corrections | {melt.material: new}
+        number = self._commit(replace(calibration, corrections=corrections), description)
+        sample = Sample(
+            melt.material,
+            melt.die,
+            melt.speed_rpm,
+            melt.temperature_c,
+            melt.pressure_bar,
+            kg_h,
+            estimate_kg_h,
+            None if error is None else 100 * error,
+            melt.footing is Footing.RUN,
+        )
+        shown = self._show(old) if old else ""
+        return SampleTaken(message, shown, self._show(new), number=number, sample=sample)
+
+    def _show(self, correction: Correction) -> str:
+        if self._has_model:
+            return f"{correction.factor - 1:+.2%}"
+        return f"{correction.factor:.4g} g per revolution"
+
+    def _commit(self, calibration: Calibration, description: str) -> int:
+        state = self._state
+        state.samples_taken += 1
+        state.undo.append(UndoStep(state.samples_taken, description, state.calibration))
+        del state.undo[:-UNDO_DEPTH]
+        state.calibration = calibration
+        return state.samples_taken
+
+    def _still_valid(self, calibration: Calibration) -> Calibration:
+        corrections = calibration.corrections.items()
+        valid = {name: c for name, c in corrections if c.basis == self._bases.get(name)}
+        return replace(calibration, corrections=valid)
+
+
+def _require_amounts(age_s: float, **amounts: float) -> None:
+    for name, amount in amounts.items():
+        if not SMALLEST_AMOUNT <= amount <= LARGEST_AMOUNT:
+            raise RefusedError(
+                f"The {name} must be between {SMALLEST_AMOUNT:g} and {LARGEST_AMOUNT:.0f}."
+            )
+    if not 0 <= age_s < math.inf:
+        raise RefusedError("A sample cannot be from the future.")

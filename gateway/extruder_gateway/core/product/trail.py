@@ -1,0 +1,94 @@
+"""What we estimated over the last hours, so that a sample meets the estimate of its own time."""
+
+from collections import deque
+from dataclasses import dataclass
+from statistics import fmean
+
+from extruder_gateway.core.events import RefusedError
+from extruder_gateway.core.product.melt import Footing, Melt
+
+# Finer than anyone notes the time of a sample.
+STRETCH_S = 5.0
+KEPT_S = 2 * 3600.0
+# A sample over which the estimate moved by more is no steady run.
+STEADY_SPREAD = 0.04
+
+
+@dataclass(slots=True)
+class Stretch:
+    start_s: float
+    end_s: float
+    melt: Melt
+    """The first of the stretch."""
+    cycles: int
+    kg_h: float
+    line_speed_m_min: float
+    """These two are sums over the cycles, uncorrected."""
+
+
+@dataclass(frozen=True, slots=True)
+class Recalled:
+    melt: Melt
+    """With the means over the time asked for."""
+    line_speed_m_min: float
+
+
+class Trail:
+    def __init__(self) -> None:
+        self._stretches: deque[Stretch] = deque(maxlen=round(2 * KEPT_S / STRETCH_S))
+
+    def record(
+        self, now_s: float, elapsed_s: float, melt: Melt, kg_h: float, line_speed_m_min: float = 0.0
+    ) -> None:
+        stretches = self._stretches
+        last = stretches[-1] if stretches else None
+        if (
+            last is not None
+            and now_s - last.start_s <= STRETCH_S
+            and (last.melt.footing, last.melt.material) == (melt.footing, melt.material)
+        ):
+            last.end_s = now_s
+            last.cycles += 1
+            last.kg_h += kg_h
+            last.line_speed_m_min += line_speed_m_min
+            return
+        stretches.append(Stretch(now_s - elapsed_s, now_s, melt, 1, kg_h, line_speed_m_min))
+        while now_s - stretches[0].end_s > KEPT_S:
+            stretches.popleft()
+
+    def recall(self, end_s: float, duration_s: float) -> Recalled:
+        # An operator's "now" lies up to a cycle after the last one.
+        duration_s = max(duration_s, STRETCH_S)
+        start_s = end_s - duration_s
+        found = [s for s in self._stretches if s.end_s > start_s and s.start_s < end_s]
+        seen_s = sum(min(s.end_s, end_s) - max(s.start_s, start_s) for s in found)
+        if seen_s < duration_s / 3:
+            raise RefusedError(
+                "There is no estimate from that time to compare with. Estimates are kept for "
+                f"{KEPT_S / 3600:.0f} hours, until a restart or reload. Take a new sample."
+            )
+        melt = max((s.melt for s in found), key=lambda melt: melt.footing)
+        if melt.footing is Footing.NOTHING:
+            raise RefusedError(f"That sample cannot be used: at the time, {melt.reason}.")
+        if any(s.melt.material != melt.material for s in found):
+            raise RefusedError("That sample cannot be used: the material changed during it.")
+
+        weights = [s.cycles for s in found]
+        flows = [s.kg_h / s.cycles for s in found]
+        kg_h = fmean(flows, weights)
+        if kg_h <= 0:
+            raise RefusedError("That sample cannot be used: the model gave no flow at the time.")
+        steady = max(flows) - min(flows) <= STEADY_SPREAD * kg_h
+        mean = melt._replace(
+            footing=melt.footing if steady else Footing.CORRECTION,
+            kg_h=kg_h,
+            speed_rpm=fmean((s.melt.speed_rpm for s in found), weights),
+            temperature_c=_mean([s.melt.temperature_c for s in found]),
+            pressure_bar=_mean([s.melt.pressure_bar for s in found]),
+        )
+        return Recalled(mean, sum(s.line_speed_m_min for s in found) / sum(weights))
+
+
+def _mean(values: list[float | None]) -> float | None:
+    present = [value for value in values if value is not None]
+    return fmean(present) if present else None
