@@ -37,13 +37,6 @@ NOISY_SHARE_OF_REPEATS = 0.2
 
 
 @dataclass(frozen=True)
-class PressureSpec:
-    name: str
-    span_bar: float
-    after_screen: bool
-
-
-@dataclass(frozen=True)
 class _Stretch:
     """Unbroken production."""
 
@@ -54,8 +47,8 @@ class _Stretch:
     readings: Floats
 
 
-def fit_relations(runs: Sequence[Run], pressures: Sequence[PressureSpec]) -> Relations:
-    names = [n for n in (*(p.name for p in pressures), CURRENT) if _was_logged(runs, n)]
+def fit_relations(runs: Sequence[Run], pressures: Sequence[str]) -> Relations:
+    names = [n for n in (*pressures, CURRENT) if _was_logged(runs, n)]
     stretches = list(_stretches(runs, names))
     speed = _speed_extent(np.concatenate([s.speed_rpm for s in stretches]))
     mandrel = _mandrel_extent(np.concatenate([s.mandrel_turns for s in stretches]))
