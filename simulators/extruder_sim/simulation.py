@@ -61,6 +61,10 @@ class Simulation:
     def faults(self) -> list[Fault]:
         return [sensor.fault for sensors in self._faults.values() for sensor in sensors]
 
+    @property
+    def next_fault(self) -> Fault | None:
+        return next((entry for entry in self._planned if isinstance(entry, Fault)), None)
+
     def apply(self, request: SetPoints | Event | Fault) -> None:
         """Begin it now, whatever its `at_s`. It replaces one of its kind that is under way."""
         for key, why in request.problems(self.profile):

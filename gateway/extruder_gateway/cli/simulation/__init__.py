@@ -1,0 +1,1 @@
+"""The parts of `simulate` and `demo` that are slow to import."""

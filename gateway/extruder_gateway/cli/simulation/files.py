@@ -1,0 +1,40 @@
+"""Simulated runs written at full speed."""
+
+import sys
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import track
+
+from extruder_gateway.config.files import refuse_overwrite, replacing
+from extruder_gateway.errors import UserError
+from extruder_sim.scenario import Scenario
+from extruder_sim.simulation import RefusedError
+from extruder_sim.steady_runs import steady_runs
+from extruder_sim.tables import log_rows, write_rows
+
+
+def write_log(scenario: Scenario, out: Path, source: Path | None) -> None:
+    if source:
+        refuse_overwrite(out, source)
+    rows = track(
+        log_rows(scenario),
+        "Simulating",
+        total=scenario.duration_s,
+        console=Console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+    )
+    with replacing(out) as file:
+        write_rows(rows, file)
+    print(f"Wrote {scenario.duration_s:,} simulated seconds of {scenario.profile} to {out}.")
+
+
+def write_steady_runs(scenario: Scenario, out: Path) -> None:
+    try:
+        rows = steady_runs(scenario.profile, scenario.seed)
+    except RefusedError as error:
+        raise UserError(f"--steady-runs: {error}") from error
+    with replacing(out) as file:
+        write_rows(rows, file)
+    print(f"Wrote {len(rows)} simulated steady runs of {scenario.profile} to {out}.")
