@@ -18,6 +18,8 @@ CURRENT = "motor_current"
 SIZES = (0.04, 0.15, 0.6)
 # The mandrel shows how far back head pressure reaches only if it moved that pressure this much.
 TELLING_MANDREL_EFFECT = 0.04
+# A pressure follows another if it shows this share of its rise.
+FOLLOWING_SHARE, FOLLOWING_SHARE_ASSUMED = 0.5, 0.7
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,24 @@ def reach_of(relations: Relations, after_screen: Collection[str]) -> Reach:
     # Without that, go by level: pressure builds towards the head.
     measure = effect if learned else typical**2
     return Reach(np.where(barrel, measure / measure[barrel].max(), 1.0), learned)
+
+
+def followers(relations: Relations, after_screen: Collection[str]) -> dict[str, list[str]]:
+    """For each pressure, the others that would clearly show it rising."""
+    reach = reach_of(relations, after_screen)
+    shares = dict(zip(relations.responses, reach.shares.tolist(), strict=True))
+    shares.pop(CURRENT, None)
+    enough = FOLLOWING_SHARE if reach.learned else FOLLOWING_SHARE_ASSUMED
+    return {
+        name: [
+            other
+            for other, its_share in shares.items()
+            if other != name
+            and its_share >= enough * share
+            and (name in after_screen or other not in after_screen)
+        ]
+        for name, share in shares.items()
+    }
 
 
 def hypotheses(relations: Relations, after_screen: Collection[str]) -> list[Hypothesis]:

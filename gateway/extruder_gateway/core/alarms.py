@@ -110,6 +110,10 @@ class AlarmList:
         self.reported.clear()
         return tuple(sorted(self.active.values(), key=lambda alarm: -SEVERITY[alarm.kind]))
 
+    def keep_only(self, possible: tuple[tuple[AlarmKind, str], ...]) -> None:
+        for name in self.active.keys() - {alarm_name(*alarm) for alarm in possible}:
+            del self.active[name], self.clears_at_s[name]
+
     def acknowledge(self, name: str) -> None:
         self.active[name] = replace(self.active[name], acknowledged=True)
 

@@ -1,32 +1,40 @@
 """One line's cycle: a frame of readings in, every output out."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import assert_never
 
-from extruder_gateway.core import events
-from extruder_gateway.core.alarms import Alarm, AlarmKind, AlarmList
+from extruder_gateway.core import events, interventions
+from extruder_gateway.core.alarms import Alarm, AlarmKind
+from extruder_gateway.core.drive import NOT_CONNECTED
+from extruder_gateway.core.faults import Fault
 from extruder_gateway.core.frame import Absence, Frame, NoReading, Reading
-from extruder_gateway.core.line_state import LineStateTracker
-from extruder_gateway.core.outputs import outputs_of
-from extruder_gateway.core.product.sensor import ProductSensor, ProductState, product_alarms
+from extruder_gateway.core.outputs import alarms_of, outputs_of
+from extruder_gateway.core.pressure.monitor import NEAR_TRAINED, PressureMonitor
+from extruder_gateway.core.pressure.publishing import PressurePublisher
+from extruder_gateway.core.product.sensor import ProductSensor
 from extruder_gateway.core.settings import LineSettings
-from extruder_gateway.core.signals import SCREW_SPEED, Signal
-from extruder_gateway.core.values import Health, LineState, Source, Status, Value
+from extruder_gateway.core.signals import SCREW_SPEED
+from extruder_gateway.core.state import CycleState
+from extruder_gateway.core.values import LineState, Value
+
+__all__ = ["Cycle", "CycleState", "Result"]
+
+# A longer hole in the frames was not watched, and counts towards no delay.
+UNWATCHED_S = 600.0
+# The barrel has cooled or the melt has degraded, and the next run may be another job.
+LONG_STOP_S = 1800.0
+# Outlasts a pulse of the speed at standstill, which has no current.
+INPUT_DELAY_S = 5.0
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
     values: list[Value]
+    """In the order of `Cycle.outputs`."""
     alarms: tuple[Alarm, ...]
     time_s: float
-
-
-@dataclass(slots=True)
-class CycleState:
-    clock_s: float = 0.0
-    heartbeat: int = 0
-    line: LineStateTracker = field(default_factory=LineStateTracker)
-    alarms: AlarmList = field(default_factory=AlarmList)
-    product: ProductState = field(default_factory=ProductState)
+    """On the cycle's own clock, as the alarms' times are."""
 
 
 class Cycle:
@@ -34,104 +42,133 @@ class Cycle:
         self, settings: LineSettings, saved: CycleState | None = None, downtime_s: float = 0.0
     ) -> None:
         self.settings = settings
-        self.state = saved or CycleState()
-        self.state.clock_s += downtime_s
         self.outputs = outputs_of(settings)
-        self.product = settings.product and ProductSensor(settings.product, self.state.product)
-        kinds = (AlarmKind.HighPressure, AlarmKind.TransducerFailed)
-        line_kinds = (
-            AlarmKind.PlcDisconnected,
-            AlarmKind.StorageFailed,
-            AlarmKind.CertificateExpiring,
-        )
-        self.possible_alarms = (
-            *((kind, name) for name in settings.pressures for kind in kinds),
-            *((kind, "") for kind in line_kinds),
-            *(product_alarms(settings.product) if settings.product else ()),
-        )
+        self.possible_alarms = alarms_of(settings)
+        self.state = state = saved or CycleState()
+        state.clock_s += max(downtime_s, 0.0)
+        state.drive.fit_to(settings.inputs)
+        state.pressures.fit_to(settings)
+        state.alarms.keep_only(self.possible_alarms)
+        if downtime_s > UNWATCHED_S:
+            state.drive.line.forget()
+        self.product = ProductSensor(settings.product, state.product) if settings.product else None
+        self._monitor = PressureMonitor(settings, state.pressures, state.drive)
+        self._publisher = PressurePublisher(settings, state.pressures, state.alarms)
+        self._changeovers = self.product.changeovers if self.product else 0
         self._offset_s: float | None = None
-        self._service_alarms: dict[AlarmKind, str | None] = {}
-
-    def set_service_alarm(self, kind: AlarmKind, message: str | None) -> None:
-        self._service_alarms[kind] = message
-
-    def apply(self, event: events.Event) -> events.Outcome:
-        if isinstance(event, events.AlarmAcknowledged):
-            if event.alarm not in self.state.alarms.active:
-                raise events.RefusedError(f"{event.alarm} is not active.")
-            self.state.alarms.acknowledge(event.alarm)
-        elif isinstance(event, events.AlarmShelved):
-            self.state.alarms.shelve(event.alarm, self.state.clock_s + event.duration_s)
-        elif self.product and isinstance(event, events.ProductEvent):
-            return self.product.apply(event, self.state.clock_s)
-        return events.Outcome("Recorded.")
+        self._service_alarms: dict[AlarmKind, str] = {}
 
     def step(self, frame: Frame) -> Result:
-        state, settings, alarms = self.state, self.settings, self.state.alarms
-        if self._offset_s is None:
-            self._offset_s = state.clock_s - frame.time_s
-        now_s = state.clock_s = frame.time_s + self._offset_s
-        state.heartbeat += 1
-        inputs = {n: _checked(frame.readings.get(n), s) for n, s in settings.inputs.items()}
-        speed = inputs[SCREW_SPEED].value
-        if isinstance(speed, float):
-            state.line.update(now_s, speed, settings.inputs[SCREW_SPEED])
+        state, monitor, publisher = self.state, self._monitor, self._publisher
+        now_s, step_s = self._advance_clock(frame.time_s)
+        inputs = state.drive.judge(frame.readings, self.settings.inputs, step_s)
+        connected = inputs[SCREW_SPEED].status not in NOT_CONNECTED
+        monitor.read(frame.readings, step_s, connected=connected)
+        if connected:
+            self._follow_drive(now_s, step_s, inputs)
         else:
-            state.line.forget()
-            alarms.report(now_s, AlarmKind.PlcDisconnected, "", "No connection to the PLC.")
-        values: list[Value] = []
-        none = Value(None, Status.BadConfigurationError)
-        best = {}
-        for name, signal in settings.pressures.items():
-            value = best[name] = _checked(frame.readings.get(name), signal)
-            failed = value.status is Status.BadSensorFailure
-            if failed:
-                alarms.report(now_s, AlarmKind.TransducerFailed, name, "Impossible reading.")
-            if (
-                signal.alarm_high
-                and isinstance(value.value, float)
-                and value.value > signal.alarm_high
-            ):
-                alarms.report(
-                    now_s, AlarmKind.HighPressure, name, "Over the limit.", off_delay_s=60
-                )
-            source = Source.Unavailable if value.value is None else Source.Measured
-            health = Health.Failure if failed else Health.Normal
-            values += [
-                value,
-                none,
-                none,
-                none,
-                value,
-                Value(source.value),
-                Value(health.value),
-                Value(""),
-            ]
-        if self.product and settings.product:
-            head = best[settings.product.pressure]
+            state.drive.line.forget()
+        line_state = state.drive.line.state
+        monitor.judge(now_s, step_s, inputs)
+        values = publisher.publish(
+            now_s,
+            step_s,
+            line_state,
+            frame.readings,
+            inputs,
+            monitor.estimates,
+            near_trained=monitor.extrapolation < NEAR_TRAINED,
+        )
+        in_range = publisher.in_training_range
+        if self.product is not None:
+            head, doubt_bar = publisher.best[self.product.settings.pressure]
             values += self.product.step(
-                now_s, state.line.state, inputs, head, 0.0, frame.product, alarms
+                now_s, line_state, inputs, head, doubt_bar, frame.product, state.alarms
             )
+            if self.settings.pressure_model is None:
+                in_range = line_state is LineState.Running
+            in_range = in_range and self.product.in_training_range
+            if self.product.changeovers != self._changeovers:
+                self._changeovers = self.product.changeovers
+                monitor.forget_levels()
+        self._report_line_alarms(now_s, frame.readings)
+        alarms = state.alarms.settle(now_s)
+        names = " ".join([alarm.name for alarm in alarms if alarm.shelved_until_s is None])
+        state.heartbeat += 1
+        values += Value(line_state.value), Value(in_range), Value(state.heartbeat), Value(names)
+        return Result(values, alarms, now_s)
+
+    def apply(self, event: events.Event) -> events.Outcome:
+        """Between two steps. Raises `RefusedError`, having changed nothing."""
+        state = self.state
+        if isinstance(event, events.ProductEvent):
+            if self.product is None:
+                raise events.RefusedError("This line has no flow sensor.")
+            return self.product.apply(event, state.clock_s)
+        if isinstance(event, events.ProcessEvent):
+            if self.product is not None and not isinstance(event, events.ScreenChanged):
+                self.product.apply(event, state.clock_s)
+            self._monitor.forget_levels()
+            return events.Outcome("Recorded. The pressure levels are being learned afresh.")
+        if isinstance(event, events.TransducerEvent):
+            self._monitor.levels_changed()
+            return interventions.change_transducer(event, state)
+        match event:
+            case events.MandrelSet():
+                return interventions.set_mandrel(event.turns, state, self.settings)
+            case events.AlarmAcknowledged():
+                return interventions.acknowledge(event.alarm, state)
+            case events.AlarmShelved():
+                return interventions.shelve(event, state, self.possible_alarms)
+            case _:
+                assert_never(event)
+
+    def set_service_alarm(self, kind: AlarmKind, message: str | None) -> None:
+        if message is None:
+            self._service_alarms.pop(kind, None)
+        else:
+            self._service_alarms[kind] = message
+
+    def _advance_clock(self, frame_time_s: float) -> tuple[float, float]:
+        state, line = self.state, self.state.drive.line
+        if self._offset_s is None:
+            self._offset_s = state.clock_s - frame_time_s
+        step_s = max(frame_time_s + self._offset_s - state.clock_s, 0.0)
+        state.clock_s += step_s
+        if step_s > UNWATCHED_S:
+            step_s = 0.0
+            line.forget()
+        if line.last_running_s is not None and state.clock_s - line.last_running_s > LONG_STOP_S:
+            line.last_running_s = None
+            self._monitor.forget_levels()
+        return state.clock_s, step_s
+
+    def _follow_drive(self, now_s: float, step_s: float, inputs: dict[str, Value]) -> None:
+        drive, monitor, signals = self.state.drive, self._monitor, self.settings.inputs
+        speed = signals[SCREW_SPEED]
+        if drive.reads_standstill(speed) and self.settings.pressure_model is not None:
+            drive.doubt_standstill(monitor.load(inputs), speed, step_s)
+        else:
+            drive.believe_speed()
+        if drive.inputs[SCREW_SPEED].reading is not None:
+            inputs[SCREW_SPEED] = drive.inputs[SCREW_SPEED].value()
+        speed_rpm = inputs[SCREW_SPEED].value
+        if isinstance(speed_rpm, float):
+            drive.follow_speed(now_s, speed_rpm, speed)
+        else:
+            drive.follow_load(now_s, inputs, signals, monitor.load(inputs), monitor.usual_rpm)
+
+    def _report_line_alarms(self, now_s: float, readings: Mapping[str, Reading]) -> None:
+        alarms = self.state.alarms
+        for reading in readings.values():
+            if isinstance(reading, NoReading) and reading.absence is Absence.NO_CONNECTION:
+                message = f"No readings: {reading.reason}."
+                alarms.report(now_s, AlarmKind.PlcDisconnected, "", message)
+                break
+        for name, sensor in self.state.drive.inputs.items():
+            if sensor.findings.found:
+                message = f"{name}: {sensor.findings.verdict()[1]}"
+                delay_s = 0.0 if Fault.IMPOSSIBLE in sensor.findings.found else INPUT_DELAY_S
+                alarms.report(now_s, AlarmKind.InputFailed, name, message, on_delay_s=delay_s)
         for kind, message in self._service_alarms.items():
-            if message:
-                alarms.report(now_s, kind, "", message)
-        active = alarms.settle(now_s)
-        running = state.line.state is LineState.Running
-        names = " ".join(alarm.name for alarm in active)
-        values += [
-            Value(state.line.state.value),
-            Value(running),
-            Value(state.heartbeat),
-            Value(names),
-        ]
-        return Result(values, active, now_s)
-
-
-def _checked(reading: Reading | None, signal: Signal) -> Value:
-    if reading is None:
-        return Value(None, Status.BadNotConnected)
-    if isinstance(reading, NoReading):
-        bad = reading.absence is Absence.BAD
-        return Value(None, Status.BadSensorFailure if bad else Status.BadNoCommunication)
-    low, high = signal.possible
-    return Value(reading) if low <= reading <= high else Value(None, Status.BadSensorFailure)
+            alarms.report(now_s, kind, "", message)

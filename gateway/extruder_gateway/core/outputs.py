@@ -1,8 +1,9 @@
-"""The table of a line's outputs."""
+"""The table of a line's outputs and alarms."""
 
 from enum import IntEnum
 
-from extruder_gateway.core.product.sensor import product_outputs
+from extruder_gateway.core.alarms import OVERPRESSURE, AlarmKind
+from extruder_gateway.core.product.sensor import product_alarms, product_outputs
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import PressureSignal
 from extruder_gateway.core.values import Health, Kind, LineState, Output, Source
@@ -18,6 +19,7 @@ LINE_OUTPUTS = (
     Output("Heartbeat", Kind.COUNT, "Counts cycles"),
     Output("Alarms", Kind.TEXT, "Active alarms, separated by spaces"),
 )
+LINE_ALARMS = (AlarmKind.PlcDisconnected, AlarmKind.StorageFailed, AlarmKind.CertificateExpiring)
 
 
 def pressure_outputs(pressure: PressureSignal) -> tuple[Output, ...]:
@@ -41,3 +43,16 @@ def outputs_of(settings: LineSettings) -> tuple[Output, ...]:
     pressures = (o for pressure in settings.pressures.values() for o in pressure_outputs(pressure))
     product = product_outputs(settings.product) if settings.product else ()
     return (*pressures, *product, *LINE_OUTPUTS)
+
+
+def alarms_of(settings: LineSettings) -> tuple[tuple[AlarmKind, str], ...]:
+    """Every alarm that the line can raise, as its kind and subject."""
+    alarms = [(kind, "") for kind in LINE_ALARMS]
+    if settings.pressure_model is not None:
+        alarms += [(AlarmKind.ScreenClogging, ""), (AlarmKind.OutsideTrainingRange, "")]
+    for name, pressure in settings.pressures.items():
+        if pressure.alarm_high is not None:
+            alarms += [(kind, name) for kind in sorted(OVERPRESSURE)]
+        alarms += [(AlarmKind.TransducerFailed, name), (AlarmKind.TransducerSuspect, name)]
+    alarms += [(AlarmKind.InputFailed, name) for name in settings.inputs]
+    return (*alarms, *(product_alarms(settings.product) if settings.product else ()))

@@ -1,0 +1,89 @@
+"""Applies what people do to a line. Each event resets only what it makes untrue."""
+
+from typing import assert_never
+
+from extruder_gateway.core import events
+from extruder_gateway.core.alarms import OVERPRESSURE, AlarmKind, alarm_name
+from extruder_gateway.core.events import Outcome, RefusedError
+from extruder_gateway.core.faults import Fault
+from extruder_gateway.core.settings import LineSettings
+from extruder_gateway.core.signals import MANDREL_TURNS
+from extruder_gateway.core.state import CycleState
+
+# A shelf is for a shift or a day. Longer, and the alarm is forgotten.
+LONGEST_SHELF_S = 24 * 3600.0
+
+
+def change_transducer(event: events.TransducerEvent, state: CycleState) -> Outcome:
+    pressures, name = state.pressures, event.pressure
+    if name not in pressures.transducers:
+        known = ", ".join(pressures.transducers)
+        raise RefusedError(f'This line has no pressure "{name}". It has: {known}.')
+    transducer = pressures.transducers[name]
+    old = transducer.findings.verdict()[0].name
+    match event:
+        case events.TransducerReplaced():
+            pressures.replace_transducer(name)
+            message = f"{name} is judged afresh."
+        case events.TransducerRezeroed():
+            pressures.rezero_transducer(name)
+            message = f"{name} starts from its new zero."
+        case events.TransducerServiceSet(in_service=True):
+            transducer.findings.remove(Fault.OUT_OF_SERVICE)
+            message = f"{name} is back in service."
+        case events.TransducerServiceSet():
+            transducer.release_peak()
+            transducer.findings.add(Fault.OUT_OF_SERVICE, "Taken out of service by an operator.")
+            message = f"{name} is out of service, and estimated while the line runs."
+        case _:
+            assert_never(event)
+    if isinstance(event, events.TransducerReplaced) and name in pressures.high_pressure:
+        # The new transducer's readings may clear it.
+        pressures.high_pressure[name].needs_operator = False
+    return Outcome(message, old, pressures.transducers[name].findings.verdict()[0].name)
+
+
+def set_mandrel(turns: float, state: CycleState, settings: LineSettings) -> Outcome:
+    signal, drive = settings.inputs.get(MANDREL_TURNS), state.drive
+    if signal is None:
+        raise RefusedError("This line's config has no mandrel_turns input.")
+    if drive.mandrel_is_wired:
+        raise RefusedError("The mandrel's turns come from the PLC. Enter them there.")
+    if not signal.low <= turns <= signal.high:
+        raise RefusedError(f"The mandrel runs from {signal.low:g} to {signal.high:g} turns.")
+    old, drive.entered_turns = drive.entered_turns, float(turns)
+    return Outcome(
+        f"The mandrel is at {turns:g} turns.", "" if old is None else f"{old:g}", f"{turns:g}"
+    )
+
+
+def acknowledge(name: str, state: CycleState) -> Outcome:
+    alarm = state.alarms.active.get(name)
+    if alarm is None:
+        raise RefusedError(f'The alarm "{name}" is not active.')
+    state.alarms.acknowledge(name)
+    pressures = state.pressures
+    if alarm.kind is AlarmKind.HighPressure and alarm.subject in pressures.high_pressure:
+        pressures.high_pressure[alarm.subject].acknowledge()
+        pressures.transducers[alarm.subject].release_peak()
+    elif alarm.kind is AlarmKind.TransducerSuspect and alarm.subject not in pressures.high_pressure:
+        pressures.transducers[alarm.subject].release_peak()
+    old = "acknowledged" if alarm.acknowledged else "unacknowledged"
+    return Outcome(f"{name} is acknowledged.", old, "acknowledged")
+
+
+def shelve(
+    event: events.AlarmShelved, state: CycleState, possible: tuple[tuple[AlarmKind, str], ...]
+) -> Outcome:
+    name = event.alarm
+    kind = next((kind for kind, subject in possible if alarm_name(kind, subject) == name), None)
+    if kind is None:
+        raise RefusedError(f'This line has no alarm "{name}".')
+    if kind in OVERPRESSURE:
+        raise RefusedError("An overpressure alarm cannot be shelved.")
+    if not 0 <= event.duration_s <= LONGEST_SHELF_S:
+        raise RefusedError(f"An alarm can be shelved for up to {LONGEST_SHELF_S / 3600:g} hours.")
+    old = "shelved" if name in state.alarms.shelved_until_s else "not shelved"
+    state.alarms.shelve(name, state.clock_s + event.duration_s if event.duration_s else None)
+    new = f"shelved for {event.duration_s / 60:g} min" if event.duration_s else "not shelved"
+    return Outcome(f"{name} is {new}.", old, new)

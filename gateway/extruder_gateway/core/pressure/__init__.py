@@ -1,0 +1,1 @@
+"""Pressures: judging each transducer, and estimating in its place."""

@@ -1,0 +1,165 @@
+"""Turns what is known of each pressure into its outputs and alarms."""
+
+from collections.abc import Mapping
+
+from extruder_gateway.core.alarms import AlarmKind, AlarmList
+from extruder_gateway.core.faults import Fault, status_without_value
+from extruder_gateway.core.frame import NoReading, Reading
+from extruder_gateway.core.pressure.best import best, measured
+from extruder_gateway.core.pressure.estimator import Estimate
+from extruder_gateway.core.pressure.networks import Networks
+from extruder_gateway.core.pressure.overpressure import report_unseen
+from extruder_gateway.core.pressure.state import PressureState
+from extruder_gateway.core.settings import LineSettings
+from extruder_gateway.core.values import Health, LineState, Source, Status, Value
+from extruder_models.upsets import followers
+
+SUSPECT_DELAY_S, SCREEN_DELAY_S, RANGE_DELAY_S = 5.0, 30.0, 30.0
+OFF_DELAY_S = 30.0
+SOURCES = {source: Value(source.value) for source in Source}
+HEALTHS = {health: Value(health.value) for health in Health}
+
+
+class PressurePublisher:
+    def __init__(self, settings: LineSettings, state: PressureState, alarms: AlarmList) -> None:
+        self._signals, self._state, self._alarms = settings.pressures, state, alarms
+        model = settings.pressure_model
+        self._networks = Networks(model, settings.inputs) if model else None
+        after_screen = [name for name, signal in self._signals.items() if signal.after_screen]
+        self._after_screen = after_screen
+        self._followers = followers(model.relations, after_screen) if model else {}
+        self.best: dict[str, tuple[Value, float]] = {}
+        """Each pressure's `Best`, and the half-width of its interval."""
+        self.in_training_range = False
+
+    def publish(
+        self,
+        now_s: float,
+        step_s: float,
+        line_state: LineState,
+        readings: Mapping[str, Reading],
+        inputs: Mapping[str, Value],
+        estimates: Mapping[str, Estimate],
+        *,
+        near_trained: bool,
+    ) -> list[Value]:
+        networks: dict[str, float] = {}
+        self.in_training_range = False
+        if self._networks is not None and line_state is LineState.Running:
+            networks, inside = self._networks.predict(inputs)
+            self.in_training_range = near_trained and (inside or not networks)
+        status = Status.Good if self.in_training_range else Status.Uncertain
+        transducers = self._state.transducers
+        healthy = {
+            n for n, t in transducers.items() if t.reading is not None and not t.findings.found
+        }
+
+        values: list[Value] = []
+        for name, signal in self._signals.items():
+            transducer, estimate = transducers[name], estimates.get(name)
+            health, reason = transducer.findings.verdict()
+            absent = Status.Good
+            if transducer.reading is None:
+                absent = status_without_value(readings.get(name))
+                reason = reason or _why_absent(readings.get(name))
+            own = measured(transducer, signal, absent)
+            shown, source = best(transducer, signal, own, estimate)
+            if line_state is LineState.Disconnected and transducer.reading is None:
+                shown, source = own, Source.Unavailable
+            exact = estimate is None or shown.status is Status.Good
+            self.best[name] = shown, 0.0 if exact or estimate is None else _doubt(shown, estimate)
+            none = self._no_estimate(name, line_state) if name not in networks else own
+            values += (
+                own,
+                Value(networks[name], status) if name in networks else none,
+                Value(estimate.bar, status) if estimate else none,
+                Value(estimate.half_width_bar, status) if estimate else none,
+                shown,
+                SOURCES[source],
+                HEALTHS[health],
+                Value(reason),
+            )
+            if health is not Health.Normal:
+                self._report_health(now_s, name, health, reason)
+            if source is Source.Estimated and estimate and not self.in_training_range:
+                self._report_extrapolation(now_s)
+            if signal.alarm_high is not None:
+                latch = self._state.high_pressure[name]
+                latch.update(transducer, signal, self._alarms, now_s, step_s)
+                followed = not healthy.isdisjoint(self._followers.get(name, ()))
+                report_unseen(
+                    signal,
+                    estimate,
+                    line_state,
+                    self._alarms,
+                    now_s,
+                    healthy=name in healthy,
+                    followed=followed,
+                )
+        if self._state.screen.clogging and line_state is LineState.Running:
+            self._report_screen(now_s, healthy)
+        return values
+
+    def _no_estimate(self, name: str, line_state: LineState) -> Value:
+        if name not in self._followers:
+            return Value(None, Status.BadConfigurationError)
+        if line_state is LineState.Disconnected:
+            return Value(None, Status.BadNoCommunication)
+        running = line_state is LineState.Running
+        return Value(None, Status.BadSensorFailure if running else Status.BadInvalidState)
+
+    def _report_health(self, now_s: float, name: str, health: Health, reason: str) -> None:
+        message = f"{name}: {reason}"
+        if health is Health.Failure:
+            self._alarms.report(now_s, AlarmKind.TransducerFailed, name, message)
+        elif health is Health.OffSpec:
+            transducer = self._state.transducers[name]
+            # A reading above the range may yet be found to be a failure, and gets one alarm.
+            waiting = (
+                Fault.OFF_SCALE in transducer.findings.found and transducer.pinned_s is not None
+            )
+            delay_s = 2 * SUSPECT_DELAY_S if waiting else 0.0
+            kind = AlarmKind.TransducerSuspect
+            self._alarms.report(now_s, kind, name, message, on_delay_s=delay_s)
+
+    def _report_extrapolation(self, now_s: float) -> None:
+        self._alarms.report(
+            now_s,
+            AlarmKind.OutsideTrainingRange,
+            "",
+            "An estimate is standing in outside the range that the model was trained on.",
+            on_delay_s=RANGE_DELAY_S,
+            off_delay_s=OFF_DELAY_S,
+        )
+
+    def _report_screen(self, now_s: float, healthy: set[str]) -> None:
+        screen = self._state.screen
+        if screen.message is None:
+            filled = {
+                name: shown.value / signal.alarm_high
+                for name, signal in self._signals.items()
+                if signal.alarm_high and not signal.after_screen
+                if isinstance((shown := self.best[name][0]).value, float) and shown.value > 0
+            }
+            nearest = max(filled.items(), key=lambda item: item[1], default=None)
+            screen.describe(nearest, die_is_watched=not healthy.isdisjoint(self._after_screen))
+        self._alarms.report(
+            now_s,
+            AlarmKind.ScreenClogging,
+            "",
+            screen.message or "",
+            on_delay_s=SCREEN_DELAY_S,
+            off_delay_s=OFF_DELAY_S,
+        )
+
+
+def _doubt(shown: Value, estimate: Estimate) -> float:
+    """A doubted reading may be out by as much as it differs from the estimate."""
+    gap = abs(shown.value - estimate.bar) if isinstance(shown.value, float) else 0.0
+    return gap + estimate.half_width_bar
+
+
+def _why_absent(reading: Reading | None) -> str:
+    if isinstance(reading, NoReading):
+        return f"No reading: {reading.reason}."
+    return "No transducer is wired."

@@ -1,0 +1,49 @@
+"""A clogging screen, and the time left before a pressure reaches its limit."""
+
+import math
+from dataclasses import dataclass
+
+# The screen's share in head pressure, against the reference. A lot moves it by a few percent.
+CLOGGING, CLEAN_AGAIN = 0.15, 0.10
+QUICK_S, SLOW_S = 40.0, 160.0
+LONGEST_FORECAST_S = 24 * 3600.0
+
+
+@dataclass(slots=True)
+class Screen:
+    rise: float = 0.0
+    clogging: bool = False
+    quick: float | None = None
+    slow: float = 0.0
+    message: str | None = None
+    """Worded once after each update, so that it does not change with every reading."""
+
+    def update(self, rise: float, step_s: float) -> None:
+        self.rise, self.message = rise, None
+        self.clogging = rise > (CLEAN_AGAIN if self.clogging else CLOGGING)
+        if self.quick is None:
+            self.quick = self.slow = rise
+        self.quick += (1 - math.exp(-step_s / QUICK_S)) * (rise - self.quick)
+        self.slow += (1 - math.exp(-step_s / SLOW_S)) * (rise - self.slow)
+
+    def describe(self, nearest_limit: tuple[str, float] | None, *, die_is_watched: bool) -> None:
+        """`nearest_limit` is a pressure and the share of its limit that it has reached."""
+        cause = (
+            "The screen is clogging"
+            if die_is_watched
+            else "The screen or the die is clogging (no die pressure tells them apart)"
+        )
+        self.message = f"{cause}: head pressure is up {5 * round(20 * self.rise)}%."
+        if nearest_limit is not None:
+            self.message += f" {self._forecast(*nearest_limit)}"
+
+    def _forecast(self, name: str, filled: float) -> str:
+        if filled >= 1:
+            return f"{name} is past its limit."
+        headroom = (1 + self.rise) * (1 / filled - 1)
+        # Two means of a ramp lag it by their time constants, so their gap gives its slope.
+        per_s = ((self.quick or 0.0) - self.slow) / (SLOW_S - QUICK_S)
+        if per_s * LONGEST_FORECAST_S <= headroom:
+            return f"{name} is not rising towards its limit at present."
+        minutes = float(f"{max(headroom / per_s / 60, 1):.1g}")
+        return f"At this rate {name} reaches its limit in about {minutes:.0f} min."
