@@ -1,0 +1,1 @@
+"""Our OPC UA server, which shows the board to HMIs."""

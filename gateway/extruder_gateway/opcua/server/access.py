@@ -1,0 +1,131 @@
+"""Who may have a session, and who may change anything."""
+
+import asyncio
+import hmac
+from dataclasses import dataclass
+from functools import lru_cache
+
+import structlog
+from asyncua import ua
+from asyncua.crypto import uacrypto
+
+from extruder_gateway.config.gateway import GatewayConfig
+from extruder_gateway.config.server import HmiSecurity
+from extruder_gateway.control.accounts import Accounts
+from extruder_gateway.errors import UserError
+from extruder_gateway.opcua.certificates import Identity
+from extruder_gateway.opcua.trust import Peer, TrustList, fingerprint
+
+log = structlog.get_logger()
+
+Codes = ua.StatusCodes
+Policy = ua.SecurityPolicyType
+
+# The first also protects passwords on an unsecured channel, so it is the one that all clients know.
+_ENCRYPTING = [
+    Policy.Basic256Sha256_SignAndEncrypt,
+    Policy.Aes128Sha256RsaOaep_SignAndEncrypt,
+    Policy.Aes256Sha256RsaPss_SignAndEncrypt,
+]
+_OPEN = [Policy.NoSecurity, Policy.Basic256Sha256_Sign]
+_PASSWORD_CIPHERS = {
+    "http://www.w3.org/2001/04/xmlenc#rsa-oaep": uacrypto.decrypt_rsa_oaep,
+    "http://opcfoundation.org/UA/security/rsa-oaep-sha2-256": uacrypto.decrypt_rsa_oaep_sha256,
+}
+# Each block of a token costs a private-key operation. This holds a password of 800 bytes.
+_TOKEN_BYTES = 2048
+_LENGTH_BYTES = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Login:
+    name: str
+    stamp: str | None
+
+
+class Access:
+    def __init__(self, config: GatewayConfig, accounts: Accounts, identity: Identity) -> None:
+        self.identity = identity
+        self._security = config.server.least_security
+        self._anonymous = config.server.anonymous
+        self._accounts = accounts
+        self._trusted = TrustList(config.state_dir, Peer.HMI)
+        # A client that is turned away tries again every few seconds, for days.
+        self._log_refusal = lru_cache(maxsize=256)(_log_refusal)
+
+    @property
+    def policies(self) -> list[ua.SecurityPolicyType]:
+        return _ENCRYPTING + (_OPEN if self._security is HmiSecurity.NONE else [])
+
+    @property
+    def tokens(self) -> list[type]:
+        anonymous: list[type] = [ua.AnonymousIdentityToken] if self._anonymous else []
+        return [*anonymous, ua.UserNameIdentityToken]
+
+    async def admit(self, host: str, encrypted: bool, certificate: bytes | None) -> None:
+        """The certificate is the channel's own, whose key the client has shown that it holds."""
+        if self._security is HmiSecurity.NONE:
+            return
+        if not (encrypted and certificate):
+            self._log_refusal(host, "the session would not be encrypted")
+            raise ua.UaStatusCodeError(Codes.BadSecurityModeInsufficient)
+        if self._security is HmiSecurity.TRUSTED:
+            try:
+                trusted = await asyncio.to_thread(self._trusted.admit, certificate)
+                reason = f"certificate {fingerprint(certificate)} awaits `certificates trust`"
+            except UserError as error:
+                trusted, reason = False, str(error)
+            if not trusted:
+                self._log_refusal(host, reason)
+                raise ua.UaStatusCodeError(Codes.BadCertificateUntrusted)
+
+    async def log_in(self, host: str, token: object, nonce: bytes, encrypted: bool) -> Login | None:
+        """None for an anonymous session."""
+        if isinstance(token, ua.UserNameIdentityToken):
+            name, password = token.UserName or "", self._password(token, nonce, encrypted)
+            if not await self._accounts.verify(name, password):
+                self._log_refusal(host, "wrong name or password")
+                raise ua.UaStatusCodeError(Codes.BadUserAccessDenied)
+            return Login(name, self._accounts.stamp(name))
+        if self._anonymous and (not token or isinstance(token, ua.AnonymousIdentityToken)):
+            return None
+        self._log_refusal(host, "it needs an account's name and password")
+        raise ua.UaStatusCodeError(Codes.BadIdentityTokenRejected)
+
+    def holds(self, login: Login) -> bool:
+        """Removing an account or changing its password ends its rights at once."""
+        return login.stamp is not None and self._accounts.stamp(login.name) == login.stamp
+
+    def distrusted(self, certificates: set[bytes]) -> set[bytes]:
+        """Reads the disk. If that fails, HMIs keep their view of the line."""
+        if self._security is not HmiSecurity.TRUSTED:
+            return set()
+        try:
+            return {one for one in certificates if not self._trusted.is_trusted(one)}
+        except UserError:
+            return set()
+
+    def _password(self, token: ua.UserNameIdentityToken, nonce: bytes, encrypted: bool) -> str:
+        secret = token.Password or b""
+        if not token.EncryptionAlgorithm and not encrypted:
+            raise ua.UaStatusCodeError(Codes.BadSecurityModeInsufficient)
+        try:
+            if len(secret) > _TOKEN_BYTES:
+                raise ValueError("too long")
+            if token.EncryptionAlgorithm:
+                plain = _PASSWORD_CIPHERS[token.EncryptionAlgorithm](
+                    self.identity.private_key, secret
+                )
+                length = int.from_bytes(plain[:_LENGTH_BYTES], "little")
+                secret = plain[_LENGTH_BYTES:][:length]
+                # Without our nonce in it, it may be a recording of another login.
+                if not hmac.compare_digest(secret[-len(nonce) :], nonce):
+                    raise ValueError("not for this session")
+                secret = secret[: -len(nonce)]
+            return secret.decode()
+        except (KeyError, ValueError) as error:
+            raise ua.UaStatusCodeError(Codes.BadIdentityTokenInvalid) from error
+
+
+def _log_refusal(host: str, reason: str) -> None:
+    log.warning("hmi_refused", host=host, reason=reason)

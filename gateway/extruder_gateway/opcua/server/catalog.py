@@ -1,0 +1,87 @@
+"""Everything in our namespace, kept in step with the board."""
+
+from collections.abc import Iterator
+
+from asyncua import ua
+
+from extruder_gateway.control.board import Board
+from extruder_gateway.control.desk import Desk
+from extruder_gateway.opcua.server.commands import Commands
+from extruder_gateway.opcua.server.conditions import LineConditions
+from extruder_gateway.opcua.server.encoding import encode_time
+from extruder_gateway.opcua.server.events import Events, server_event
+from extruder_gateway.opcua.server.nodes import NAMESPACE_INDEX, Attribute, Id, Node, Variable
+from extruder_gateway.opcua.server.served_line import ServedLine
+from extruder_gateway.opcua.server.tags import Tag, Tags
+
+
+def bad_value(status: int) -> ua.DataValue:
+    return ua.DataValue(StatusCode=ua.StatusCode(status))
+
+
+class Catalog:
+    def __init__(self, board: Board, desk: Desk, substitutes_as_good: bool) -> None:
+        self.events = Events()
+        self.lines: dict[str, ServedLine] = {}
+        self._board = board
+        self._desk = desk
+        self._substitutes_as_good = substitutes_as_good
+        self._tags = Tags()
+        self._load()
+
+    def publish(self) -> None:
+        if self._generation != self._board.generation:
+            self._load()
+            self.events.report(
+                server_event(Id.BaseModelChangeEventType, "The config was reloaded.")
+            )
+        time, stamp = None, b""
+        for name, line in self._board.lines.items():
+            if line.latest:
+                if line.latest.time != time:
+                    time, stamp = line.latest.time, encode_time(line.latest.time)
+                self.lines[name].publish(stamp)
+
+    def tag(self, node_id: ua.NodeId) -> Tag | None:
+        ours = node_id.NamespaceIndex == NAMESPACE_INDEX
+        return self._tags.served.get(node_id.Identifier) if ours else None
+
+    def find(self, node_id: ua.NodeId) -> Node | None:
+        if node_id.NamespaceIndex != NAMESPACE_INDEX or not isinstance(node_id.Identifier, str):
+            return None
+        name, dot, path = node_id.Identifier.partition(".")
+        if name not in self.lines:
+            return None
+        return self.lines[name].node.find(path) if dot else self.lines[name].node
+
+    def read(self, node_id: ua.NodeId, attribute: int) -> ua.DataValue:
+        if attribute == Attribute.Value and (tag := self.tag(node_id)):
+            return tag.read()
+        node = self.find(node_id)
+        if node is None:
+            return bad_value(ua.StatusCodes.BadNodeIdUnknown)
+        if attribute == Attribute.Value and isinstance(node, Variable):
+            return node.read()
+        value = node.attribute(attribute)
+        return ua.DataValue(value) if value else bad_value(ua.StatusCodes.BadAttributeIdInvalid)
+
+    def line_nodes(self) -> Iterator[Node]:
+        return (line.node for line in self.lines.values())
+
+    def _load(self) -> None:
+        self._generation = self._board.generation
+        conditions = {name: line.conditions for name, line in self.lines.items()}
+        self._tags.begin_reload()
+        self.lines = {
+            name: ServedLine(
+                line,
+                self._tags,
+                Commands(line, self._tags, self._desk),
+                conditions.pop(name, None) or LineConditions(name, self.events),
+                self._substitutes_as_good,
+            )
+            for name, line in self._board.lines.items()
+        }
+        self._tags.end_reload()
+        for of_removed_line in conditions.values():
+            of_removed_line.withdraw()

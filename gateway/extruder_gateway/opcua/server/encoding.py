@@ -1,0 +1,72 @@
+"""The one place where our values become OPC UA's binary DataValues (OPC 10000-6, 5.2.2.17).
+
+A change is encoded once, however many clients watch it. Going through asyncua's objects instead
+costs ten times as much.
+"""
+
+import struct
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Any
+
+from asyncua import ua
+
+from extruder_gateway.core.values import Kind
+
+VARIANT_TYPES = {
+    Kind.NUMBER: ua.VariantType.Double,
+    Kind.COUNT: ua.VariantType.UInt32,
+    Kind.CHOICE: ua.VariantType.UInt32,
+    Kind.FLAG: ua.VariantType.Boolean,
+    Kind.TEXT: ua.VariantType.String,
+}
+
+# Says that a value, a status and both timestamps follow.
+_ALL_FIELDS = 0x0F
+
+Encoder = Callable[[Any, int, bytes], bytes]
+
+
+def encode_time(time: datetime) -> bytes:
+    """As both the source's and the server's timestamp."""
+    return struct.pack("<q", ua.datetime_to_win_epoch(time)) * 2
+
+
+def encode_missing(status: int, stamp: bytes) -> bytes:
+    return struct.pack("<BBI", _ALL_FIELDS, ua.VariantType.Null, status) + stamp
+
+
+def _scalar_encoder(variant_type: int, layout: str) -> Encoder:
+    pack = struct.Struct(f"<BB{layout}I16s").pack
+    return lambda value, status, stamp: pack(_ALL_FIELDS, variant_type, value, status, stamp)
+
+
+def _encode_text(value: str, status: int, stamp: bytes) -> bytes:
+    text = value.encode(errors="replace")
+    head = struct.pack("<BBi", _ALL_FIELDS, ua.VariantType.String, len(text))
+    return head + text + struct.pack("<I", status) + stamp
+
+
+ENCODERS: dict[Kind, Encoder] = {
+    Kind.NUMBER: _scalar_encoder(VARIANT_TYPES[Kind.NUMBER], "d"),
+    Kind.COUNT: _scalar_encoder(VARIANT_TYPES[Kind.COUNT], "I"),
+    Kind.CHOICE: _scalar_encoder(VARIANT_TYPES[Kind.CHOICE], "I"),
+    Kind.FLAG: _scalar_encoder(VARIANT_TYPES[Kind.FLAG], "?"),
+    Kind.TEXT: _encode_text,
+}
+
+
+def data_changes(notifications: Sequence[bytes]) -> ua.ExtensionObject:
+    """Each is a client's handle and a DataValue."""
+    no_diagnostics = struct.pack("<i", 0)
+    type_id = ua.NodeId(ua.ObjectIds.DataChangeNotification_Encoding_DefaultBinary)
+    return ua.ExtensionObject(type_id, Body=_array(notifications) + no_diagnostics)
+
+
+def history_data(values: Sequence[bytes]) -> ua.ExtensionObject:
+    type_id = ua.NodeId(ua.ObjectIds.HistoryData_Encoding_DefaultBinary)
+    return ua.ExtensionObject(type_id, Body=_array(values))
+
+
+def _array(elements: Sequence[bytes]) -> bytes:
+    return struct.pack("<i", len(elements)) + b"".join(elements)

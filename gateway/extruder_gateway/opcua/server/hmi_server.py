@@ -1,0 +1,73 @@
+"""The server as the service runs it."""
+
+import asyncio
+import os
+from typing import Self
+
+import structlog
+
+from extruder_gateway.config.gateway import GatewayConfig
+from extruder_gateway.control.accounts import Accounts
+from extruder_gateway.control.board import Board
+from extruder_gateway.control.desk import Desk
+from extruder_gateway.errors import UserError
+from extruder_gateway.opcua.certificates import own_identity
+from extruder_gateway.opcua.server.access import Access
+from extruder_gateway.opcua.server.catalog import Catalog
+from extruder_gateway.opcua.server.history import History
+from extruder_gateway.opcua.server.private.listener import Listener
+from extruder_gateway.opcua.server.server_object import describe_server
+from extruder_gateway.store.store import Store
+
+log = structlog.get_logger()
+
+# How soon a session ends after its certificate or its account is withdrawn.
+REAPING_S = 2.0
+
+
+class HmiServer:
+    def __init__(
+        self, config: GatewayConfig, board: Board, desk: Desk, accounts: Accounts, store: Store
+    ) -> None:
+        self._config = config
+        self._board = board
+        self._accounts = accounts
+        self._catalog = Catalog(board, desk, config.server.substitutes_as_good)
+        self._history = History(self._catalog, store, config.server.substitutes_as_good)
+
+    async def __aenter__(self) -> Self:
+        server = self._config.server
+        identity = await asyncio.to_thread(own_identity, self._config.state_dir)
+        access = Access(self._config, self._accounts, identity)
+        self._listener = Listener(server.endpoint, self._catalog, self._history, access)
+        await self._listener.init()
+        await describe_server(self._listener, identity.application_uri)
+        try:
+            await self._listener.start()
+        except OSError as error:
+            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+            raise UserError(
+                f"The OPC UA server cannot listen on {server.endpoint}: {cause}. "
+                "Stop the program that has the port, or change `server.endpoint`."
+            ) from error
+        log.info("server_listening", endpoint=server.endpoint, security=str(server.least_security))
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._listener.stop()
+
+    @property
+    def sessions(self) -> int:
+        return self._listener.sessions
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._reap())
+            while True:
+                self._catalog.publish()
+                await self._board.next_cycle()
+
+    async def _reap(self) -> None:
+        while True:
+            await asyncio.sleep(REAPING_S)
+            await self._listener.reap()

@@ -1,0 +1,38 @@
+"""What clients may ask for. Each bound lies above real use at 200 lines of 70 tags."""
+
+# Leaves the database and the PLCs room within the usual 1,024 open files.
+CONNECTIONS = 600
+MESSAGE_BYTES = 4 * 2**20
+UNSENT_BYTES = 16 * 2**20
+# How long a client that vanished is served, at most, and how long one may take to log in.
+SESSION_TIMEOUT_S = 60.0
+LOGIN_TIMEOUT_S = 30.0
+
+NODES_PER_CALL = 20_000
+REFERENCES_PER_CALL = 50_000
+PATH_STEPS = 32
+METHODS_PER_CALL = 100
+WRITES_PER_CALL = 100
+TEXT_LENGTH = 256
+
+SUBSCRIPTIONS_PER_SESSION = 250
+SUBSCRIPTIONS = 5_000
+ITEMS_PER_SESSION = 50_000
+ITEMS = 200_000
+FASTEST_PUBLISHING_S = 0.05
+# How long a subscription outlives its client's last request for news.
+LONGEST_LIFETIME_S = 120.0
+NOTIFICATIONS_PER_MESSAGE = 20_000
+UNACKNOWLEDGED_MESSAGES = 20
+# Tags change once a second, so this outlasts the longest publishing interval.
+QUEUED_VALUES = 100
+
+EVENT_ITEMS_PER_SESSION = 500
+EVENT_ITEMS = 2_000
+# A refresh of every alarm of every line fits.
+QUEUED_EVENTS = 10_000
+FILTER_TERMS = 1_000
+
+HISTORY_NODES_PER_CALL = 1_000
+HISTORY_VALUES_PER_NODE = 10_000
+HISTORY_VALUES_PER_CALL = 50_000

@@ -1,0 +1,162 @@
+"""One connection: which requests it may make, and when it ends.
+
+A session ends with its connection. So nothing is kept for a client that is gone, and nobody can
+take a session over from another channel.
+"""
+
+import asyncio
+import time
+from typing import Any
+
+from asyncua import ua
+from asyncua.common.connection import TransportLimits
+from asyncua.common.utils import Buffer
+from asyncua.server.binary_server_asyncio import OPCUAProtocol
+from asyncua.server.internal_server import InternalServer
+from asyncua.server.uaprocessor import UaProcessor
+from asyncua.ua.ua_binary import uatcp_to_binary
+
+from extruder_gateway.opcua.server import limits
+from extruder_gateway.opcua.server.access import Access
+from extruder_gateway.opcua.server.private.session import Session
+
+Codes = ua.StatusCodes
+
+
+def _requests(names: str) -> set[ua.NodeId]:
+    ids = (getattr(ua.ObjectIds, f"{name}Request_Encoding_DefaultBinary") for name in names.split())
+    return {ua.NodeId(number) for number in ids}
+
+
+_CREATE_SESSION = _requests("CreateSession")
+_OPEN_TO_ALL = _requests("FindServers GetEndpoints CloseSecureChannel")
+_ENDING_SUBSCRIPTIONS = _requests("CloseSession DeleteSubscriptions")
+# Not among them: adding and deleting nodes, registering servers, transferring subscriptions.
+_IN_A_SESSION = _ENDING_SUBSCRIPTIONS | _requests(
+    "ActivateSession Read Write Call HistoryRead Browse BrowseNext TranslateBrowsePathsToNodeIds "
+    "RegisterNodes UnregisterNodes CreateSubscription ModifySubscription SetPublishingMode Publish "
+    "Republish CreateMonitoredItems ModifyMonitoredItems SetMonitoringMode DeleteMonitoredItems"
+)
+
+
+class Channel(UaProcessor):
+    session: Session | None
+
+    def __init__(
+        self,
+        iserver: InternalServer,
+        transport: asyncio.Transport,
+        transport_limits: TransportLimits,
+        access: Access,
+    ) -> None:
+        super().__init__(iserver, transport, transport_limits)
+        self._access = access
+        self._in_session_s = self._heard_s = time.monotonic()
+
+    @property
+    def active(self) -> Session | None:
+        return self.session if self.session and self.session.is_activated() else None
+
+    @property
+    def certificate(self) -> bytes | None:
+        return self._connection.security_policy.peer_certificate
+
+    def is_overdue(self, now_s: float) -> bool:
+        if session := self.active:
+            withdrawn = session.login is not None and not self._access.holds(session.login)
+            return withdrawn or now_s - self._heard_s > (session.session_timeout or 0)
+        return now_s - self._in_session_s > limits.LOGIN_TIMEOUT_S
+
+    async def close(self) -> None:
+        if self.session:
+            await self.session.close_session()
+
+    async def _session_watchdog_loop(self) -> None:
+        """The listener watches all connections at once."""
+
+    async def _process_message(
+        self, typeid: ua.NodeId, requesthdr: ua.RequestHeader, seqhdr: Any, body: Buffer
+    ) -> bool:
+        if not self._connection.is_open():
+            return False
+        policy, host = self._connection.security_policy, self.name[0]
+        encrypted = policy.Mode == ua.MessageSecurityMode.SignAndEncrypt
+        if typeid in _CREATE_SESSION:
+            if self.active:
+                raise ua.UaStatusCodeError(Codes.BadTooManySessions)
+            await self._access.admit(host, encrypted, self.certificate)
+        elif typeid in _IN_A_SESSION:
+            session = self.session
+            if (
+                not session
+                or session.closed
+                or requesthdr.AuthenticationToken != session.auth_token
+            ):
+                raise ua.UaStatusCodeError(Codes.BadSessionIdInvalid)
+            session.host, session.encrypted = host, encrypted
+            self._heard_s = time.monotonic()
+            if self.active:
+                self._in_session_s = self._heard_s
+        elif typeid not in _OPEN_TO_ALL:
+            raise ua.UaStatusCodeError(Codes.BadServiceUnsupported)
+        # asyncua's rules by role let an anonymous client do nothing. Ours are in the session.
+        policy.permissions = None
+        stays_open: bool = await super()._process_message(typeid, requesthdr, seqhdr, body)
+        if typeid in _ENDING_SUBSCRIPTIONS:
+            self._answer_needless_publish_requests()
+        return stays_open
+
+    def _answer_needless_publish_requests(self) -> None:
+        assert self.session
+        while self._publish_requests and not self.session.subscription_service.subscriptions:
+            request, fault = self._publish_requests.popleft(), ua.ServiceFault()
+            status = Codes.BadSessionClosed if self.session.closed else Codes.BadNoSubscription
+            fault.ResponseHeader.ServiceResult = ua.StatusCode(status)
+            self.send_response(request.requesthdr.RequestHandle, request.seqhdr, fault)
+
+
+class Connection(OPCUAProtocol):
+    processor: Channel | None
+
+    def __init__(self, access: Access, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._access = access
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        assert isinstance(transport, asyncio.Transport)
+        if transport.get_extra_info("peername") is None:
+            transport.abort()
+            return
+        super().connection_made(transport)
+        if self.transport:
+            transport.set_write_buffer_limits(high=limits.UNSENT_BYTES)
+            self.processor = Channel(self.iserver, transport, self.limits, self._access)
+            self.processor.set_policies(self.policies)
+
+    def abort(self) -> None:
+        """Unlike closing, this does not wait for the client to read what is unsent."""
+        if self.transport:
+            self.transport.abort()
+
+    def pause_writing(self) -> None:
+        self.abort()
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        # asyncua would wait for as many bytes as a chunk's header announces.
+        if len(self._buffer) > self.limits.max_recv_buffer:
+            self._refuse(Codes.BadTcpMessageTooLarge)
+
+    async def _process_one_msg(self, header: Any, buf: Buffer) -> bool:
+        try:
+            return await super()._process_one_msg(header, buf)
+        except Exception:  # noqa: BLE001 - Bad bytes raise anything, and asyncua leaves it unanswered.
+            self._refuse(Codes.BadSecurityChecksFailed)
+            return False
+
+    def _refuse(self, status: int) -> None:
+        if self.transport and not self.transport.is_closing():
+            code = ua.StatusCode(status)
+            error = ua.ErrorMessage(code, code.name)
+            self.transport.write(uatcp_to_binary(ua.MessageType.Error, error))
+            self.transport.close()

@@ -1,0 +1,96 @@
+"""asyncua's server, made to use our connections and sessions."""
+
+import asyncio
+import time
+from typing import Any
+
+from asyncua import Server
+from asyncua.server.internal_server import InternalServer
+
+from extruder_gateway.opcua.server import limits
+from extruder_gateway.opcua.server.access import Access
+from extruder_gateway.opcua.server.catalog import Catalog
+from extruder_gateway.opcua.server.history import History
+from extruder_gateway.opcua.server.private.channel import Channel, Connection
+from extruder_gateway.opcua.server.private.session import Session, Shared
+from extruder_gateway.opcua.server.private.space import Space
+
+_SMALLEST_CHUNK_BYTES = 8192
+
+
+class _Core(InternalServer):
+    def __init__(self, catalog: Catalog, history: History, access: Access) -> None:
+        super().__init__()
+        self._shared = Shared(catalog, history, access, Space(self.aspace, catalog))
+        self.certificate = access.identity.certificate
+        self.private_key = access.identity.private_key
+        self.disabled_clock = True
+        self.max_connections = limits.CONNECTIONS
+        self.max_session_timeout_ms = limits.SESSION_TIMEOUT_S * 1000
+        self.max_pending_activation_seconds = 0
+
+    def create_session(self, name: str, *_: Any, **__: Any) -> Session:
+        return Session(self, self._shared, name)
+
+
+class Listener(Server):
+    def __init__(self, endpoint: str, catalog: Catalog, history: History, access: Access) -> None:
+        super().__init__(_Core(catalog, history, access))
+        self.set_endpoint(endpoint)
+        self.set_security_policy(access.policies)
+        self.set_identity_tokens(access.tokens)
+        self.limits.max_message_size = limits.MESSAGE_BYTES
+        self.limits.max_chunk_count = limits.MESSAGE_BYTES // _SMALLEST_CHUNK_BYTES
+        self._access = access
+        self._connections: list[Connection] = []
+        self._closing: list[asyncio.Task[None]] = []
+
+    @property
+    def sessions(self) -> int:
+        return sum(channel.active is not None for _, channel in self._channels())
+
+    async def start(self) -> None:
+        await self._setup_server_nodes()
+        self._socket = await asyncio.get_running_loop().create_server(
+            self._accept, self.endpoint.hostname, self.endpoint.port
+        )
+        await self.iserver.start()
+
+    async def stop(self) -> None:
+        self._socket.close()
+        while self._connections:
+            for connection in self._connections:
+                connection.abort()
+            await asyncio.sleep(0)
+        await asyncio.gather(*self._closing)
+        await self._socket.wait_closed()
+
+    async def reap(self) -> None:
+        """End the connections that fell silent, or whose certificate or account was withdrawn."""
+        # asyncua's connections add to this list, so it is changed in place.
+        self._closing[:] = [task for task in self._closing if not task.done()]
+        certificates = {c.certificate for _, c in self._channels() if c.active and c.certificate}
+        distrusted: set[bytes] = set()
+        if certificates:
+            distrusted = await asyncio.to_thread(self._access.distrusted, certificates)
+        now_s = time.monotonic()
+        for connection, channel in self._channels():
+            if channel.is_overdue(now_s) or channel.certificate in distrusted:
+                connection.abort()
+
+    def _accept(self) -> Connection:
+        if len(self._connections) >= limits.CONNECTIONS:
+            self._make_room()
+        shared = self.iserver, self._policies, self._connections, self._closing, self.limits
+        return Connection(self._access, *shared)
+
+    def _make_room(self) -> None:
+        """Connections that never log in must not keep an HMI out."""
+        for connection, channel in self._channels():
+            if not channel.active:
+                self._connections.remove(connection)
+                connection.abort()
+                return
+
+    def _channels(self) -> list[tuple[Connection, Channel]]:
+        return [(one, one.processor) for one in self._connections if one.processor]

@@ -1,0 +1,36 @@
+"""asyncua's address space of standard nodes, with our catalog seen through it."""
+
+from asyncua import ua
+from asyncua.server.address_space import AddressSpace, NodeData
+
+from extruder_gateway.opcua.server.catalog import Catalog
+from extruder_gateway.opcua.server.nodes import NAMESPACE_INDEX
+from extruder_gateway.opcua.server.references import ENTRANCES, references_of, references_to_lines
+
+
+class Space(AddressSpace):
+    """Enough for asyncua's services to read and browse."""
+
+    def __init__(self, standard: AddressSpace, catalog: Catalog) -> None:
+        super().__init__()
+        self._nodes = standard._nodes
+        self._catalog = catalog
+
+    def __contains__(self, nodeid: ua.NodeId) -> bool:
+        return super().__contains__(nodeid) or self._catalog.find(nodeid) is not None
+
+    def __getitem__(self, nodeid: ua.NodeId) -> NodeData:
+        data = NodeData(nodeid)
+        if node := self._catalog.find(nodeid):
+            data.references = list(references_of(node, self.read_attribute_value))
+            return data
+        standard = super().__getitem__(nodeid)
+        if nodeid not in ENTRANCES:
+            return standard
+        data.references = standard.references + references_to_lines(nodeid, self._catalog)
+        return data
+
+    def read_attribute_value(self, nodeid: ua.NodeId, attr: ua.AttributeIds) -> ua.DataValue:
+        if nodeid.NamespaceIndex == NAMESPACE_INDEX:
+            return self._catalog.read(nodeid, attr)
+        return super().read_attribute_value(nodeid, attr)

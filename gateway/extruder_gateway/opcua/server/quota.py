@@ -1,0 +1,52 @@
+"""Counts of what clients hold, against each session's limit and the whole server's."""
+
+from dataclasses import dataclass
+
+from asyncua import ua
+
+from extruder_gateway.opcua.server import limits
+
+
+@dataclass(slots=True)
+class Quota:
+    limit: int
+    refusal: int
+    within: "Quota | None" = None
+    used: int = 0
+
+    def take(self) -> None:
+        if self.used >= self.limit:
+            raise ua.UaStatusCodeError(self.refusal)
+        if self.within:
+            self.within.take()
+        self.used += 1
+
+    def give_back(self) -> None:
+        self.used -= 1
+        if self.within:
+            self.within.give_back()
+
+
+@dataclass(frozen=True, slots=True)
+class Quotas:
+    subscriptions: Quota
+    values: Quota
+    events: Quota
+
+    def for_a_session(self) -> "Quotas":
+        def share(whole: Quota, limit: int) -> Quota:
+            return Quota(limit, whole.refusal, whole)
+
+        return Quotas(
+            share(self.subscriptions, limits.SUBSCRIPTIONS_PER_SESSION),
+            share(self.values, limits.ITEMS_PER_SESSION),
+            share(self.events, limits.EVENT_ITEMS_PER_SESSION),
+        )
+
+
+def server_quotas() -> Quotas:
+    return Quotas(
+        Quota(limits.SUBSCRIPTIONS, ua.StatusCodes.BadTooManySubscriptions),
+        Quota(limits.ITEMS, ua.StatusCodes.BadTooManyMonitoredItems),
+        Quota(limits.EVENT_ITEMS, ua.StatusCodes.BadTooManyMonitoredItems),
+    )

@@ -1,0 +1,78 @@
+"""A value that changes, and tells its watchers when it does."""
+
+from datetime import UTC, datetime
+from typing import Any, Protocol
+
+from asyncua import ua
+from asyncua.common.utils import Buffer
+from asyncua.ua.ua_binary import struct_from_binary
+
+from extruder_gateway.core.values import Kind, Status
+from extruder_gateway.opcua.server.encoding import ENCODERS, encode_missing, encode_time
+
+
+class Watcher(Protocol):
+    def offer(self, value: Any, status: int, encoded: bytes) -> None: ...
+
+
+class Tag:
+    __slots__ = ("_encode", "encoded", "status", "value", "watchers")
+
+    def __init__(self, kind: Kind, stamp: bytes) -> None:
+        self.watchers: list[Watcher] = []
+        self.status: int = Status.Good
+        self.value: Any = None
+        self.reset(kind, stamp)
+
+    def reset(self, kind: Kind, stamp: bytes) -> None:
+        self._encode = ENCODERS[kind]
+        self.set(None, Status.BadWaitingForInitialData, stamp)
+
+    def holds(self, kind: Kind) -> bool:
+        return self._encode is ENCODERS[kind] and self.status != ua.StatusCodes.BadNodeIdUnknown
+
+    def set(self, value: Any, status: int, stamp: bytes) -> None:
+        if value == self.value and status == self.status:
+            return
+        self.value, self.status = value, status
+        self.encoded = encoded = (
+            encode_missing(status, stamp) if value is None else self._encode(value, status, stamp)
+        )
+        for watcher in self.watchers:
+            watcher.offer(value, status, encoded)
+
+    def show(self, value: Any) -> None:
+        """A Good value, as of now."""
+        self.set(value, Status.Good, encode_time(datetime.now(UTC)))
+
+    def read(self) -> ua.DataValue:
+        """The source's timestamp is when it last changed; the server's says that it still holds."""
+        value: ua.DataValue = struct_from_binary(ua.DataValue, Buffer(self.encoded))
+        value.ServerTimestamp = ua.DateTime.now(UTC)
+        return value
+
+
+class Tags:
+    """All of them by identifier. A tag outlives a reload, and so do subscriptions to it."""
+
+    def __init__(self) -> None:
+        self.served: dict[str, Tag] = {}
+        self._withdrawn: dict[str, Tag] = {}
+        self._stamp = b""
+
+    def begin_reload(self) -> None:
+        self._withdrawn |= self.served
+        self.served = {}
+        self._stamp = encode_time(datetime.now(UTC))
+
+    def serve(self, identifier: str, kind: Kind) -> Tag:
+        tag = self._withdrawn.pop(identifier, None) or Tag(kind, self._stamp)
+        if not tag.holds(kind):
+            tag.reset(kind, self._stamp)
+        self.served[identifier] = tag
+        return tag
+
+    def end_reload(self) -> None:
+        self._withdrawn = {name: tag for name, tag in self._withdrawn.items() if tag.watchers}
+        for tag in self._withdrawn.values():
+            tag.set(None, ua.StatusCodes.BadNodeIdUnknown, self._stamp)
