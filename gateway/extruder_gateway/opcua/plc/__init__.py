@@ -1,0 +1,1 @@
+"""Reading PLCs. Nothing here can write to one."""

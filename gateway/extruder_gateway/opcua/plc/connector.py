@@ -1,0 +1,117 @@
+"""Opens and closes sessions with one source, each on a new client.
+
+asyncua's `connect` is not used: its watchdog drops a session that pauses for a second, and its
+reconnect keeps namespace indexes that may by then mean other tags.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from asyncua import Client, ua
+
+from extruder_gateway.config.source import SourceConfig
+from extruder_gateway.errors import UserError
+from extruder_gateway.opcua.plc import private, security
+from extruder_gateway.opcua.plc.failures import PlcError, explained
+from extruder_gateway.opcua.plc.session import Session
+from extruder_gateway.opcua.plc.timing import Timing
+from extruder_gateway.opcua.trust import Peer, TrustList
+
+# A PLC that is there says goodbye at once, and one that is not must not delay a shutdown.
+_CLOSE_WITHIN_S = 1.0
+
+
+class Connector:
+    def __init__(self, source: SourceConfig, state_dir: Path, timing: Timing) -> None:
+        self._source = source
+        self._state_dir = state_dir
+        self._timing = timing
+        self._unclosed: Client | None = None
+
+    @asynccontextmanager
+    async def session(self) -> AsyncIterator[Session]:
+        offered = await self._endpoints()
+        client = Client(self._source.endpoint, timeout=self._timing.handshake_s)
+        client.session_timeout = round(self._timing.session_s * 1000)
+        endpoint, password = await asyncio.to_thread(self._prepare, client, offered)
+        await self._free_lost_session(password)
+        try:
+            with explained():
+                await _open_channel(client)
+                await client.create_session()
+                await self._log_in(client, password)
+            session = Session(client, security.describe_security(endpoint), self._timing)
+            await session.learn_limits()
+            yield session
+        finally:
+            await self._close(client)
+
+    async def _endpoints(self) -> list[ua.EndpointDescription]:
+        client = Client(self._source.endpoint, timeout=self._timing.give_up_s)
+        try:
+            with explained():
+                await _open_channel(client)
+                offered = await client.get_endpoints()
+                await client.close_secure_channel()
+                return offered or []
+        finally:
+            private.drop_socket(client)
+
+    def _prepare(
+        self, client: Client, offered: list[ua.EndpointDescription]
+    ) -> tuple[ua.EndpointDescription, str | None]:
+        trust = TrustList(self._state_dir, Peer.PLC)
+        endpoint = security.choose_endpoint(self._source, offered, trust)
+        try:
+            security.secure_client(client, self._source, endpoint, self._state_dir)
+            return endpoint, self._source.read_password()
+        except UserError as error:
+            raise PlcError("our credentials cannot be read", str(error)) from error
+
+    async def _log_in(self, client: Client, password: str | None) -> None:
+        if password:
+            security.refuse_readable_password(client)
+        await client.activate_session(self._source.username, password, client.user_certificate)
+
+    async def _close(self, client: Client) -> None:
+        try:
+            with suppress(PlcError), explained():
+                async with asyncio.timeout(_CLOSE_WITHIN_S):
+                    if client.uaclient.has_session:
+                        self._unclosed = client
+                        await _close_session(client)
+                        self._unclosed = None
+                    await client.close_secure_channel()
+        finally:
+            private.drop_socket(client)
+
+    async def _free_lost_session(self, password: str | None) -> None:
+        """A session outlives its connection, and the PLC may have room for only one."""
+        client, self._unclosed = self._unclosed, None
+        if client is None:
+            return
+        try:
+            with suppress(PlcError), explained():
+                async with asyncio.timeout(self._timing.give_up_s):
+                    await _open_channel(client)
+                    await self._log_in(client, password)
+                    await _close_session(client)
+                    await client.close_secure_channel()
+        finally:
+            private.drop_socket(client)
+
+
+async def _open_channel(client: Client) -> None:
+    await client.connect_socket()
+    # Before Python 3.12, the wait_for in connect_socket can swallow a cancellation.
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
+    await client.send_hello()
+    await client.open_secure_channel()
+
+
+async def _close_session(client: Client) -> None:
+    """asyncua's own forgets the session even when the PLC never heard of its end."""
+    await private.exchange(client, ua.CloseSessionRequest(DeleteSubscriptions=True), 0)

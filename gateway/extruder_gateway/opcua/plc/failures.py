@@ -1,0 +1,93 @@
+"""Everything that can go wrong between us and a PLC, as one error in a technician's words."""
+
+import errno
+import socket
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from asyncua import ua
+from cryptography.exceptions import InvalidSignature
+
+_Codes = ua.StatusCodes
+LOGIN_REFUSED = {
+    _Codes.BadUserAccessDenied,
+    _Codes.BadIdentityTokenRejected,
+    _Codes.BadIdentityTokenInvalid,
+    _Codes.BadUserSignatureInvalid,
+}
+_NO_ROOM = {
+    _Codes.BadTooManySessions,
+    _Codes.BadMaxConnectionsReached,
+    _Codes.BadTcpServerTooBusy,
+}
+
+
+class PlcError(Exception):
+    def __init__(self, reason: str, remedy: str = "", status: int | None = None) -> None:
+        super().__init__(f"{reason}. {remedy}" if remedy else reason)
+        self.reason = reason
+        self.remedy = remedy
+        self.status = status
+        """Where the PLC answered, and refused."""
+
+
+def status_name(status: int) -> str:
+    # The low half holds flags.
+    return str(ua.StatusCode(ua.UInt32(status & 0xFFFF0000)).name)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Goes around calls into asyncua, which raises all of these on what a peer sends."""
+    try:
+        yield
+    except ua.UaStatusCodeError as error:
+        raise _refusal(error.code) from error
+    except OSError as error:
+        raise _unreachable(error) from error
+    except (
+        ua.UaError,
+        InvalidSignature,
+        struct.error,
+        ValueError,
+        TypeError,
+        LookupError,
+        AssertionError,
+    ) as error:
+        raise PlcError(
+            f"its answer is not valid OPC UA ({type(error).__name__}: {error})",
+            "Check that the port is that of an OPC UA server.",
+        ) from error
+
+
+def _refusal(status: int) -> PlcError:
+    name = status_name(status)
+    if status in LOGIN_REFUSED:
+        remedy = "Check the user, its password or certificate, and its rights on the PLC."
+        return PlcError(f"it refuses the login ({name})", remedy, status)
+    if status in _NO_ROOM:
+        remedy = "Close another client, or raise the PLC's limit."
+        return PlcError(f"it has no free session ({name})", remedy, status)
+    if name.startswith(("BadCertificate", "BadSecurityChecks")):
+        remedy = "Trust our certificate on the PLC; `certificates list` shows its file."
+        return PlcError(f"it refuses our certificate ({name})", remedy, status)
+    return PlcError(f"it answers {name}", status=status)
+
+
+def _unreachable(error: OSError) -> PlcError:
+    if isinstance(error, socket.gaierror):
+        return PlcError("its host name is unknown", "Check the spelling, or use its IP address.")
+    if isinstance(error, TimeoutError):
+        return PlcError("it does not answer", "Check the address, the cable and any firewall.")
+    if error.errno == errno.ECONNREFUSED:
+        return PlcError(
+            "nothing listens at its address",
+            "Check the port, and that the PLC's OPC UA server is switched on.",
+        )
+    if isinstance(error, ConnectionError):
+        return PlcError(
+            "it closed the connection",
+            "If that persists, check that it is an OPC UA server and that it trusts us.",
+        )
+    return PlcError(f"it cannot be reached ({error})", "Check the address and the network.")

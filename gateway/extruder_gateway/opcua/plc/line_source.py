@@ -1,0 +1,63 @@
+"""What one line takes from one source, and whether that is alive."""
+
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
+
+from extruder_gateway.config.source import SourceConfig
+from extruder_gateway.core.frame import Absence, NoReading, Reading
+from extruder_gateway.opcua.plc.freeze import FreezeWatch
+from extruder_gateway.opcua.plc.link import Link
+from extruder_gateway.opcua.plc.points import WAITING, Point, ProductPoint, SignalPoint
+
+AnyPoint = TypeVar("AnyPoint", bound=Point)
+
+_STALLED = NoReading(Absence.NO_CONNECTION, "the heartbeat stands still, so the PLC may be in STOP")
+_FROZEN = NoReading(Absence.NO_CONNECTION, "all signals froze together, so the PLC may be in STOP")
+
+
+@dataclass(frozen=True, slots=True)
+class LineSource:
+    name: str | None
+    """None for the line's PLC."""
+    config: SourceConfig
+    link: Link
+    signals: dict[str, SignalPoint]
+    product: ProductPoint | None
+    heartbeat: Point | None
+    freeze: FreezeWatch
+
+    @property
+    def points(self) -> list[Point]:
+        return [p for p in (*self.signals.values(), self.product, self.heartbeat) if p]
+
+    def continuing(self, old: Self) -> Self:
+        """With what is known of those tags that a reload left as they were."""
+        signals = {name: _kept(new, old.signals.get(name)) for name, new in self.signals.items()}
+        return replace(
+            self,
+            signals=signals,
+            product=self.product and _kept(self.product, old.product),
+            heartbeat=self.heartbeat and _kept(self.heartbeat, old.heartbeat),
+            freeze=old.freeze if list(signals) == list(old.signals) else self.freeze,
+        )
+
+    def outage(self, now_s: float, turning: bool) -> NoReading | None:
+        if outage := self.link.outage(now_s):
+            return outage
+        beat = self.heartbeat
+        # A heartbeat that does not exist is one bad tag, and must not take the line with it.
+        if beat and not beat.problem:
+            if beat.node is not None and now_s - beat.changed_s <= self.config.heartbeat_timeout_s:
+                return None
+            is_new = beat.node is None or now_s - beat.bound_s <= self.config.heartbeat_timeout_s
+            return WAITING if is_new else _STALLED
+        points = self.signals.values()
+        readings: list[Reading] = [point.reading for point in points]
+        if not readings or any(point.node is None and not point.problem for point in points):
+            return None
+        changed_s = max([point.changed_s for point in points])
+        return _FROZEN if self.freeze.frozen(now_s, readings, changed_s, turning) else None
+
+
+def _kept(new: AnyPoint, old: AnyPoint | None) -> AnyPoint:
+    return old if old and old.configured == new.configured else new

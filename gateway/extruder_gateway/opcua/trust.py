@@ -1,0 +1,105 @@
+"""Whose certificates we trust. Trust in a PLC gives no rights as an HMI, nor the reverse."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding
+
+from extruder_gateway.errors import UserError
+from extruder_gateway.opcua.certificates import read_certificate
+
+# Anyone who can reach our port can add a rejected certificate.
+MAX_REJECTED = 100
+
+
+class Peer(StrEnum):
+    PLC = "plc"
+    HMI = "hmi"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    peer: Peer
+    trusted: bool
+    certificate: x509.Certificate
+    path: Path
+
+    @property
+    def der(self) -> bytes:
+        return self.certificate.public_bytes(Encoding.DER)
+
+
+def leaf(der: bytes) -> bytes:
+    """A peer may send its issuers' certificates after its own."""
+    return der[: 4 + int.from_bytes(der[2:4])]
+
+
+def fingerprint(der: bytes) -> str:
+    """SHA-1, as PLCs and HMIs display it. It only names a certificate: trust compares all of it."""
+    return hashlib.sha1(leaf(der), usedforsecurity=False).hexdigest()
+
+
+class TrustList:
+    """Two folders of certificates, read at every question so that a change acts at once."""
+
+    def __init__(self, state_dir: Path, peer: Peer) -> None:
+        self._peer = peer
+        self._trusted = state_dir / "certificates" / peer / "trusted"
+        self._rejected = state_dir / "certificates" / peer / "rejected"
+
+    def is_trusted(self, der: bytes) -> bool:
+        return any(entry.der == leaf(der) for entry in self._read(self._trusted))
+
+    def admit(self, der: bytes) -> bool:
+        """An unknown certificate is kept as rejected, for someone to look at and trust."""
+        if self.is_trusted(der):
+            return True
+        # Neither garbage nor a full disk changes the answer.
+        with suppress(ValueError, x509.InvalidVersion, OSError):
+            x509.load_der_x509_certificate(leaf(der))
+            _store(self._rejected, der)
+            by_age = sorted(self._rejected.iterdir(), key=lambda path: path.stat().st_mtime_ns)
+            for path in by_age[:-MAX_REJECTED]:
+                path.unlink()
+        return False
+
+    def trust(self, der: bytes) -> None:
+        try:
+            stored = _store(self._trusted, der)
+            (self._rejected / stored.name).unlink(missing_ok=True)
+        except OSError as error:
+            raise _not_ours(error) from error
+
+    def remove(self, entry: Entry) -> None:
+        try:
+            entry.path.unlink()
+        except OSError as error:
+            raise _not_ours(error) from error
+
+    def entries(self) -> list[Entry]:
+        return self._read(self._trusted) + self._read(self._rejected)
+
+    def _read(self, folder: Path) -> list[Entry]:
+        entries = []
+        with suppress(OSError):
+            for path in sorted(folder.iterdir()):
+                with suppress(UserError):
+                    certificate = read_certificate(path)
+                    entries.append(Entry(self._peer, folder == self._trusted, certificate, path))
+        return entries
+
+
+def _store(folder: Path, der: bytes) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"{fingerprint(der)}.der"
+    if not path.exists() or path.read_bytes() != leaf(der):
+        path.write_bytes(leaf(der))
+    return path
+
+
+def _not_ours(error: OSError) -> UserError:
+    return UserError(f"{error.filename}: {error.strerror}. Run this as the owner of state_dir.")
