@@ -22,7 +22,7 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
 
     Parameters
     ----------
-    hidden_layer_sizes : the units in each tanh layer.
+    hidden_layer_sizes : the units in each tanh layer, of which there is at least one.
     max_iter : the most epochs on all rows, for each restart.
     random_state : seeds the weights and the validation rows.
     alpha : weighs the squared weights against the mean squared error, with y scaled to [-1, 1].
@@ -85,7 +85,7 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
 
     def _recipe(self, seed: int) -> Recipe:
         hidden = tuple(np.atleast_1d(self.hidden_layer_sizes).tolist())
-        for units in hidden:
+        for units in hidden or (0,):
             check_scalar(units, "hidden_layer_sizes", Integral, min_val=1)
         for name in ("max_iter", "n_restarts", "n_iter_no_change"):
             check_scalar(getattr(self, name), name, Integral, min_val=1)

@@ -1,6 +1,6 @@
 """From arrays to a trained network: scaling, restarts and early stopping."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
@@ -56,15 +56,7 @@ def fit_network(
         raise ValueError("no row has every input and a target")
     sizes = (len(inputs), *recipe.hidden, len(targets))
     judge = NetworkProblem(sizes, x[held], y[held]) if held.any() else None
-    x, y = x[fitted], y[fitted]
-    problem = NetworkProblem(sizes, x, y, recipe.decay)
-    random = np.random.default_rng(recipe.seed)
-    attempts = []
-    for _ in range(recipe.restarts):
-        start = _warm_start(sizes, x, y, recipe.decay, random)
-        first = Point(start, (judge or problem).cost(start))
-        attempts.append(_stop_early(first, descend(problem, start), judge, recipe))
-    best, epochs = min(attempts, key=lambda attempt: attempt[0].cost)
+    best, epochs = _train(sizes, x[fitted], y[fitted], judge, recipe)
     layers = [
         Layer(weights=layer[:-1].tolist(), biases=layer[-1].tolist())
         for layer in as_layers(best.parameters, sizes)
@@ -85,29 +77,44 @@ def _scale(columns: Mapping[str, Floats]) -> tuple[dict[str, Scaling], Floats]:
     return scalings, np.column_stack(scaled)
 
 
-def _warm_start(
-    sizes: Sequence[int], x: Floats, y: Floats, decay: float, random: np.random.Generator
-) -> Floats:
+def _train(
+    sizes: Sequence[int], x: Floats, y: Floats, judge: NetworkProblem | None, recipe: Recipe
+) -> tuple[Point, int]:
+    random = np.random.default_rng(recipe.seed)
+    starts = [_random_start(sizes, x, random) for _ in range(recipe.restarts)]
+
+    def best_of(problem: NetworkProblem, starts: list[Floats], epochs: int) -> tuple[Point, int]:
+        attempts = [_stop_early(problem, start, judge, epochs, recipe) for start in starts]
+        return min(attempts, key=lambda attempt: attempt[0].cost)
+
+    if len(x) >= 3 * WARM_UP_ROWS:
+        rows = random.choice(len(x), WARM_UP_ROWS, replace=False)
+        sample = NetworkProblem(sizes, x[rows], y[rows], recipe.decay)
+        starts = [best_of(sample, starts, WARM_UP_EPOCHS)[0].parameters]
+    return best_of(NetworkProblem(sizes, x, y, recipe.decay), starts, recipe.max_epochs)
+
+
+def _random_start(sizes: Sequence[int], x: Floats, random: np.random.Generator) -> Floats:
     layers = [
         random.normal(0, 1 / np.sqrt(inputs + 1), (inputs + 1, units))
         for inputs, units in pairwise(sizes)
     ]
     # Nothing would ever correct the weights of an input that does not vary.
     layers[0][:-1][np.ptp(x, axis=0) == 0] = 0
-    start = np.concatenate(layers, axis=None)
-    if len(x) < 3 * WARM_UP_ROWS:
-        return start
-    rows = random.choice(len(x), WARM_UP_ROWS, replace=False)
-    points = descend(NetworkProblem(sizes, x[rows], y[rows], decay), start)
-    return [start, *(point.parameters for point in islice(points, WARM_UP_EPOCHS))][-1]
+    return np.concatenate(layers, axis=None)
 
 
 def _stop_early(
-    best: Point, points: Iterator[Point], judge: NetworkProblem | None, recipe: Recipe
+    problem: NetworkProblem,
+    start: Floats,
+    judge: NetworkProblem | None,
+    epochs: int,
+    recipe: Recipe,
 ) -> tuple[Point, int]:
     """The best point by the judge's cost, or else by its own, and how many epochs were run."""
+    best = Point(start, (judge or problem).cost(start))
     epoch = last_gain = 0
-    for epoch, point in enumerate(islice(points, recipe.max_epochs), start=1):
+    for epoch, point in enumerate(islice(descend(problem, start), epochs), start=1):
         cost = judge.cost(point.parameters) if judge else point.cost
         if cost < best.cost * (1 - recipe.least_gain):
             last_gain = epoch

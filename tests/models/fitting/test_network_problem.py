@@ -13,10 +13,10 @@ def dense_residuals(parameters, sizes, x, y):
     return (x @ last[:-1] + last[-1] - y)[np.isfinite(y)]
 
 
-@pytest.mark.parametrize("sizes", [(3, 10, 8, 4), (2, 1), (1, 5, 2), (2, 4, 3, 5, 2)])
+@pytest.mark.parametrize("sizes", [(3, 10, 8, 4), (1, 5, 2), (2, 4, 3, 5, 2)])
 def test_the_blocks_agree_with_the_whole_jacobian_when_targets_are_missing(sizes):
     random = np.random.default_rng(0)
-    x, y = random.uniform(-1, 1, (1500, sizes[0])), random.uniform(-1, 1, (1500, sizes[-1]))
+    x, y = random.uniform(-1, 1, (2500, sizes[0])), random.uniform(-1, 1, (2500, sizes[-1]))
     y[random.random(y.shape) < 0.3] = np.nan
     parameters = random.normal(0, 0.5, sum((i + 1) * u for i, u in pairwise(sizes)))
     residuals = dense_residuals(parameters, sizes, x, y)

@@ -11,9 +11,9 @@ def test_follows_the_conventions_of_scikit_learn():
     assert sum(result["status"] == "passed" for result in results) > 40
 
 
-def test_a_grid_search_finds_that_a_curve_needs_a_hidden_layer():
+def test_a_grid_search_finds_that_a_curve_needs_more_than_one_unit():
     x = np.random.default_rng(0).uniform(-3, 3, (300, 1))
-    grid = {"hidden_layer_sizes": [(), (6,)]}
+    grid = {"hidden_layer_sizes": [(1,), (6,)]}
     search = GridSearchCV(NetworkRegressor(random_state=0), grid, cv=2).fit(x, np.cos(x[:, 0]))
     assert search.best_params_ == {"hidden_layer_sizes": (6,)}
     assert search.best_score_ > 0.999

@@ -1,0 +1,59 @@
+"""`train pressure`, from the files it is given to the files it writes."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from extruder_gateway.config.gateway import load_config
+from extruder_gateway.config.model_files import save_model
+from extruder_gateway.config.settings import bare_settings
+from extruder_gateway.errors import UserError
+from extruder_gateway.logs.options import ReadOptions
+from extruder_gateway.training.pressure.comparison import compare
+from extruder_gateway.training.pressure.recordings import read_recording
+from extruder_gateway.training.pressure.sections import sections
+from extruder_gateway.training.pressure.trainer import train_pressure
+from extruder_gateway.training.pressure.verdict import logs_table, verdict
+from extruder_gateway.training.report import SIMULATED, report_path, show, write_report
+
+
+def train_from_files(
+    config_path: Path,
+    line_name: str | None,
+    logs: Sequence[Path],
+    reading: ReadOptions,
+    *,
+    quick: bool,
+    seed: int,
+) -> None:
+    config = load_config(config_path)
+    name = config.pick_line(line_name)
+    line, settings = config.lines[name], bare_settings(config, name)
+    if not line.pressures:
+        raise UserError(f"{config_path}: lines.{name} has no pressures. Add those to be learned.")
+    if line.pressure_model is None:
+        raise UserError(
+            f"{config_path}: lines.{name} names no file for the model. "
+            "Add `pressure_model: pressure.json` to the line."
+        )
+    columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
+    errors = Console(stderr=True)
+    with Progress(*columns, console=errors, disable=not errors.is_terminal) as progress:
+        paths = progress.track(logs, description="Reading the logs")
+        recordings = [read_recording(path, line, reading) for path in paths]
+        training = train_pressure(settings, recordings, quick=quick, seed=seed, progress=progress)
+    comparison = compare(line.pressure_model, training)
+    written = save_model(line.pressure_model, training.model)
+    simulated = training.model.provenance.simulated
+    report = sections(training, recordings, comparison)
+    write_report(report_path(written), f"Pressure model of {name}", report, simulated=simulated)
+    outcome = f"Model: {written}\nReport: {report_path(written)}"
+    if written != line.pressure_model:
+        outcome += "\nThe line keeps its present model until you run: " + shlex.join(
+            ["extruder-gateway", "activate", str(config_path), "--line", name]
+        )
+    marks = [SIMULATED] if simulated else []
+    show(Console(), [*marks, logs_table(training), *verdict(training, comparison), outcome])

@@ -1,0 +1,53 @@
+"""A line's logs as they were recorded, before any cleaning."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extruder_gateway.config.line import LineConfig
+from extruder_gateway.core.signals import SCREW_SPEED
+from extruder_gateway.core.values import Source
+from extruder_gateway.logs.options import ReadOptions
+from extruder_gateway.logs.signals import read_signals
+from extruder_models.network import Floats
+from extruder_models.record import DataSource
+
+Mask = NDArray[np.bool_]
+
+SIMULATED_COLUMN = "simulated"
+
+
+@dataclass(frozen=True)
+class Recording:
+    name: str
+    time_s: Floats
+    signals: Mapping[str, Floats]
+    """In standard units, NaN where missing."""
+    suspect: Mapping[str, Mask] = field(default_factory=dict)
+    """The rows that the gateway's own history marks as estimated or not healthy."""
+    simulated: bool = False
+    sha256: str = ""
+    notes: Sequence[str] = ()
+
+    @property
+    def source(self) -> DataSource:
+        return DataSource(file=self.name, sha256=self.sha256, rows=len(self.time_s))
+
+
+def read_recording(path: Path, line: LineConfig, options: ReadOptions) -> Recording:
+    sources = {name: f"{name}.Source" for name in line.pressures}
+    found = read_signals(path, line, options, [SCREW_SPEED], [SIMULATED_COLUMN, *sources.values()])
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    log, suspect = found.log, dict(found.suspect)
+    for name, column in sources.items():
+        if log.find(column) in log.texts:
+            estimated = log.text(column) != Source.Measured.name
+            suspect[name] = estimated | suspect.get(name, False)
+    # An export from a real line may carry the column too, filled with zeros.
+    simulated = bool(log.find(SIMULATED_COLUMN)) and not np.all(log.column(SIMULATED_COLUMN) == 0)
+    return Recording(path.name, found.time_s, found.signals, suspect, simulated, digest, log.notes)

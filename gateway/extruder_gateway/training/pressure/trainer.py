@@ -1,0 +1,136 @@
+"""Training a line's pressure model from recordings in memory."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+
+import numpy as np
+from rich.progress import Progress
+
+from extruder_gateway.core.settings import LineSettings
+from extruder_gateway.training.blind_test import BlindErrors, blind_test
+from extruder_gateway.training.pressure.cleaning import CleanLog, clean
+from extruder_gateway.training.pressure.curriculum import Curriculum, plan
+from extruder_gateway.training.pressure.recordings import Mask, Recording
+from extruder_gateway.training.pressure.workers import JoblibWorkers
+from extruder_models.fitting.relations import fit_relations
+from extruder_models.fitting.rows import BLOCK_S, Indices, Stretch
+from extruder_models.fitting.runs import Run
+from extruder_models.fitting.search import Choice, Search, Trial
+from extruder_models.network import Network
+from extruder_models.pressure import PressureModel, ScoredNetwork
+from extruder_models.record import Provenance, TrainedRange
+
+# The cycle is slow beside the networks, so each fold is blind-tested on so many windows at most.
+BLIND_WINDOWS = 2
+
+
+@dataclass(frozen=True)
+class Training:
+    model: PressureModel
+    logs: Sequence[CleanLog]
+    curriculum: Curriculum
+    choices: Sequence[Choice]
+    """In the order of the model's networks."""
+    trials: Sequence[Trial]
+    blind: Mapping[str, BlindErrors]
+
+
+def train_pressure(
+    settings: LineSettings,
+    recordings: Sequence[Recording],
+    *,
+    quick: bool = False,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Training:
+    """`quick` skips the search and the restarts, and shortens the blind test."""
+    logs = clean(recordings, settings)
+    taught = plan(logs, settings)
+    workers = JoblibWorkers(parallel=not quick, progress=progress)
+    search = Search(taught.rows, taught.input_sets, taught.pressures, workers, seed, quick)
+    choices, trials = search.run()
+    provenance = Provenance(
+        trained_at=datetime.now(UTC).replace(microsecond=0),
+        simulated=any(recording.simulated for recording in recordings),
+        sources=[recording.source for recording in recordings],
+    )
+    assemble = partial(_assemble, settings, taught, choices, provenance)
+    jobs = []
+    for fold in choices[0].trial.without_fold:
+        left_out = [stretch for stretch in taught.stretches if stretch.fold == fold]
+        networks = [choice.trial.without_fold[fold] for choice in choices]
+        model = assemble(networks, _without(taught.runs, left_out))
+        run = _blind_run(taught.runs, left_out, BLOCK_S * (1 if quick else BLIND_WINDOWS))
+        jobs.append(partial(blind_test, replace(settings, pressure_model=model), run))
+    blind: dict[str, BlindErrors] = {}
+    for errors in workers("Blind-testing the fallback", jobs):
+        for name in (name for name in taught.pressures if name in errors):
+            blind[name] = blind[name] + errors[name] if name in blind else errors[name]
+    blind = {name: errors for name, errors in blind.items() if errors.rows and errors.availability}
+    model = assemble([choice.network for choice in choices], taught.runs)
+    blind_rmse_bar = {name: errors.rmse_bar for name, errors in blind.items()}
+    model = model.model_copy(update={"blind_rmse_bar": blind_rmse_bar})
+    return Training(model, logs, taught, choices, trials, blind)
+
+
+def _assemble(
+    settings: LineSettings,
+    taught: Curriculum,
+    choices: Sequence[Choice],
+    provenance: Provenance,
+    networks: Sequence[Network],
+    runs: Sequence[Run],
+) -> PressureModel:
+    signals = {**settings.inputs, **settings.pressures}
+    ranges = {}
+    for name in taught.rows.signals:
+        values = np.concatenate(
+            [[], *(r.signals[name][r.producing] for r in runs if name in r.signals)]
+        )
+        if np.isfinite(values).any() and (name in settings.inputs or name in taught.pressures):
+            low, high = float(np.nanmin(values)), float(np.nanmax(values))
+            ranges[name] = TrainedRange(unit=signals[name].unit, low=low, high=high)
+    return PressureModel(
+        provenance=provenance,
+        ranges=ranges,
+        set_aside=taught.dead,
+        networks=[
+            ScoredNetwork(
+                network=network,
+                held_out_rmse_bar={name: s.rmse for name, s in choice.trial.held_out.items()},
+            )
+            for choice, network in zip(choices, networks, strict=True)
+        ],
+        relations=fit_relations(runs, taught.pressures),
+    )
+
+
+def _without(runs: Sequence[Run], left_out: Sequence[Stretch]) -> list[Run]:
+    kept = [np.ones(len(run.time_s), bool) for run in runs]
+    for stretch in left_out:
+        kept[stretch.run][stretch.rows] = False
+    return [_part(run, rows) for run, rows in zip(runs, kept, strict=True) if rows.any()]
+
+
+def _blind_run(runs: Sequence[Run], left_out: Sequence[Stretch], duration_s: float) -> Run:
+    """The part of a fold with the most pressure readings in production, at the service's pace."""
+    parts = []
+    for stretch in left_out:
+        run = runs[stretch.run]
+        rows = np.arange(len(run.time_s))[stretch.rows]
+        rows = rows[np.diff(run.time_s[rows] // 1, prepend=-np.inf) > 0]
+        readings = np.isfinite([values[rows] for values in run.signals.values()]).sum(axis=0)
+        so_far = np.cumsum([0, *(readings * run.producing[rows])])
+        ends = np.searchsorted(run.time_s[rows], run.time_s[rows] + duration_s)
+        counts = so_far[ends] - so_far[:-1]
+        best = np.flatnonzero(counts == counts.max())
+        first = best[len(best) // 2]
+        parts.append((counts[first], _part(run, rows[first : ends[first]])))
+    return max(parts, key=lambda part: part[0])[1]
+
+
+def _part(run: Run, rows: Mask | Indices) -> Run:
+    signals = {name: values[rows] for name, values in run.signals.items()}
+    return Run(run.name, run.time_s[rows], signals, run.producing[rows])
