@@ -16,3 +16,11 @@ def read_yaml(path: Path, model: type[Model]) -> Model:
 
 def read_json(path: Path, model: type[Model]) -> Model:
     return model.model_validate(json.loads(path.read_bytes()))
+
+
+class KeyedError(ValueError):
+    """Raised by a validator that blames a key below its own model."""
+
+    def __init__(self, keys: tuple[str | int, ...], problem: str) -> None:
+        super().__init__(problem)
+        self.keys = keys

@@ -18,6 +18,7 @@ class Tag:
 
     name: str
     config: SignalConfig
+    quantity: Quantity
     column: str
     unit: str
     from_log: Conversion
@@ -63,4 +64,4 @@ def _tag(name: str, config: SignalConfig, quantity: Quantity) -> Tag:
         low, high = (from_log.to_standard(end) for end in config.range)
         per_count = (high - low) / (config.raw[1] - config.raw[0])
         from_plc = Conversion(from_log.standard_unit, per_count, low - config.raw[0] * per_count)
-    return Tag(name, config, config.column or name, unit, from_log, from_plc)
+    return Tag(name, config, quantity, config.column or name, unit, from_log, from_plc)

@@ -20,3 +20,4 @@ def _beside_the_config(path: Path, info: ValidationInfo) -> Path:
 
 
 ConfigRelativePath = Annotated[Path, AfterValidator(_beside_the_config)]
+Name = str

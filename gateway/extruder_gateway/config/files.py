@@ -1,0 +1,73 @@
+"""Reading and writing users' files, with errors that they can act on."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from extruder_gateway.errors import UserError
+
+MEGABYTE = 1_000_000
+
+
+def read_start(path: Path, count: int, size_limit: int, remedy: str) -> bytes:
+    """The first `count` bytes of a file that is no larger than `size_limit`."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise UserError(f"{path}: this is a folder or a pipe. Name a file.")
+        if status.st_size > size_limit:
+            raise UserError(
+                f"{path}: the file is over the limit of {size_limit // MEGABYTE} MB. {remedy}"
+            )
+        with path.open("rb") as file:
+            return file.read(count)
+    except OSError as error:
+        raise UserError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
+
+
+def encoding_of(data: bytes) -> str | None:
+    """UTF-8, UTF-16 or Windows-1252. Unrestricted, the library misreads short files."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    return match.encoding if match is not None else None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """Writes UTF-8 text that appears under `path` whole or not at all."""
+    try:
+        if path.exists() and not path.is_file():
+            # A device or a pipe, such as /dev/stdout, must not be replaced by a file.
+            with path.open("w", encoding="utf-8", newline="") as file:
+                yield file
+            return
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+        try:
+            with partial.open("w", encoding="utf-8", newline="") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(
+            f"{path}: cannot be written: {error.strerror}. Check the path and its permissions."
+        ) from error
+
+
+def refuse_overwrite(out: Path, *inputs: Path) -> None:
+    for given in inputs:
+        if out.exists() and given.exists() and out.samefile(given):
+            raise UserError(f"{out}: this would overwrite an input. Give --out another name.")
+
+
+def spreadsheet_safe(text: str) -> str:
+    """Keeps a spreadsheet from running the text as a formula."""
+    return "'" + text if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text

@@ -1,0 +1,1 @@
+"""Reading logs and tables as plants and spreadsheets save them."""

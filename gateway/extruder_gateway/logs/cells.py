@@ -1,0 +1,66 @@
+"""What a single cell looks like."""
+
+import re
+import unicodedata
+from typing import TypeAlias
+
+import pandas as pd
+
+Cells: TypeAlias = "pd.Series"
+"""A column, indexed by line number. Cells are numbers, text, or NaN where empty."""
+
+# The rows from which a file's layout is worked out.
+TOP_ROWS = 300
+
+_NUMBER = re.compile(r"[-+(]?(\d[\d.,' ]*|[.,]\d+)([eE][-+]?\d+)?[-)]?")
+_DATE = (
+    r"(?:[^\W\d]+\.?,? +)?"  # a weekday
+    r"(?:\d{1,4}[-/. ]+(?:\d{1,2}|[^\W\d]{3,})[-/., ]+\d{1,4}\.?"
+    r"|[^\W\d]{3,}[-/. ]+\d{1,2}[-/, ]+\d{2,4}|\d{1,2}[^\W\d]{3}\d{2,4}|\d{8}(?=[ T]\d))"
+)
+_CLOCK = (
+    r"\d{1,2}:\d\d(?::\d\d(?:[.,:]\d+)?)?|(?<=\d[ T_-])\d\d(?:[-.]\d\d[-.]\d\d|\d{4})(?:\.\d+)?"
+)
+MOMENT = re.compile(
+    rf"(?:L?DT#|')?(?P<date>{_DATE})?(?:(?(date)[ T,_:-]+)(?P<clock>(?:{_CLOCK})(?: ?[ap]\.?m\.?)?)"
+    r" ?(?P<zone>[a-z]{1,4}|(?:UTC|GMT)?[-+]\d\d?(?::?\d\d)?)?)?",
+    re.IGNORECASE,
+)
+
+
+class CellError(Exception):
+    """The reader adds the file and the column."""
+
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(problem)
+        self.line = line
+
+
+def plain(text: str) -> str:
+    """Without padding and typography, such as no-break spaces and the long minus."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'")
+    return text.strip()
+
+
+def is_moment(text: str) -> bool:
+    """A date, a time of day, or both."""
+    match = MOMENT.fullmatch(plain(text))
+    if match is None or not (match["date"] or match["clock"]):
+        return False
+    # 1.234.567 and 1 234.5 are numbers.
+    return bool(match["clock"]) or not (is_number(text) and " " in plain(text))
+
+
+def is_number(text: str) -> bool:
+    return _NUMBER.fullmatch(plain(text)) is not None
+
+
+def is_value(text: str) -> bool:
+    return is_number(text) or is_moment(text)
+
+
+def as_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return "" if cell != cell else str(cell).removesuffix(".0")
+    return unicodedata.normalize("NFC", str(cell)).strip()

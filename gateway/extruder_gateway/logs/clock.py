@@ -1,0 +1,107 @@
+"""Puts rows in order on a clock that never steps back, and tells that clock's times again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from extruder_gateway.config.spelling import quoted
+from extruder_gateway.errors import UserError
+from extruder_gateway.logs.moments import HOUR_S
+from extruder_models.network import Floats
+
+Rows = NDArray[np.intp]
+# When summer time ends, north and south of the equator.
+_CHANGE_MONTHS, _CHANGE_HOURS = (3, 4, 9, 10, 11), (23, 0, 1, 2, 3)
+
+
+@dataclass(frozen=True)
+class Clock:
+    is_utc: bool
+    zone: ZoneInfo | None = None
+    repeated_hours: tuple[float, ...] = ()
+    """Without a zone: when each hour starts that the log ran through twice."""
+
+    @classmethod
+    def of(cls, sequences: Sequence[Floats], is_utc: bool, timezone: str | None) -> "Clock":
+        """Each sequence is one tag's times in the order logged."""
+        try:
+            zone = ZoneInfo(timezone) if timezone else None
+        except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+            raise UserError(
+                f"--timezone: {quoted(timezone or '')} is not a time zone. "
+                "Name one such as Europe/Berlin or America/Chicago."
+            ) from error
+        if is_utc or zone:
+            return cls(is_utc, zone)
+        hours = {_hour(s[row]) for s in sequences for row in _steps_back(s)}
+        return cls(is_utc, zone, tuple(sorted(hours)))
+
+    def steady(self, seconds: Floats) -> Floats:
+        """The file's times, in the order logged, without the jumps of summer time."""
+        if self.is_utc:
+            return seconds
+        second_pass = np.zeros(len(seconds), dtype=bool)
+        for row in _steps_back(seconds):
+            second_pass[row:] |= _hour(seconds[row:]) == _hour(seconds[row])
+        if self.zone is None:
+            return seconds + HOUR_S * (second_pass + self._changes_before(seconds, shifted=False))
+        wall = _datetimes(seconds)
+        zoned = wall.tz_localize(self.zone, ambiguous=~second_pass, nonexistent="NaT")
+        if zoned.hasnans:
+            raise UserError(
+                f"--timezone: the log has the time {wall[zoned.isna()][0]}, which clocks in "
+                f"{self.zone} skipped. Name the zone that the logger keeps, or leave it out."
+            )
+        offsets = (wall - zoned.tz_convert(None)).total_seconds()
+        return seconds - offsets.to_numpy(dtype=np.float64)
+
+    def iso(self, time_s: Floats) -> list[str]:
+        """ISO 8601: with an offset where one is known, otherwise as the file has it."""
+        if self.zone is not None:
+            zoned = _datetimes(time_s).tz_localize("UTC").tz_convert(self.zone)
+            return [moment.isoformat() for moment in zoned.to_pydatetime()]
+        wall = time_s - HOUR_S * self._changes_before(time_s, shifted=True)
+        texts: list[str] = np.datetime_as_string(_datetimes(wall).to_numpy(), unit="ms").tolist()
+        return [text.removesuffix(".000") + "+00:00" * self.is_utc for text in texts]
+
+    def _changes_before(self, seconds: Floats, shifted: bool) -> Rows:
+        ends = np.array(self.repeated_hours) + HOUR_S
+        return np.searchsorted(ends + shifted * HOUR_S * np.arange(len(ends)), seconds, "right")
+
+
+def is_newest_first(seconds: Floats) -> bool:
+    steps = np.diff(seconds)
+    return bool(np.sum(steps < 0) > np.sum(steps > 0))
+
+
+def spread_over_minutes(seconds: Floats) -> Floats | None:
+    """A spreadsheet drops the seconds when it saves a CSV file. None if that did not happen."""
+    minutes, first, counts = np.unique(seconds, return_index=True, return_counts=True)
+    if len(minutes) < 2 or (minutes % 60).any() or np.median(counts) < 3:
+        return None
+    slots = np.maximum(counts, np.median(counts))
+    place = np.arange(len(seconds)) - np.repeat(first, counts)
+    place[: counts[0]] += int(slots[0]) - counts[0]
+    spread: Floats = seconds + np.round(60 * place / np.repeat(slots, counts), 3)
+    return spread
+
+
+def _steps_back(seconds: Floats) -> list[int]:
+    """Rows at which the clock went from late in an hour of the night to early in the same."""
+    fell = (np.diff(seconds) < -HOUR_S / 2) & (np.diff(_hour(seconds)) == 0)
+    rows = np.flatnonzero(fell) + 1
+    when = _datetimes(seconds[rows])
+    at_night = when.month.isin(_CHANGE_MONTHS) & when.hour.isin(_CHANGE_HOURS)
+    return list(rows[at_night & (when.dayofweek >= 3)])
+
+
+def _hour(seconds: Floats) -> Floats:
+    return seconds // HOUR_S * HOUR_S
+
+
+def _datetimes(seconds: Floats) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(np.round(seconds * 1000).astype("datetime64[ms]"))

@@ -1,0 +1,179 @@
+"""A column of times, as text or as numbers, in seconds since 1970 on the file's own clock."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from extruder_gateway.config.spelling import quoted
+from extruder_gateway.logs.cells import MOMENT, CellError, Cells, plain
+from extruder_gateway.logs.dates import day_number, possible_orders
+from extruder_gateway.logs.options import DateOrder
+from extruder_models.network import Floats
+
+HOUR_S = 3600
+DAY_S = 86400
+_SPREADSHEET_EPOCH_S = -25569 * DAY_S
+# Seconds to a count, and when counting starts: Unix s, ms, µs and ns; WinCC; Windows; .NET.
+_COUNTERS = (
+    *((scale, 0) for scale in (1, 1e-3, 1e-6, 1e-9)),
+    (DAY_S / 1e6, _SPREADSHEET_EPOCH_S),
+    (1e-7, -11_644_473_600),
+    (1e-7, -62_135_596_800),
+)
+# 1990 to 2070. No two counters overlap there.
+_EARLIEST_S, _LATEST_S = 631_152_000, 3_155_760_000
+_UNIT_S = {"ms": 1e-3, "s": 1, "sec": 1, "seconds": 1, "min": 60, "minutes": 60}
+_UNIT_S |= {"h": HOUR_S, "hours": HOUR_S}
+_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2}
+_ZONE_HOURS |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_ISO_WITHOUT_ZONE = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?"
+
+
+@dataclass(frozen=True)
+class Moments:
+    seconds: Floats
+    """NaN where a row has no time."""
+    is_utc: bool = False
+    note: str | None = None
+
+
+def from_numbers(numbers: Floats, unit: str | None) -> Moments:
+    known = numbers[~np.isnan(numbers)]
+    typical = float(np.median(known)) if len(known) else 0.0
+    for scale, start_s in _COUNTERS:
+        if _EARLIEST_S < typical * scale + start_s < _LATEST_S:
+            return Moments(numbers * scale + start_s, is_utc=start_s != _SPREADSHEET_EPOCH_S)
+    if 1990e10 < typical < 2070e10:
+        digits = pd.Series(numbers).map("{:.0f}".format)
+        return Moments(_seconds(pd.to_datetime(digits, format="%Y%m%d%H%M%S", errors="coerce")))
+    steps = np.diff(np.unique(known))
+    may_be_days = unit not in _UNIT_S and (len(steps) == 0 or np.median(steps) < 0.05)
+    if may_be_days and _EARLIEST_S < typical * DAY_S + _SPREADSHEET_EPOCH_S < _LATEST_S:
+        return Moments(from_spreadsheet_days(numbers))
+    unit = unit if unit in _UNIT_S else "s"
+    note = f"Times are numbers, read as {unit} from the start, and are shown from 1970-01-01."
+    return Moments(numbers * _UNIT_S[unit or "s"], note=note)
+
+
+def from_spreadsheet_days(days: Floats) -> Floats:
+    return days * DAY_S + _SPREADSHEET_EPOCH_S
+
+
+def from_texts(cells: Cells, order: DateOrder | None, witness: Floats | None = None) -> Moments:
+    """`witness` is the same times from another column, which can settle day and month."""
+    codes, distinct = pd.factorize(cells)
+    texts = distinct.astype(str)
+
+    def spread(values: Floats) -> Floats:
+        return np.append(values, np.nan)[codes]
+
+    def refuse(index: int, problem: str) -> CellError:
+        return CellError(
+            cells.index[np.argmax(codes == index)], f"{quoted(texts[index])} {problem}"
+        )
+
+    if (quick := _from_iso(texts)) is not None:
+        return Moments(spread(quick.seconds), quick.is_utc)
+    split = [_split(text) for text in texts.tolist()]
+    clock_s = np.array([clock for _, clock, _ in split], dtype=np.float64)
+    is_time = ~np.isnan(clock_s)
+    date_codes, dates = pd.factorize(np.array([date for date, _, _ in split], dtype=object))
+    has_date = date_codes >= 0
+    has_zone = np.array([zoned for _, _, zoned in split], dtype=bool)
+    for has, part in ((has_date, "date"), (has_zone, "time zone")):
+        if has.any() and (is_time & ~has).any():
+            lacking = int(np.argmax(is_time & ~has))
+            raise refuse(lacking, f"has no {part}, as other rows do. Write all times alike.")
+    if not has_date.any():
+        note = "Times have no dates, and are shown from 1970-01-01."
+        return Moments(_across_midnight(spread(clock_s)), note=note)
+
+    readings = {}
+    for candidate in [order] if order else possible_orders(dates.tolist()):
+        days = np.array([*(day_number(date, candidate) for date in dates), None], dtype=np.float64)
+        readings[candidate] = spread(days[date_codes] * DAY_S + clock_s)
+    fitting = _settle(readings, witness)
+    if len(fitting) > 1:
+        raise refuse(
+            int(np.argmax(has_date)),
+            "could have the day or the month first, and nothing in the file settles it. Pass "
+            + " or ".join(f"--date-order {candidate}" for candidate in fitting)
+            + ".",
+        )
+    return Moments(readings[fitting[0]], bool(has_zone.any()))
+
+
+def _settle(readings: dict[DateOrder, Floats], witness: Floats | None) -> list[DateOrder]:
+    """The orders that the file leaves open."""
+    times = {order: np.unique(s[~np.isnan(s)]) for order, s in readings.items()}
+    most = max(map(len, times.values()))
+    fitting: list[DateOrder] = []
+    for order in (order for order in times if len(times[order]) == most):
+        if not any(np.array_equal(times[order], times[other]) for other in fitting):
+            fitting.append(order)
+    if witness is not None:
+        agreeing = [o for o in fitting if (np.abs(readings[o] - witness) < DAY_S).any()]
+        fitting = agreeing or fitting
+
+    def midnights_run_through(order: DateOrder) -> int:
+        next_day = np.diff(times[order] // DAY_S) == 1
+        return int(np.sum(next_day & (np.diff(times[order]) <= HOUR_S)))
+
+    most = max(map(midnights_run_through, fitting))
+    return [order for order in fitting if midnights_run_through(order) == most]
+
+
+def _from_iso(texts: "pd.Index[str]") -> Moments | None:
+    """The commonest spelling, ten times faster than the general way."""
+    if len(texts) == 0 or not re.match(_ISO_WITHOUT_ZONE, texts[0]):
+        return None
+    try:
+        times = pd.to_datetime(texts, format="ISO8601")
+    except ValueError:
+        return None
+    return Moments(_seconds(pd.Series(times)), is_utc=times.tz is not None)
+
+
+def _seconds(times: "pd.Series[pd.Timestamp]") -> Floats:
+    since = times - pd.Timestamp(0, tz=times.dt.tz).as_unit("s")
+    return since.dt.total_seconds().to_numpy(dtype=np.float64)
+
+
+def _split(text: str) -> tuple[str | None, float, bool]:
+    """The date, the seconds into that day (in UTC if it has a zone), and whether it has one."""
+    match = MOMENT.fullmatch(plain(text))
+    if match is None or not any(match.groups()):
+        return None, np.nan, False
+    date, clock, zone = match.groups()
+    return date, _clock_s(clock or "00:00") - _offset_s(zone or "Z"), zone is not None
+
+
+@lru_cache(maxsize=DAY_S)
+def _clock_s(clock: str) -> float:
+    match = re.match(r"(\d\d?)\D?(\d\d)(?:\D?(\d\d)(?:\D(\d+))?)? ?([apAP])?", clock)
+    assert match is not None
+    hour, minute, second = (int(field or 0) for field in match.groups()[:3])
+    if hour > (12 if match[5] else 24) or minute > 59 or second > 60:
+        return np.nan
+    if match[5]:
+        hour = hour % 12 + 12 * (match[5] in "pP")
+    return hour * HOUR_S + minute * 60 + second + float(f"0.{match[4] or 0}")
+
+
+@lru_cache(maxsize=64)
+def _offset_s(zone: str) -> float:
+    match = re.search(r"([-+])(\d\d?):?(\d\d)?$", zone)
+    if match is None:
+        return _ZONE_HOURS.get(zone.upper(), np.nan) * HOUR_S
+    return int(match[1] + "1") * (int(match[2]) * HOUR_S + int(match[3] or 0) * 60)
+
+
+def _across_midnight(clock_s: Floats) -> Floats:
+    known = ~np.isnan(clock_s)
+    if known.any():
+        unwrapped = np.unwrap(clock_s[known], period=DAY_S)
+        clock_s[known] = unwrapped - unwrapped.min() // DAY_S * DAY_S
+    return clock_s

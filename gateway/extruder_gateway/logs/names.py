@@ -1,0 +1,51 @@
+"""Column names: the unit in them, and matching them however they were typed."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from extruder_gateway.config.spelling import folded, nearest, quoted
+from extruder_gateway.config.units import is_unit
+from extruder_gateway.errors import UserError
+
+_BRACKETED = re.compile(r"(.*?)\s*(?:\[([^\[\]]*)\]|\(([^()]*)\))")
+TIME_NAME = re.compile(
+    r"(elapsed|local|utc|unix|epoch|sample|log|source)?"
+    r"(t|ts|time|date|datetime|dateandtime|timestamp|timestring|epoch|elapsed|seconds|zeit"
+    r"|uhrzeit|zeitstempel|datum|horodatage|temps|heure|fecha|hora|tiempo|tempo|ora|tijd)"
+    r"(utc|local|unix)?(?P<unit>s|sec|seconds|ms|min|minutes|h|hours)?"
+)
+
+
+def split_unit(name: str) -> tuple[str, str | None]:
+    """ "Head pressure [bar]" is "Head pressure" in bar."""
+    match = _BRACKETED.fullmatch(name)
+    if match and match[1] and is_unit(unit := (match[2] or match[3] or "").strip()):
+        return match[1], unit
+    return name, None
+
+
+def find_name(path: Path, wanted: str, names: Sequence[str]) -> str | None:
+    """The closest spelling wins, so "P1.1" and "P11" can both be told apart."""
+    for spelling in (str, str.casefold, folded, lambda name: folded(split_unit(name)[0])):
+        key = spelling(wanted)
+        matches = [name for name in names if key and spelling(name) == key]
+        if len(matches) > 1:
+            raise UserError(
+                f"{path}: {len(matches)} columns match {quoted(wanted)}: "
+                f"{', '.join(map(quoted, matches[:5]))}. Rename or delete all but one."
+            )
+        if matches:
+            return matches[0]
+    return None
+
+
+def require_name(path: Path, wanted: str, names: Sequence[str], remedy: str = "") -> str:
+    found = find_name(path, wanted, names)
+    if found is None:
+        close = ", ".join(map(quoted, nearest(wanted, filter(None, names), 3, likeness=0)))
+        raise UserError(
+            f"{path}: there is no column {quoted(wanted)}. The nearest names are {close}. "
+            + (remedy or "Rename the column, or add it.")
+        )
+    return found

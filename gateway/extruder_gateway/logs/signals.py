@@ -1,0 +1,99 @@
+"""A line's signals, picked from a log or a table and converted to standard units."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extruder_gateway.config.line import LineConfig, Tag
+from extruder_gateway.config.spelling import quoted
+from extruder_gateway.config.units import Conversion
+from extruder_gateway.core.values import Health
+from extruder_gateway.errors import UserError
+from extruder_gateway.logs.log import Log, read_log
+from extruder_gateway.logs.options import ReadOptions
+from extruder_gateway.logs.table import Table
+from extruder_models.network import Floats
+
+
+@dataclass(frozen=True)
+class LineLog:
+    log: Log
+    signals: dict[str, Floats]
+    """Those that the log has, on `time_s`. NaN is a missing reading."""
+    suspect: dict[str, NDArray[np.bool_]]
+    """Where the log is our own: the rows in which a transducer was not healthy."""
+
+    @property
+    def time_s(self) -> Floats:
+        return self.log.time_s
+
+
+def read_signals(
+    path: Path,
+    line: LineConfig,
+    options: ReadOptions | None = None,
+    required: Collection[str] | None = None,
+    also: Collection[str] = (),
+) -> LineLog:
+    """By default, only a pressure with neither a node nor a column may be absent."""
+    if required is None:
+        wired = (name for name, given in line.pressures.items() if given.node or given.column)
+        required = [*line.inputs, *wired]
+    ours = [f"{name}.{output}" for name in line.tags for output in ("Measured", "Health")]
+    columns = [tag.column for tag in line.tags.values()]
+    log = read_log(path, options, [*columns, *ours, *line.inputs, "State", *also])
+    # Our own files have standard units and the signals' own names, whatever the plant uses.
+    is_ours = any(name in log.names for name in ours) or {"State", "Alarms"} <= set(log.names)
+    signals, suspect = {}, {}
+    for name, tag in line.tags.items():
+        own = (log.find(f"{name}.Measured") or log.find(name)) if is_ours else None
+        if own in log.tags or (own and own.endswith(".Measured")):
+            signals[name] = log.column(own)
+        elif name in required or log.find(tag.column):
+            column = log.require(tag.column, f"Set `column` for {name} in the config.")
+            signals[name] = _converted(log, column, tag)
+        if name in signals and (health := log.find(f"{name}.Health")) in log.texts:
+            suspect[name] = log.text(health) != Health.Normal.name
+    if len(log.time_s) == 0:
+        raise UserError(f"{path}: the log has no samples of this line's signals.")
+    return LineLog(log, signals, suspect)
+
+
+def table_signal(table: Table, tag: Tag, allow_empty: bool = False) -> Floats:
+    """The column with the signal's name, or else with its `column`."""
+    name = table.find(tag.name) or table.find(tag.column) or table.require(tag.name)
+    conversion = _conversion(table.path, name, table.unit(name), tag)
+    return table.numbers(name, allow_empty) * conversion.scale + conversion.offset
+
+
+def _converted(log: Log, column: str, tag: Tag) -> Floats:
+    if column in log.texts:
+        word = next(filter(None, log.texts[column]), "")
+        log.notes.append(f"{quoted(column)} holds no numbers, only text such as {quoted(word)}.")
+    stated = log.tags[column].unit if column in log.tags else None
+    conversion = _conversion(log.path, column, stated, tag)
+    if conversion != tag.from_log:
+        log.notes.append(f"{quoted(column)} was read in {stated}, as the log says, not {tag.unit}.")
+    values = log.column(column) * conversion.scale + conversion.offset
+    if log.rows_s is not None and not log.options.hold and 0.5 < np.isnan(values).mean() < 1:
+        log.notes.append(
+            f"{quoted(column)} is mostly empty. If it is logged on change, pass --hold."
+        )
+    return values
+
+
+def _conversion(path: Path, column: str, stated: str | None, tag: Tag) -> Conversion:
+    """A unit that the file states outranks the config's, which may be the PLC's alone."""
+    unit = tag.quantity.spelt(stated) if stated else None
+    if unit is None:
+        return tag.from_log
+    conversion = tag.quantity.units[unit]
+    if conversion.standard_unit != tag.from_log.standard_unit:
+        raise UserError(
+            f"{path}: column {quoted(column)} is in {unit}, and the config has {tag.name} in "
+            f"{tag.unit}. One cannot be converted to the other: correct `unit`, or the file."
+        )
+    return conversion

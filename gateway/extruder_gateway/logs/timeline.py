@@ -1,0 +1,90 @@
+"""The time of each row, from the columns that hold it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from extruder_gateway.config.spelling import quoted
+from extruder_gateway.errors import UserError
+from extruder_gateway.logs import moments
+from extruder_gateway.logs.cells import Cells, is_number
+from extruder_gateway.logs.grid import Grid
+from extruder_gateway.logs.layout import TimeColumns
+from extruder_gateway.logs.moments import DAY_S, Moments
+from extruder_gateway.logs.options import DateOrder
+
+# 1900 to 2200.
+_EARLIEST_S, _LATEST_S = -2.2e9, 7.2e9
+
+
+def read_times(
+    grid: Grid, cells: Mapping[int, Cells], time: TimeColumns, order: DateOrder | None
+) -> Moments:
+    """NaN in rows that are not data: empty ones, totals, a header that comes again."""
+    with grid.blaming(time.main):
+        found = _combined(grid, cells, time, order)
+    is_time = (found.seconds > _EARLIEST_S) & (found.seconds < _LATEST_S)
+    own = cells[time.main]
+    unread = own[~is_time].dropna().astype(str)
+    if time.date is not None:
+        unread = (cells[time.date][unread.index].fillna("").astype(str) + " " + unread).str.strip()
+    # The last line may be a footer, or cut short by a logger that is still writing.
+    last_line = own.last_valid_index()
+    for line in unread.index[unread.str.contains(r"\d") & ~unread.str.startswith("#")]:
+        if line != last_line or not is_time.any():
+            raise UserError(
+                f"{grid.place(line, time.main)}: {quoted(unread[line])} is not a time "
+                + (f"in the order {order}" if order else "like the others")
+                + ". Correct it, or delete the row."
+            )
+    _refuse_other_headers(grid, cells, time, unread)
+    if not is_time.any() and own.notna().any():
+        raise UserError(f"{grid.place(own.index[0], time.main)}: the column holds no times.")
+    if len(unread):
+        grid.notes.append(
+            f"Left out {len(unread):,} row(s) without a time, the first on line {unread.index[0]}."
+        )
+    seconds = np.where(is_time, np.round(found.seconds, 3), np.nan)
+    return Moments(seconds, found.is_utc, found.note)
+
+
+def _combined(
+    grid: Grid, cells: Mapping[int, Cells], time: TimeColumns, order: DateOrder | None
+) -> Moments:
+    own = cells[time.main]
+    if time.date is None and time.is_numeric:
+        return moments.from_numbers(grid.numbers(time.main, own), time.unit)
+    witness = None
+    if time.witness is not None:
+        numbers = grid.numbers(time.witness, cells[time.witness])
+        witness = moments.from_numbers(numbers, None).seconds
+    if time.date is None:
+        return moments.from_texts(own, order, witness)
+    dates = cells[time.date].ffill()
+    first = str(dates.dropna().iloc[0])
+    if is_number(first) and first.count(".") < 2 and len(first) != len("20260304"):
+        days = moments.from_spreadsheet_days(grid.numbers(time.date, dates))
+    elif time.is_numeric:
+        days = moments.from_texts(dates, order).seconds
+    else:
+        joined = dates.astype(str).str.removesuffix(".0") + " " + own.astype(str)
+        return moments.from_texts(joined.where(own.notna()), order, witness)
+    if not time.is_numeric:
+        return Moments(days + moments.from_texts(own, order).seconds % DAY_S)
+    into_day = grid.numbers(time.main, own)
+    return Moments(days + np.where((into_day >= 0) & (into_day <= 1), into_day * DAY_S, np.nan))
+
+
+def _refuse_other_headers(
+    grid: Grid, cells: Mapping[int, Cells], time: TimeColumns, unread: Cells
+) -> None:
+    """Exports pasted one below another must have their columns in the same order."""
+    lines = unread.index[cells[time.main][unread.index] == grid.names[time.main]]
+    for column, values in cells.items():
+        name = "".join(grid.names[column : column + 1])
+        for line, cell in values[lines].dropna().items():
+            if not name.endswith(str(cell).strip()):
+                raise UserError(
+                    f"{grid.path}:{line}: a second header has {quoted(str(cell))} where the first "
+                    f"has {quoted(name)}. Split the file there."
+                )

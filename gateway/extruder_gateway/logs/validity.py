@@ -1,0 +1,71 @@
+"""Columns that say whether a sample is valid."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from extruder_gateway.config.spelling import folded
+from extruder_gateway.logs.cells import CellError, Cells
+
+FLAG_NAME = re.compile(
+    r"(?P<tag>.*?)(?:(?P<one_is_good>validity|valid|gültig)|(?P<zero_is_good>invalid|questionable)"
+    r"|(?:opc|data)?(?P<quality>quality|qualität|qualité)(?:code)?|status(?:code)?|flag|q)"
+)
+_GOOD = ("good", "ok", "valid", "gut", "gültig", "bon")
+_BAD = ("bad", "uncertain", "invalid", "schlecht", "ungültig")
+_TRUTH = {"true": "1", "yes": "1", "wahr": "1", "false": "0", "no": "0", "falsch": "0"}
+# Classic OPC keeps quality in a byte, good from 128 up. In OPC UA the top two bits are 0 if good.
+_CLASSIC_GOOD, _UA_UNCERTAIN = 128, 1 << 30
+
+
+def holds_flags(name: re.Match[str], sample: Iterable[str]) -> bool:
+    """A column named Status may as well hold the state of a motor, so its cells must show it."""
+    cells = {folded(cell) for cell in sample} - {""}
+    if name["one_is_good"] or name["zero_is_good"]:
+        return cells <= {"0", "1", "2", "00", "10", *_TRUTH, *_GOOD, *_BAD}
+    if name["quality"] and ("192" in cells or cells <= {"0", "1"}):
+        return True
+    return any(cell.startswith(("good", *_BAD)) for cell in cells) or (
+        bool(name["quality"]) and any(cell.startswith(_GOOD) for cell in cells)
+    )
+
+
+def valid_rows(name: str, cells: Cells) -> NDArray[np.bool_]:
+    """An empty flag says nothing against a sample; a word that is not known does."""
+    match = FLAG_NAME.fullmatch(folded(name))
+    assert match is not None
+    codes, distinct = pd.factorize(cells)
+    words = [str(cell).strip().lower() for cell in distinct]
+    numbers = [_code(_TRUTH.get(word, word)) for word in words]
+    seen = {number for number in numbers if number is not None}
+    if match["one_is_good"]:
+        good = {1}
+    elif match["zero_is_good"]:
+        good = {0}
+    elif any(_CLASSIC_GOOD <= number < 256 for number in seen):
+        good = {number for number in seen if _CLASSIC_GOOD <= number < 256}
+    elif len(seen) < 2 or any(not 0 <= number < _UA_UNCERTAIN for number in seen):
+        good = {number for number in seen if 0 <= number < _UA_UNCERTAIN}
+    elif match["quality"] and seen == {0, 1} and np.mean(codes == numbers.index(1)) > 0.5:
+        good = {1}
+    else:
+        raise CellError(
+            cells.index[0],
+            "it is not clear which of its codes mark a good sample. End its name in "
+            '"valid" if 1 does, or in "invalid" if 0 does.',
+        )
+    verdicts = [
+        word.startswith(_GOOD) or not word if number is None else number in good
+        for word, number in zip(words, numbers, strict=True)
+    ]
+    return np.array([*verdicts, True])[codes]
+
+
+def _code(word: str) -> int | None:
+    try:
+        return int(word, 16) if word.startswith("0x") else int(re.sub(r"[.,]0+$", "", word))
+    except ValueError:
+        return None
