@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
+from typing import TypeAlias
 
 import rich.box
 import rich.table
@@ -47,7 +48,7 @@ class Table:
     """So many columns are aligned left. The rest hold numbers."""
 
 
-Block = str | Bullets | Table | Figure
+Block: TypeAlias = str | Bullets | Table | Figure
 """A string is a paragraph. All text is plain, except in a figure: see `plot_text`."""
 
 

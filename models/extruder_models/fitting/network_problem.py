@@ -83,8 +83,8 @@ class NetworkProblem:
 
     def _layers(self, parameters: Floats, known: NDArray[np.bool_]) -> list[Singles]:
         """An output without a target is held at zero, as its target is."""
-        *hidden, last = as_layers(parameters.astype(np.float32), self._sizes)
-        return [*hidden, last * known]
+        *hidden, last = as_layers(parameters, self._sizes)
+        return [layer.astype(np.float32) for layer in (*hidden, last * known)]
 
     def _feed(self, parameters: Floats) -> None:
         # The equations are asked for at the point whose cost was just accepted.

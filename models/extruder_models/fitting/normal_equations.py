@@ -68,8 +68,8 @@ class NormalEquations:
         shapes = [gradient.shape for gradient in self._gradients]
         for (lower, upper), sums in self._blocks.items():
             (inputs, units), (upper_inputs, upper_units) = shapes[lower], shapes[upper]
-            block = sums.reshape(upper_units, units, upper_inputs, inputs).T.transpose(0, 2, 1, 3)
-            block = block.reshape(inputs * units, -1)
+            by_index = sums.reshape(upper_units, units, upper_inputs, inputs)
+            block = by_index.transpose(3, 1, 2, 0).reshape(inputs * units, -1)
             curvature[places[lower], places[upper]] += block
             if lower != upper:
                 curvature[places[upper], places[lower]] += block.T

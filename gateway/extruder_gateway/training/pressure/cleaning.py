@@ -14,6 +14,7 @@ from extruder_gateway.training.pressure.recordings import Mask, Recording
 from extruder_gateway.training.pressure.samples import SHORT_GAP_S, Flaw, bridge, flawed_samples
 from extruder_models.fitting.runs import Run
 from extruder_models.network import Floats
+from extruder_models.record import DataSource
 
 # Two logs whose common times agree this often are exports of the same hours.
 SAME_HOURS_SHARE = 0.9
@@ -32,6 +33,8 @@ class Repair:
 @dataclass
 class CleanLog:
     run: Run
+    source: DataSource
+    reading_notes: Sequence[str]
     period_s: float
     repeated_rows: int
     """Rows that an earlier log holds too."""
@@ -88,7 +91,8 @@ def _clean_samples(
     period_s = float(np.median(np.diff(time_s))) if len(time_s) > 1 else 0.0
     repeated = _repeated(recording, earlier)[single]
     producing = _producing(time_s, signals[SCREW_SPEED], specs[SCREW_SPEED], period_s) & ~repeated
-    log = CleanLog(Run(recording.name, time_s, signals, producing), period_s, int(repeated.sum()))
+    run = Run(recording.name, time_s, signals, producing)
+    log = CleanLog(run, recording.source, recording.notes, period_s, int(repeated.sum()))
     for name, found in flaws.items():
         counted = np.zeros(len(time_s), bool)
         for flaw, rows in found.items():
@@ -121,6 +125,8 @@ def _repeated(recording: Recording, earlier: Sequence[Recording]) -> Mask:
     """A row that is in two logs would be tested on after being learned."""
     repeated = np.zeros(len(recording.time_s), bool)
     for other in earlier:
+        if other.time_s[-1] < recording.time_s[0] or other.time_s[0] > recording.time_s[-1]:
+            continue
         _, ours, theirs = np.intersect1d(recording.time_s, other.time_s, return_indices=True)
         agree = [
             np.isclose(values[ours], other.signals[name][theirs], rtol=1e-3, equal_nan=True)

@@ -13,7 +13,7 @@ from extruder_gateway.config.settings import bare_settings
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.training.pressure.comparison import compare
-from extruder_gateway.training.pressure.recordings import read_recording
+from extruder_gateway.training.pressure.recordings import read_recordings
 from extruder_gateway.training.pressure.sections import sections
 from extruder_gateway.training.pressure.trainer import train_pressure
 from extruder_gateway.training.pressure.verdict import logs_table, verdict
@@ -40,15 +40,14 @@ def train_from_files(
             "Add `pressure_model: pressure.json` to the line."
         )
     columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
-    errors = Console(stderr=True)
-    with Progress(*columns, console=errors, disable=not errors.is_terminal) as progress:
+    with Progress(*columns) as progress:
         paths = progress.track(logs, description="Reading the logs")
-        recordings = [read_recording(path, line, reading) for path in paths]
+        recordings = read_recordings(paths, line, reading)
         training = train_pressure(settings, recordings, quick=quick, seed=seed, progress=progress)
     comparison = compare(line.pressure_model, training)
     written = save_model(line.pressure_model, training.model)
     simulated = training.model.provenance.simulated
-    report = sections(training, recordings, comparison)
+    report = sections(training, comparison)
     write_report(report_path(written), f"Pressure model of {name}", report, simulated=simulated)
     outcome = f"Model: {written}\nReport: {report_path(written)}"
     if written != line.pressure_model:
@@ -56,4 +55,6 @@ def train_from_files(
             ["extruder-gateway", "activate", str(config_path), "--line", name]
         )
     marks = [SIMULATED] if simulated else []
-    show(Console(), [*marks, logs_table(training), *verdict(training, comparison), outcome])
+    console = Console()
+    console.print()
+    show(console, [*marks, logs_table(training), *verdict(training, comparison), outcome])

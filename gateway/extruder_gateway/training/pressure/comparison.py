@@ -48,8 +48,7 @@ def compare(path: Path, training: Training) -> Comparison | None:
     if not np.isfinite(list(measured.values())).any():
         return Comparison(obstacle="It was trained for other signals.")
     seen = {source.sha256 for source in present.provenance.sources}
-    fresh = [source.file for source in new.provenance.sources if source.sha256 not in seen]
-    unseen = np.array([run.name in fresh for run in training.curriculum.runs])[rows.run]
+    unseen = np.array([log.source.sha256 not in seen for log in training.curriculum.logs])[rows.run]
     fair = {name: np.where(unseen, values, np.nan) for name, values in measured.items()}
     if any_fair := bool(np.isfinite(list(fair.values())).any()):
         measured = fair

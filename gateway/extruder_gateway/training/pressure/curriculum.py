@@ -51,7 +51,8 @@ WHAT_TO_RECORD = (
 
 @dataclass(frozen=True)
 class Curriculum:
-    runs: list[Run]
+    logs: list[CleanLog]
+    """Those that teach something."""
     stretches: list[Stretch]
     rows: Rows
     pressures: list[str]
@@ -67,8 +68,8 @@ class Curriculum:
         return list(dict.fromkeys(sets))
 
     @property
-    def names(self) -> list[str]:
-        return [run.name for run in self.runs]
+    def runs(self) -> list[Run]:
+        return [log.run for log in self.logs]
 
     @property
     def by_whole_runs(self) -> bool:
@@ -88,7 +89,8 @@ def plan(logs: Sequence[CleanLog], settings: LineSettings) -> Curriculum:
             else:
                 unused[name] = lack + _main_flaw(logs, name)
     pressures = [name for name in settings.pressures if name not in dead | unused]
-    runs = [log.run for log in logs if any(_usable(log, name).any() for name in pressures)]
+    useful = [log for log in logs if any(_usable(log, name).any() for name in pressures)]
+    runs = [log.run for log in useful]
     optional = [name for name in OPTIONAL_INPUTS if name in settings.inputs]
     if pressures:
         names = [SCREW_SPEED, *optional, *pressures]
@@ -109,7 +111,14 @@ def plan(logs: Sequence[CleanLog], settings: LineSettings) -> Curriculum:
             unused[name] = why + _main_flaw(logs, name)
         else:
             inputs.append(name)
-    return Curriculum(runs, stretches, rows, pressures, inputs, dead, unused)
+    return Curriculum(useful, stretches, rows, pressures, inputs, dead, unused)
+
+
+def steady_rows(run: Run) -> Mask:
+    """Production without its ramps, which pass through speeds too quickly to teach them."""
+    speed = run.signals[SCREW_SPEED]
+    earlier = speed[np.searchsorted(run.time_s, run.time_s - LEAST_HOLD_S / 2)]
+    return run.producing & (np.abs(speed - earlier) < (LEAST_SPEED_RATIO - 1) * speed)
 
 
 def _usable(log: CleanLog, name: str) -> Mask:
@@ -122,11 +131,9 @@ def _lack(logs: Sequence[CleanLog], name: str) -> str | None:
     speeds, seconds, steady = [], [], []
     for log in logs:
         usable = _usable(log, name)
-        speed, time_s = log.run.signals[SCREW_SPEED][usable], log.run.time_s[usable]
-        earlier = speed[np.searchsorted(time_s, time_s - LEAST_HOLD_S / 2)]
-        speeds.append(speed)
-        seconds.append(np.full(len(speed), log.period_s))
-        steady.append(np.abs(speed - earlier) < (LEAST_SPEED_RATIO - 1) * speed)
+        speeds.append(log.run.signals[SCREW_SPEED][usable])
+        seconds.append(np.full(usable.sum(), log.period_s))
+        steady.append(steady_rows(log.run)[usable])
     speed, row_s = np.concatenate(speeds), np.concatenate(seconds)
     if not speed.size:
         return "there is no production to learn from"

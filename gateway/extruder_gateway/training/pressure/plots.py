@@ -19,11 +19,11 @@ def over_time(training: Training) -> Figure:
     taught = training.curriculum
     rows = taught.rows.take(evenly(np.arange(len(taught.rows)), MOST_POINTS))
     predicted = held_out_predictions(rows, training.choices[0].trial.without_fold)
-    production_h = sum(log.production_s for log in training.logs if log.run.name in taught.names)
+    production_h = sum(log.production_s for log in taught.logs)
     hours = np.linspace(0, production_h / 3600, len(rows))
     stamps = np.datetime_as_string(rows.time_s.astype("datetime64[s]"))
     places = [
-        f"{plot_text(taught.names[run])}<br>{stamp}"
+        f"{plot_text(taught.logs[run].run.name)}<br>{stamp}"
         for run, stamp in zip(rows.run, stamps, strict=True)
     ]
     figure = make_subplots(

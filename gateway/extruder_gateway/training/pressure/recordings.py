@@ -1,7 +1,7 @@
 """A line's logs as they were recorded, before any cleaning."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from extruder_gateway.config.line import LineConfig
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.core.values import Source
+from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.signals import read_signals
 from extruder_models.network import Floats
@@ -19,6 +20,8 @@ from extruder_models.record import DataSource
 Mask = NDArray[np.bool_]
 
 SIMULATED_COLUMN = "simulated"
+# Over a month at a row a second. The memory needed grows with the rows.
+MOST_ROWS = 3_000_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,20 @@ class Recording:
     @property
     def source(self) -> DataSource:
         return DataSource(file=self.name, sha256=self.sha256, rows=len(self.time_s))
+
+
+def read_recordings(
+    paths: Iterable[Path], line: LineConfig, options: ReadOptions
+) -> list[Recording]:
+    recordings = []
+    for path in paths:
+        recordings.append(read_recording(path, line, options))
+        if sum(len(recording.time_s) for recording in recordings) > MOST_ROWS:
+            raise UserError(
+                f"{path}: with this file the logs pass {MOST_ROWS:,} rows, the most that training "
+                "takes. Pick the days that differ most, or export a row every 5 or 10 s."
+            )
+    return recordings
 
 
 def read_recording(path: Path, line: LineConfig, options: ReadOptions) -> Recording:

@@ -30,8 +30,8 @@ class Flaw(Enum):
     SUSPECT = "marked as estimated or suspect"
     PINNED = "pinned near the top of its range"
     FROZEN = "frozen"
-    COLLAPSED = "near zero under load"
-    UNRESPONSIVE = "dead, the same at every speed"
+    COLLAPSED = "dead (near zero under load)"
+    UNRESPONSIVE = "dead (the same reading at every speed)"
 
 
 def flawed_samples(values: Floats, signal: Signal) -> dict[Flaw, Mask]:

@@ -1,12 +1,11 @@
 """The pressure report, section by section."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from extruder_gateway.training.pressure import plots
 from extruder_gateway.training.pressure.comparison import Comparison
-from extruder_gateway.training.pressure.recordings import Recording
 from extruder_gateway.training.pressure.trainer import Training
 from extruder_gateway.training.pressure.verdict import left_out, logs_table, verdict
 from extruder_gateway.training.report import Block, Bullets, Section, Table
@@ -15,9 +14,7 @@ from extruder_models.fitting.scores import Score, overall_rmse
 from extruder_models.fitting.search import Trial
 
 
-def sections(
-    training: Training, recordings: Sequence[Recording], comparison: Comparison | None
-) -> list[Section]:
+def sections(training: Training, comparison: Comparison | None) -> list[Section]:
     over_time = (
         f"The network sees only the machine's inputs, and here it predicts {left_out(training)} "
         "that it was not fitted to. Dotted lines part the logs. Drag to zoom."
@@ -29,7 +26,7 @@ def sections(
         *([_present_model(comparison)] if comparison and not comparison.obstacle else []),
         Section("Training ranges", _ranges(training)),
         Section("Input sets", _input_sets(training)),
-        Section("Cleaning", _cleaning(training, recordings)),
+        Section("Cleaning", _cleaning(training)),
         Section("Correlations", _correlations(training)),
         Section("Search", _search(training)),
     ]
@@ -101,7 +98,7 @@ def _input_sets(training: Training) -> list[Block]:
     ]
 
 
-def _cleaning(training: Training, recordings: Sequence[Recording]) -> list[Block]:
+def _cleaning(training: Training) -> list[Block]:
     rows = [
         [
             log.run.name,
@@ -118,7 +115,7 @@ def _cleaning(training: Training, recordings: Sequence[Recording]) -> list[Block
         "Short gaps are interpolated, and long ones are left out.",
         logs_table(training),
         Table(header, rows, word_columns=3) if rows else "No sample needed repair.",
-        Bullets([f"{one.name}: {note}" for one in recordings for note in one.notes]),
+        Bullets([f"{log.run.name}: {n}" for log in training.logs for n in log.reading_notes]),
     ]
 
 

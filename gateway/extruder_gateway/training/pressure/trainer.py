@@ -9,21 +9,29 @@ import numpy as np
 from rich.progress import Progress
 
 from extruder_gateway.core.settings import LineSettings
-from extruder_gateway.training.blind_test import BlindErrors, blind_test
+from extruder_gateway.core.signals import SCREW_SPEED
+from extruder_gateway.training.blind_test import PERIOD_S, BlindErrors, blind_test
 from extruder_gateway.training.pressure.cleaning import CleanLog, clean
-from extruder_gateway.training.pressure.curriculum import Curriculum, plan
+from extruder_gateway.training.pressure.curriculum import (
+    OPTIONAL_INPUTS,
+    Curriculum,
+    plan,
+    steady_rows,
+)
 from extruder_gateway.training.pressure.recordings import Mask, Recording
 from extruder_gateway.training.pressure.workers import JoblibWorkers
 from extruder_models.fitting.relations import fit_relations
-from extruder_models.fitting.rows import BLOCK_S, Indices, Stretch
+from extruder_models.fitting.rows import Indices, Stretch
 from extruder_models.fitting.runs import Run
 from extruder_models.fitting.search import Choice, Search, Trial
 from extruder_models.network import Network
 from extruder_models.pressure import PressureModel, ScoredNetwork
 from extruder_models.record import Provenance, TrainedRange
 
-# The cycle is slow beside the networks, so each fold is blind-tested on so many windows at most.
+# The cycle is slow beside the networks, so each fold is blind-tested on so many windows at most,
+# with rows at least so far apart.
 BLIND_WINDOWS = 2
+BLIND_ROW_S = 2.0
 
 
 @dataclass(frozen=True)
@@ -56,42 +64,47 @@ def train_pressure(
         simulated=any(recording.simulated for recording in recordings),
         sources=[recording.source for recording in recordings],
     )
-    assemble = partial(_assemble, settings, taught, choices, provenance)
+    assemble = partial(_assemble, taught, choices, provenance, _ranges(settings, taught))
     jobs = []
     for fold in choices[0].trial.without_fold:
         left_out = [stretch for stretch in taught.stretches if stretch.fold == fold]
         networks = [choice.trial.without_fold[fold] for choice in choices]
         model = assemble(networks, _without(taught.runs, left_out))
-        run = _blind_run(taught.runs, left_out, BLOCK_S * (1 if quick else BLIND_WINDOWS))
+        run = _blind_run(taught.runs, left_out, PERIOD_S * (1 if quick else BLIND_WINDOWS))
         jobs.append(partial(blind_test, replace(settings, pressure_model=model), run))
-    blind: dict[str, BlindErrors] = {}
-    for errors in workers("Blind-testing the fallback", jobs):
-        for name in (name for name in taught.pressures if name in errors):
-            blind[name] = blind[name] + errors[name] if name in blind else errors[name]
-    blind = {name: errors for name, errors in blind.items() if errors.rows and errors.availability}
+    folds = workers("Blind-testing the fallback", jobs)
+    pooled = {
+        name: sum((errors[name] for errors in folds if name in errors), BlindErrors())
+        for name in taught.pressures
+    }
+    blind = {name: errors for name, errors in pooled.items() if errors.estimated_rows}
     model = assemble([choice.network for choice in choices], taught.runs)
     blind_rmse_bar = {name: errors.rmse_bar for name, errors in blind.items()}
     model = model.model_copy(update={"blind_rmse_bar": blind_rmse_bar})
     return Training(model, logs, taught, choices, trials, blind)
 
 
+def _ranges(settings: LineSettings, taught: Curriculum) -> dict[str, TrainedRange]:
+    """Also of an input that never varied, so that the service can tell when it does."""
+    steady = [(run.signals, steady_rows(run)) for run in taught.runs]
+    ranges = {}
+    for name, signal in {**settings.inputs, **settings.pressures}.items():
+        if name in (*OPTIONAL_INPUTS, SCREW_SPEED, *taught.pressures):
+            values = np.concatenate([[], *(s[name][rows] for s, rows in steady if name in s)])
+            if np.isfinite(values).any():
+                low, high = float(np.nanmin(values)), float(np.nanmax(values))
+                ranges[name] = TrainedRange(unit=signal.unit, low=low, high=high)
+    return ranges
+
+
 def _assemble(
-    settings: LineSettings,
     taught: Curriculum,
     choices: Sequence[Choice],
     provenance: Provenance,
+    ranges: dict[str, TrainedRange],
     networks: Sequence[Network],
     runs: Sequence[Run],
 ) -> PressureModel:
-    signals = {**settings.inputs, **settings.pressures}
-    ranges = {}
-    for name in taught.rows.signals:
-        values = np.concatenate(
-            [[], *(r.signals[name][r.producing] for r in runs if name in r.signals)]
-        )
-        if np.isfinite(values).any() and (name in settings.inputs or name in taught.pressures):
-            low, high = float(np.nanmin(values)), float(np.nanmax(values))
-            ranges[name] = TrainedRange(unit=signals[name].unit, low=low, high=high)
     return PressureModel(
         provenance=provenance,
         ranges=ranges,
@@ -115,12 +128,12 @@ def _without(runs: Sequence[Run], left_out: Sequence[Stretch]) -> list[Run]:
 
 
 def _blind_run(runs: Sequence[Run], left_out: Sequence[Stretch], duration_s: float) -> Run:
-    """The part of a fold with the most pressure readings in production, at the service's pace."""
+    """The part of a fold with the most pressure readings in production."""
     parts = []
     for stretch in left_out:
         run = runs[stretch.run]
         rows = np.arange(len(run.time_s))[stretch.rows]
-        rows = rows[np.diff(run.time_s[rows] // 1, prepend=-np.inf) > 0]
+        rows = rows[np.diff(run.time_s[rows] // BLIND_ROW_S, prepend=-np.inf) > 0]
         readings = np.isfinite([values[rows] for values in run.signals.values()]).sum(axis=0)
         so_far = np.cumsum([0, *(readings * run.producing[rows])])
         ends = np.searchsorted(run.time_s[rows], run.time_s[rows] + duration_s)

@@ -1,6 +1,8 @@
 """How far to trust a new pressure model, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+
+import numpy as np
 
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.training.pressure.comparison import Comparison
@@ -11,19 +13,24 @@ from extruder_models.fitting.search import CLEARLY_BETTER
 
 # Errors as shares of the mean pressure. Lots of one resin differ by a few percent.
 GRADES = (
-    (0.05, "Good: the estimate can stand in for a failed transducer."),
-    (0.15, "Fair: the estimate shows the trend of a failed transducer, but not its exact value."),
-    (float("inf"), "Poor: do not rely on the estimate. Train again with more runs and speeds."),
+    (0.05, "Good: the fallback can stand in for a transducer that fails."),
+    (0.15, "Fair: the fallback shows the trend of a failed transducer, but not its exact value."),
+    (float("inf"), "Poor: do not rely on the fallback. Train again with more runs and speeds."),
 )
 # A 95% interval that holds less than this misleads.
 LEAST_COVERAGE = 0.85
 LEAST_AVAILABILITY = 0.9
+NOTABLE_LOSS_S = 300
+# Between rows further apart the process itself moves.
+NOISE_PERIOD_S = 10.0
+# The median distance between two draws of unit normal noise.
+MEDIAN_STEP_OF_NOISE = 0.954
 
 
 def verdict(training: Training, comparison: Comparison | None) -> list[str | Bullets | Table]:
     remarks = [*_remarks(training), *([_replacement(comparison)] if comparison else [])]
     return [
-        f"Errors (RMSE) on {left_out(training)} that the model never saw. "
+        f"Errors (RMSE, bar) on {left_out(training)} that the model never saw. "
         "The fallback is the value published while that transducer is blanked for 30 minutes.",
         _errors_table(training),
         _grade(training),
@@ -38,13 +45,15 @@ def left_out(training: Training) -> str:
 
 
 def logs_table(training: Training) -> Table:
+    used = [*training.curriculum.inputs, *training.curriculum.pressures]
     rows = []
     for log in training.logs:
-        mended = sum(repair.interpolated for repair in log.repairs)
-        lost = sum(repair.in_production for repair in log.repairs) - mended
+        repairs = [repair for repair in log.repairs if repair.signal in used]
+        mended = sum(repair.interpolated for repair in repairs)
+        lost = sum(repair.in_production for repair in repairs) - mended
         counts = len(log.run.time_s), log.production_s / 60, mended, lost
         rows.append([log.run.name, *(f"{count:,.0f}" for count in counts)])
-    header = "Log", "Rows", "Production, minutes", "Samples interpolated", "Samples left out"
+    header = "Log", "Rows", "Minutes of\nproduction", "Samples\ninterpolated", "Samples\nleft out"
     return Table(header, rows)
 
 
@@ -53,21 +62,36 @@ def _errors_table(training: Training) -> Table:
     for name, score in training.choices[0].trial.held_out.items():
         blind = training.blind.get(name)
         fallback = [f"{blind.rmse_bar:.2f}", f"{blind.coverage:.0%}"] if blind else ["–", "–"]
-        rows.append([name, f"{score.level:.1f}", f"{score.rmse:.2f}", *fallback])
-    header = "Pressure", "Mean, bar", "Network, bar", "Fallback, bar", "In its 95% interval"
-    return Table(header, rows)
+        noise = _noise_bar(training, name)
+        rows.append([name, f"{score.level:.1f}", f"{noise:.2f}", f"{score.rmse:.2f}", *fallback])
+    return Table(("Pressure", "Mean", "Noise", "Network", "Fallback", "In its 95% interval"), rows)
+
+
+def _noise_bar(training: Training, name: str) -> float:
+    """The scatter from one reading to the next, which no estimate can follow."""
+    fast = (log.run for log in training.logs if log.period_s <= NOISE_PERIOD_S)
+    parts = (np.diff(run.signals[name][run.producing]) for run in fast if name in run.signals)
+    steps = np.concatenate([[], *parts])
+    steps = np.abs(steps[np.isfinite(steps)])
+    return float(np.median(steps)) / MEDIAN_STEP_OF_NOISE if steps.size else 0.0
 
 
 def _grade(training: Training) -> str:
     held_out = training.choices[0].trial.held_out
-    errors = {name: score.rmse for name, score in held_out.items()} | training.model.blind_rmse_bar
-    shares = {name: error / max(held_out[name].level, 1.0) for name, error in errors.items()}
-    worst = max(shares, key=shares.__getitem__)
-    grade = next(words for limit, words in GRADES if shares[worst] <= limit)
+    alone = {name: score.rmse for name, score in held_out.items()}
+    share, worst = _worst(training, alone | training.model.blind_rmse_bar)
+    grade = next(words for limit, words in GRADES if share <= limit)
+    share_alone, worst_alone = _worst(training, alone)
     return (
-        f"{grade} It errs most at {worst}, by {errors[worst]:.1f} bar, "
-        f"or {shares[worst]:.1%} of the mean pressure there."
+        f"{grade} Noise aside, it errs by up to {share:.1%} of the mean pressure, at {worst}. "
+        f"From the machine's inputs alone, expect up to {share_alone:.1%}, at {worst_alone}."
     )
+
+
+def _worst(training: Training, rmse_bar: Mapping[str, float]) -> tuple[float, str]:
+    held_out = training.choices[0].trial.held_out
+    squares = {name: rmse**2 - _noise_bar(training, name) ** 2 for name, rmse in rmse_bar.items()}
+    return max((max(s, 0) ** 0.5 / max(held_out[n].level, 1), n) for n, s in squares.items())
 
 
 def _remarks(training: Training) -> Iterator[str]:
@@ -88,6 +112,13 @@ def _remarks(training: Training) -> Iterator[str]:
         elif blind.coverage < LEAST_COVERAGE:
             yield f"The interval of {name} is too narrow. More runs would show how it varies."
     for log in training.logs:
+        for repair in log.repairs:
+            lost_s = (repair.in_production - repair.interpolated) * log.period_s
+            if repair.signal in (*taught.inputs, *taught.pressures) and lost_s >= NOTABLE_LOSS_S:
+                yield (
+                    f"{log.run.name}: {repair.signal} was {repair.flaw.value} "
+                    f"for {lost_s / 60:.0f} min of production, which was left out."
+                )
         if log.repeated_rows:
             yield f"{log.run.name} repeats {log.repeated_rows:,} rows of another log, used once."
         elif not any(log.run is run for run in taught.runs):

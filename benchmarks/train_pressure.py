@@ -1,0 +1,48 @@
+"""Time and memory of `train pressure` with defaults, at the paper's size and at ten times that.
+
+python -m benchmarks.train_pressure. The logs are simulated.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from benchmarks.simulated_logs import training_scenario
+from extruder_sim.tables import log_rows, write_csv
+
+RUN_ROWS = 13_400
+CONFIG = Path(__file__).parents[1] / "config" / "extrudex-pp.yaml"
+
+
+def measure(folder: Path, logs: list[Path]) -> None:
+    config = shutil.copy(CONFIG, tempfile.mkdtemp(dir=folder))
+    command = [sys.executable, "-m", "extruder_gateway", "train", "pressure", config, *logs]
+    started, peak, cpu_s = time.monotonic(), 0, {}
+    trainer = psutil.Popen(command, stdout=subprocess.DEVNULL)
+    while trainer.poll() is None:
+        with suppress(psutil.Error):
+            family = [trainer, *trainer.children(recursive=True)]
+            peak = max(peak, sum(process.memory_info().rss for process in family))
+            cpu_s |= {process.pid: sum(process.cpu_times()[:2]) for process in family}
+        time.sleep(0.1)
+    if trainer.returncode:
+        sys.exit("Training failed.")
+    print(
+        f"{len(logs) * RUN_ROWS:,} rows in {len(logs)} logs: {time.monotonic() - started:.0f} s, "
+        f"{sum(cpu_s.values()):.0f} s of CPU, {peak / 1e6:.0f} MB at most, workers included"
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        paths = [Path(name) / f"run{seed}.csv" for seed in range(50)]
+        for seed, path in enumerate(paths):
+            write_csv(log_rows(training_scenario("extrudex-pp", seed, duration_s=RUN_ROWS)), path)
+        measure(Path(name), paths[:5])
+        measure(Path(name), paths)
