@@ -29,7 +29,10 @@ def bare_product_settings(config: GatewayConfig, name: str) -> ProductSettings |
         tag = line.tags[signal]
         low, high = (tag.from_log.to_standard(end) for end in tag.config.range)
         inputs[signal] = Signal(signal, tag.from_log.standard_unit, low, high)
+    limit = line.pressures[line.flow.pressure].alarm_high
+    to_bar = line.tags[line.flow.pressure].from_log.to_standard
     return ProductSettings(
+        alarm_high=None if limit is None else to_bar(limit),
         pressure=line.flow.pressure,
         inputs=inputs,
         materials={key: given.material() for key, given in config.materials.items()},

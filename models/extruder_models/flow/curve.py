@@ -104,7 +104,11 @@ class FlowCurve:
                 if beyond_k > TEMPERATURE_MARGIN_K:
                     outside = describe_outside("melt temperature", trained)
                     widening += WIDENING_PER_K * beyond_k
-        if pressure_bar is not None and (e_folds := e_folds_outside(pressure_bar, ranges.pressure)):
+        if (
+            ranges.pressure
+            and pressure_bar is not None
+            and (e_folds := e_folds_outside(pressure_bar, ranges.pressure))
+        ):
             outside = describe_outside(self.model.pressure, ranges.pressure)
             widening += WIDENING_PER_E_FOLD * e_folds
         if e_folds := e_folds_outside(speed_rpm, ranges.speed):

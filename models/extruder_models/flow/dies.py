@@ -11,6 +11,14 @@ from extruder_models.record import Record, TrainedRange
 UNNAMED_DIE = ""
 
 
+def die_name(text: str) -> str:
+    """The same for "18", "18.0" and "18,0 mm", since dies are mostly named by their diameter."""
+    try:
+        return f"{float(text.lower().removesuffix('mm').replace(',', '.')):.12g}"
+    except ValueError:
+        return " ".join(text.split())
+
+
 class Die(Record):
     level: float
     """ln(bar per unit of consistency) at the reference flow."""

@@ -17,17 +17,18 @@ class TrainedMaterial(Record):
     properties: Material
     """As the config gave them at the time."""
     runs: int = Field(ge=1)
-    speed_rpm: float
+    speed_rpm: float = Field(gt=0)
+    flow_cm3_min: float
     temperature_c: float
-    """These two are the means of its runs."""
+    """These three are the means of its runs."""
 
 
 class FlowRanges(Record):
     speed: TrainedRange
-    pressure: TrainedRange
+    pressure: TrainedRange | None
     temperature: TrainedRange | None
-    """None where the runs gave no temperature."""
-    mandrel: TrainedRange | None = None
+    mandrel: TrainedRange | None
+    """These three are None where the runs did not give them."""
 
 
 class HeldOutErrors(Record):
@@ -53,4 +54,5 @@ class FlowModel(Record):
     uncertainty: float = Field(gt=0)
     """Half-width of the 95% interval as a share of the flow, for a material it was trained on."""
     new_material_uncertainty: float = Field(gt=0)
-    resistance: Resistance
+    resistance: Resistance | None
+    """None where the runs gave no pressure."""

@@ -113,8 +113,7 @@ def _number(name: str, description: str, unit: str, high: float) -> Output:
 def _top_flow_cm3_min(settings: ProductSettings) -> float:
     per_revolution = ASSUMED_CM3_PER_REVOLUTION
     if (model := settings.model) is not None:
-        usual_rpm = min(seen.speed_rpm for seen in model.materials.values())
-        per_revolution = 1.25 * model.resistance.flow_cm3_min / usual_rpm
+        per_revolution = 1.25 * max(m.flow_cm3_min / m.speed_rpm for m in model.materials.values())
     return _rounded(per_revolution * settings.inputs[SCREW_SPEED].high)
 
 

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import assert_never
 
 from extruder_gateway.core import events
 from extruder_gateway.core.alarms import AlarmKind, AlarmList
 from extruder_gateway.core.frame import NoReading
+from extruder_gateway.core.product.advice import Advice, Wanted, advise
 from extruder_gateway.core.product.melt import Footing, Melt, MeltEstimator, number, shaft_power_kw
 from extruder_gateway.core.product.outputs import (
     REFIT_SUBJECT,
@@ -121,6 +123,12 @@ class ProductSensor:
                 )
             case _:
                 assert_never(event)
+
+    def advise(self, wanted: Wanted) -> Advice:
+        """For the present product unless another is named, and with the samples' corrections."""
+        if not (wanted.product or wanted.material):
+            wanted = replace(wanted, product=self._state.selection.product)
+        return advise(self.settings, wanted, self._state.calibration)
 
     def _mark_changeover(self) -> None:
         if self._tube is not None:

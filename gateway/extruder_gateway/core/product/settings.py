@@ -43,6 +43,8 @@ class ProductSettings:
     inputs: Mapping[str, Signal]
     materials: Mapping[str, Material]
     model: FlowModel | None = None
+    alarm_high: float | None = None
+    """The limit of that pressure, for set-up advice."""
     products: Mapping[str, Product] = field(default_factory=dict)
     default_product: str | None = None
     default_material: str | None = None

@@ -1,0 +1,1 @@
+"""Flow from tables: training on weighed runs, steady-state predictions, and material laws."""

@@ -1,0 +1,62 @@
+"""`train flow`, from the files it is given to the files it writes."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import track
+from threadpoolctl import threadpool_limits
+
+from extruder_gateway.config.gateway import load_config
+from extruder_gateway.config.model_files import save_model
+from extruder_gateway.config.product_settings import bare_product_settings
+from extruder_gateway.errors import UserError
+from extruder_gateway.logs.options import ReadOptions
+from extruder_gateway.training.flow.runs import read_runs
+from extruder_gateway.training.flow.sections import comparison_table, sections, verdict
+from extruder_gateway.training.flow.trainer import entrants, finish
+from extruder_gateway.training.report import SIMULATED, report_path, show, write_report
+from extruder_models.fitting.flow.comparison import score
+
+
+def train_from_files(
+    config_path: Path,
+    line_name: str | None,
+    paths: Sequence[Path],
+    reading: ReadOptions,
+    *,
+    serve: str | None,
+    quick: bool,
+) -> None:
+    config = load_config(config_path)
+    name = config.pick_line(line_name)
+    line, settings = config.lines[name], bare_product_settings(config, name)
+    if line.flow is None or settings is None:
+        raise UserError(
+            f"{config_path}: lines.{name} has no flow sensor. "
+            "Add `flow: {model: flow.json, pressure: ..., material: ...}` to the line."
+        )
+    errors = Console(stderr=True)
+    # The matrices are so small that threads only get in each other's way.
+    with threadpool_limits(1):
+        files = read_runs(paths, line, settings, reading)
+        candidates = track(
+            entrants(len(files.runs), serve, quick),
+            "Comparing models",
+            console=errors,
+            disable=not errors.is_terminal,
+        )
+        scores = [score(candidate, files.runs) for candidate in candidates]
+        training = finish(files, scores, settings.pressure, serve)
+        report = sections(training, settings)
+
+    written = save_model(line.flow.model, training.model)
+    write_report(report_path(written), f"Flow model of {name}", report, simulated=files.simulated)
+    outcome = f"Model: {written}\nReport: {report_path(written)}"
+    if written != line.flow.model:
+        outcome += "\nThe line keeps its present model until you run: " + shlex.join(
+            ["extruder-gateway", "activate", str(config_path), "--line", name]
+        )
+    marks = [SIMULATED] if files.simulated else []
+    show(Console(), [*marks, comparison_table(training), *verdict(training), outcome])

@@ -1,0 +1,109 @@
+"""`predict`, from the table of settings to the table of steady states."""
+
+import csv
+import math
+from pathlib import Path
+
+from extruder_gateway.config.files import refuse_overwrite, replacing, spreadsheet_safe
+from extruder_gateway.config.gateway import load_config
+from extruder_gateway.config.line import LineConfig
+from extruder_gateway.config.settings import load_settings
+from extruder_gateway.core.product.settings import INNER, WALL, WEIGHT, Product, ProductSettings
+from extruder_gateway.core.settings import LineSettings
+from extruder_gateway.core.signals import SCREW_SPEED
+from extruder_gateway.errors import UserError
+from extruder_gateway.logs.options import ReadOptions
+from extruder_gateway.logs.signals import table_signal
+from extruder_gateway.logs.table import Table
+from extruder_gateway.training.flow import columns
+from extruder_gateway.training.flow.prediction import Predictor
+
+MOST_POINTS = 200_000
+LARGEST_SETTING = 1e5
+
+
+def predict_to_file(
+    config_path: Path, line_name: str | None, points: Path, out: Path, reading: ReadOptions
+) -> str:
+    """Returns a summary for the terminal."""
+    refuse_overwrite(out, points, config_path)
+    config = load_config(config_path)
+    name = config.pick_line(line_name)
+    settings = load_settings(config, name)
+    product = settings.product if settings.product and settings.product.model else None
+    models = [m for m in (settings.pressure_model, product and product.model) if m]
+    if not models:
+        raise UserError(
+            f"{config_path}: lines.{name} has no model yet. Run `train flow` or `train pressure`."
+        )
+    table = columns.read_rows(points, reading, MOST_POINTS)
+    given = _signals(table, config.lines[name], settings)
+    made = _products(table, product) if product else [Product("")] * len(table)
+
+    predictor, rows = Predictor(settings), []
+    for index, making in enumerate(made):
+        signals = {name: v[index] for name, v in given.items() if not math.isnan(v[index])}
+        rows.append(predictor.predict(making.material, making.die, signals))
+    signal_names = [n for n in config.lines[name].tags if any(n in row.signals for row in rows)]
+    output_names = _output_names(settings, product)
+    with replacing(out) as file:
+        writer = csv.writer(file)
+        labels = [columns.MATERIAL, columns.DIE] if product else []
+        writer.writerow([*labels, *signal_names, *output_names, "InTrainingRange", "Reason"])
+        for making, row in zip(made, rows, strict=True):
+            texts = [making.material, making.die or ""] if product else []
+            numbers = [*map(row.signals.get, signal_names), *map(row.outputs.get, output_names)]
+            writer.writerow(
+                [
+                    *map(spreadsheet_safe, texts),
+                    *("" if value is None else f"{value:.6g}" for value in numbers),
+                    row.in_range,
+                    spreadsheet_safe("; ".join(row.reasons)),
+                ]
+            )
+
+    summary = f"Wrote {len(rows)} row{'s' * (len(rows) > 1)} to {out}."
+    if doubted := sum(bool(row.reasons) for row in rows):
+        summary += f" See the column Reason for {doubted} that extrapolate or lack a value."
+    if any(model.provenance.simulated for model in models):
+        summary += " The line's models were trained on simulated data."
+    return summary
+
+
+def _signals(table: Table, line: LineConfig, settings: LineSettings) -> dict[str, list[float]]:
+    names = [*settings.inputs, *([settings.product.pressure] if settings.product else [])]
+    signals = {}
+    for name in names:
+        tag = line.tags[name]
+        if name == SCREW_SPEED or columns.has_signal(table, tag):
+            values = table_signal(table, tag, allow_empty=name != SCREW_SPEED)
+            # A transducer at rest may read a little below zero.
+            limits = (0.0 if name in settings.inputs else -LARGEST_SETTING, LARGEST_SETTING)
+            unit = tag.from_log.standard_unit
+            signals[name] = columns.require_within(table, name, values, limits, unit).tolist()
+    return signals
+
+
+def _products(table: Table, settings: ProductSettings) -> list[Product]:
+    """A row's material and die override its product's, which overrides the config's."""
+    products = columns.known_names(table, "product", settings.products)
+    materials = columns.known_names(table, columns.MATERIAL, settings.materials)
+    made = []
+    for row, die in enumerate(columns.die_names(table)):
+        base = settings.products.get(products[row] or settings.default_product or "")
+        material = materials[row] or (base.material if base else settings.default_material)
+        if material is None:
+            raise UserError(f"{table.place(row)}: name the material, since the config names none.")
+        made.append(Product(material, die or (base.die if base else None)))
+    return made
+
+
+def _output_names(settings: LineSettings, product: ProductSettings | None) -> list[str]:
+    names = [f"{name}.Network" for name in settings.pressures] if settings.pressure_model else []
+    if product is not None:
+        names += ["flow.Volumetric", "flow.Mass", "flow.MassUncertainty"]
+        if product.die_to_laser_m is not None:
+            names += [
+                f"tube.{n}{part}" for n in (WEIGHT, INNER, WALL) for part in ("", "Uncertainty")
+            ]
+    return names

@@ -1,0 +1,157 @@
+"""Reads files of weighed steady runs."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from extruder_gateway.config.line import LineConfig
+from extruder_gateway.core.product.melt import ASSUMED_MELT_C
+from extruder_gateway.core.product.settings import ProductSettings
+from extruder_gateway.core.signals import MANDREL_TURNS, MELT_TEMPERATURE, SCREW_SPEED, Signal
+from extruder_gateway.errors import UserError
+from extruder_gateway.logs.options import ReadOptions
+from extruder_gateway.logs.signals import table_signal
+from extruder_gateway.logs.table import Table
+from extruder_gateway.training.flow import columns
+from extruder_models.fitting.flow.candidates import SCREW
+from extruder_models.fitting.flow.model import mistaken_runs
+from extruder_models.fitting.flow.runs import SteadyRuns
+from extruder_models.network import Floats
+from extruder_models.record import DataSource
+
+MOST_RUNS = 2000
+MOST_MATERIALS = 60
+MASS_FLOW_UNITS = {
+    "kg/h": 1.0,
+    "kg/hr": 1.0,
+    "g/min": 0.06,
+    "g/s": 3.6,
+    "lb/h": 0.45359237,
+    "lb/hr": 0.45359237,
+}
+MASS_FLOW_LIMITS_KG_H = (0.0, 50_000.0)
+MELT_LIMITS_C = (20.0, 600.0)
+# A run without a die reads about zero, of which the laws take the logarithm.
+LOWEST_PRESSURE_BAR = 1.0
+
+
+@dataclass(frozen=True)
+class RunFiles:
+    runs: SteadyRuns
+    has_pressure: bool
+    has_temperature: bool
+    simulated: bool
+    sources: list[DataSource]
+    set_aside: list[str]
+    """The place of each run that was not used, and why."""
+
+
+def read_runs(
+    paths: Sequence[Path], line: LineConfig, settings: ProductSettings, reading: ReadOptions
+) -> RunFiles:
+    tables = [columns.read_rows(path, reading, MOST_RUNS) for path in paths]
+    places = np.array([table.place(row) for table in tables for row in range(len(table))])
+    # A day-one catch needs no more than the screw's speed.
+    fitted = len(places) >= SCREW.fewest_runs
+
+    def signal(name: str, required: bool) -> Floats:
+        return np.concatenate([_signal(table, line, name, required) for table in tables])
+
+    pressure_bar = signal(settings.pressure, fitted)
+    temperature_c = signal(MELT_TEMPERATURE, fitted)
+    has_pressure, has_temperature = (np.isfinite(v).all() for v in (pressure_bar, temperature_c))
+    runs = SteadyRuns(
+        settings.materials,
+        np.array([name for table in tables for name in _materials(table, settings)]),
+        np.array([name for table in tables for name in columns.die_names(table)]),
+        signal(SCREW_SPEED, True),
+        np.fmax(pressure_bar, LOWEST_PRESSURE_BAR),
+        np.nan_to_num(temperature_c, nan=ASSUMED_MELT_C),
+        signal(MANDREL_TURNS, False),
+        np.concatenate([_mass_flow_kg_h(table) for table in tables]),
+    )
+    if len(runs) > MOST_RUNS or len(runs.materials) > MOST_MATERIALS:
+        raise UserError(
+            f"{paths[0]}: the limit is {MOST_RUNS} runs of {MOST_MATERIALS} materials. "
+            "Keep the latest runs, of the materials that the line still makes."
+        )
+
+    idle = (runs.speed_rpm <= 0) | (runs.mass_flow_kg_h <= 0)
+    if idle.all():
+        raise UserError(f"{paths[0]}: no run has both a screw speed and a flow. Add one.")
+    set_aside = [f"{place}: it has no screw speed or no flow." for place in places[idle]]
+    runs, places = runs[~idle], places[~idle]
+    mistaken = mistaken_runs(runs)
+    set_aside += [
+        f"{places[row]}: its flow is {ratio:.2f} times what the other runs imply. Check the row."
+        for row, ratio in mistaken.items()
+    ]
+    return RunFiles(
+        runs[~np.isin(np.arange(len(runs)), list(mistaken))],
+        bool(has_pressure),
+        bool(has_temperature),
+        any(_simulated(table) for table in tables),
+        [_source(table) for table in tables],
+        set_aside,
+    )
+
+
+def _signal(table: Table, line: LineConfig, name: str, required: bool) -> Floats:
+    tag = line.tags.get(name)
+    if tag is None or not (required or columns.has_signal(table, tag)):
+        return np.full(len(table), np.nan)
+    unit = tag.from_log.standard_unit
+    limits = Signal(name, unit, *map(tag.from_log.to_standard, tag.config.range)).possible
+    values = table_signal(table, tag, allow_empty=not required)
+    if name == MELT_TEMPERATURE:
+        columns.require_within(table, name, values, MELT_LIMITS_C, unit)
+    return columns.require_within(table, name, values, limits, unit)
+
+
+def _materials(table: Table, settings: ProductSettings) -> list[str]:
+    if table.find(columns.MATERIAL) is None and len(settings.materials) == 1:
+        return list(settings.materials) * len(table)
+    table.require(columns.MATERIAL)
+    names = columns.known_names(table, columns.MATERIAL, settings.materials)
+    if "" in names:
+        place = table.place(names.index(""), columns.MATERIAL)
+        raise UserError(f"{place}: the cell is empty. Name the material in every row.")
+    return names
+
+
+def _mass_flow_kg_h(table: Table) -> Floats:
+    """A row gives `mass_flow`, or the `grams` caught in so many `seconds`."""
+    timed = table.find("grams") is not None
+    if table.find("mass_flow") is None and not timed:
+        raise UserError(
+            f'{table.path}: there is no column "mass_flow". '
+            'Add it, in kg/h, or the columns "grams" and "seconds".'
+        )
+    kg_h = np.full(len(table), np.nan)
+    if table.find("mass_flow"):
+        kg_h = columns.scaled(table, "mass_flow", MASS_FLOW_UNITS, allow_empty=timed)
+    if timed:
+        grams = columns.scaled(table, "grams", {"g": 1.0}, allow_empty=True)
+        seconds = columns.scaled(table, "seconds", {"s": 1.0, "sec": 1.0}, allow_empty=True)
+        columns.require_within(table, "seconds", seconds, (1.0, 86_400.0), "s")
+        kg_h = np.where(np.isnan(kg_h), 3.6 * grams / seconds, kg_h)
+    for row in np.flatnonzero(np.isnan(kg_h)).tolist():
+        raise UserError(f"{table.place(row)}: give mass_flow, or both grams and seconds.")
+    return columns.require_within(table, "the flow", kg_h, MASS_FLOW_LIMITS_KG_H, "kg/h")
+
+
+def _simulated(table: Table) -> bool:
+    if table.find("simulated") is None:
+        return False
+    return any(
+        text.lower().strip("0.,") not in ("", "false", "no") for text in table.texts("simulated")
+    )
+
+
+def _source(table: Table) -> DataSource:
+    with table.path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return DataSource(file=table.path.name, sha256=digest, rows=len(table))

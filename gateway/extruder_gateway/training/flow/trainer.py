@@ -1,0 +1,50 @@
+"""Compares the flow models on a line's runs, and builds the one to serve."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from extruder_gateway.errors import UserError
+from extruder_gateway.training.flow.runs import RunFiles
+from extruder_models.fitting.flow.candidates import CANDIDATES, SCREW, Candidate
+from extruder_models.fitting.flow.comparison import Score, choose
+from extruder_models.fitting.flow.model import build_model
+from extruder_models.flow.model import FlowModel
+from extruder_models.record import Provenance
+
+
+@dataclass(frozen=True)
+class Training:
+    files: RunFiles
+    scores: list[Score]
+    chosen: Score
+    forced: bool
+    model: FlowModel
+
+
+def entrants(runs: int, serve: str | None, quick: bool) -> list[Candidate]:
+    if serve is not None and runs < CANDIDATES[serve].fewest_runs:
+        raise UserError(
+            f"--serve {serve} needs {CANDIDATES[serve].fewest_runs} runs, and there are {runs}. "
+            "Add runs, or leave the option out."
+        )
+    possible = [c for c in CANDIDATES.values() if runs >= c.fewest_runs]
+    if quick:
+        return [c for c in possible if c is SCREW or c.name == serve] or possible
+    return possible
+
+
+def finish(files: RunFiles, scores: list[Score], pressure: str, serve: str | None) -> Training:
+    forced = [s for s in scores if s.candidate.name == serve]
+    chosen = forced[0] if forced else choose(scores, files.runs)
+    provenance = Provenance(
+        trained_at=datetime.now(UTC), simulated=files.simulated, sources=files.sources
+    )
+    model = build_model(
+        files.runs,
+        chosen,
+        pressure,
+        provenance,
+        has_pressure=files.has_pressure,
+        has_temperature=files.has_temperature,
+    )
+    return Training(files, scores, chosen, bool(forced), model)

@@ -1,0 +1,1 @@
+"""Steady runs in, flow laws out."""
