@@ -1,0 +1,40 @@
+"""`run`: the service."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from extruder_gateway.cli.arguments import ConfigPath
+
+commands = typer.Typer()
+
+
+@commands.command()
+def run(
+    config: ConfigPath,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only load the config and its models.")
+    ] = False,
+) -> None:
+    """Run the gateway. SIGHUP reloads the config and the models."""
+    # Read when numpy loads. Threads would only spin over arrays this small.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    # Until the daemon takes over, there is nothing to reload or to save.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+    from extruder_gateway.config.gateway import load_config
+    from extruder_gateway.opcua.plc.reader import PlcReader
+    from extruder_gateway.service.process import serve
+    from extruder_gateway.service.setup import load_setup
+
+    loaded = load_config(config)
+    if dry_run:
+        load_setup(loaded)
+        PlcReader(loaded)
+        print(f"{config} is fit to run.")
+    else:
+        serve(config.absolute(), loaded)

@@ -1,0 +1,1 @@
+"""What the server, the page and the feeds see of the running lines, and can do to them."""

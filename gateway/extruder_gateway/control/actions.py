@@ -1,0 +1,190 @@
+"""The table of what an operator can do. It drives the OPC UA methods and the page's forms."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from extruder_gateway.control.board import LiveLine
+from extruder_gateway.control.parameters import Parameter, ParameterKind
+from extruder_gateway.core import events
+from extruder_gateway.core.signals import MANDREL_TURNS
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    name: str
+    label: str
+    description: str
+    parameters: tuple[Parameter, ...]
+    event: Callable[..., events.Event]
+    """Takes the parameters in their order."""
+    offered: Callable[[LiveLine], bool] = lambda line: True
+
+
+def _sets_mandrel(line: LiveLine) -> bool:
+    mandrel = line.config.inputs.get(MANDREL_TURNS)
+    return mandrel is not None and mandrel.node is None
+
+
+def _products(line: LiveLine) -> list[str]:
+    return list(line.settings.product.products) if line.settings.product else []
+
+
+def _selects_product(line: LiveLine) -> bool:
+    return bool(_products(line)) and line.config.product_tag is None
+
+
+def _has_flow(line: LiveLine) -> bool:
+    return line.settings.product is not None
+
+
+def _has_tube(line: LiveLine) -> bool:
+    return _has_flow(line) and line.config.tube is not None
+
+
+def _pressures(line: LiveLine) -> list[str]:
+    return list(line.settings.pressures)
+
+
+def _active_alarms(line: LiveLine) -> list[str]:
+    return list(line.cycle.state.alarms.active)
+
+
+def _number(name: str, label: str, unit: str, default: float | None = None) -> Parameter:
+    return Parameter(name, ParameterKind.NUMBER, label, unit, default)
+
+
+def _on_transducer(
+    name: str, label: str, description: str, event: Callable[[str], events.Event]
+) -> Action:
+    pressure = Parameter("pressure", ParameterKind.TEXT, "Transducer", choices=_pressures)
+    return Action(name, label, description, (pressure,), event, lambda line: bool(_pressures(line)))
+
+
+_GRAMS = _number("grams", "Weight", "g")
+_MINUTES_AGO = _number("minutes_ago", "Minutes ago", "min", 0.0)
+_CONFIRMED = Parameter("confirmed", ParameterKind.FLAG, "Confirmed", default=False)
+_ALARM = Parameter("alarm", ParameterKind.TEXT, "Alarm", choices=_active_alarms)
+
+_TABLE = (
+    Action(
+        "SetMandrel",
+        "Set the mandrel",
+        "Tells the gateway the mandrel's position, for which the PLC has no tag.",
+        (_number("turns", "Mandrel", "turns"),),
+        events.MandrelSet,
+        _sets_mandrel,
+    ),
+    Action(
+        "SelectProduct",
+        "Select the product",
+        "Sets the material, die and tolerances.",
+        (Parameter("product", ParameterKind.TEXT, "Product", choices=_products),),
+        events.ProductSelected,
+        _selects_product,
+    ),
+    Action(
+        "EnterWeighedLength",
+        "Enter a weighed length",
+        "Corrects the flow by a weighed piece of tube. Say how long ago it passed the laser.",
+        (_number("length_m", "Length", "m"), _GRAMS, _MINUTES_AGO, _CONFIRMED),
+        lambda metres, grams, minutes, sure: events.LengthWeighed(
+            metres, grams, 60 * minutes, sure
+        ),
+        _has_tube,
+    ),
+    Action(
+        "EnterTimedCatch",
+        "Enter a timed catch",
+        "Corrects the flow by melt caught at the die. Say how long ago the catch ended.",
+        (_GRAMS, _number("seconds", "Duration", "s"), _MINUTES_AGO, _CONFIRMED),
+        lambda grams, seconds, minutes, sure: events.CatchWeighed(
+            grams, seconds, 60 * minutes, sure
+        ),
+        _has_flow,
+    ),
+    Action(
+        "EnterMeasuredLength",
+        "Enter a measured length",
+        "Calibrates the line speed by a piece's length on the tape and on the encoder.",
+        (
+            _number("measured_m", "Length by tape", "m"),
+            _number("indicated_m", "Length by encoder", "m"),
+            _CONFIRMED,
+        ),
+        events.LengthMeasured,
+        _has_tube,
+    ),
+    Action(
+        "UndoSample",
+        "Undo the last sample",
+        "Takes back the latest sample or measured length that still counts.",
+        (),
+        events.SampleUndone,
+        _has_flow,
+    ),
+    Action(
+        "RecordScreenChange",
+        "Record a screen change",
+        "Pressure levels are learned afresh.",
+        (),
+        events.ScreenChanged,
+    ),
+    Action(
+        "RecordDieChange",
+        "Record a die change",
+        "Pressure levels are learned afresh.",
+        (),
+        events.DieChanged,
+    ),
+    Action(
+        "RecordMaterialChange",
+        "Record a material change",
+        "Pressure levels are learned afresh, as for a new batch or blend.",
+        (),
+        events.MaterialChanged,
+    ),
+    _on_transducer(
+        "TakeOutOfService",
+        "Take a transducer out of service",
+        "Its reading is ignored, and the estimate takes its place.",
+        partial(events.TransducerServiceSet, in_service=False),
+    ),
+    _on_transducer(
+        "ReturnToService",
+        "Return a transducer to service",
+        "Its reading is judged again.",
+        partial(events.TransducerServiceSet, in_service=True),
+    ),
+    _on_transducer(
+        "RecordTransducerReplaced",
+        "Record a new transducer",
+        "The old one's faults are forgotten.",
+        events.TransducerReplaced,
+    ),
+    _on_transducer(
+        "RecordTransducerRezeroed",
+        "Record a re-zeroed transducer",
+        "The step in its reading is not taken for a fault.",
+        events.TransducerRezeroed,
+    ),
+    Action(
+        "Acknowledge",
+        "Acknowledge an alarm",
+        "Records that someone has seen it.",
+        (_ALARM,),
+        events.AlarmAcknowledged,
+    ),
+    Action(
+        "Shelve",
+        "Shelve an alarm",
+        "Silences it for a time; 0 minutes ends that. Overpressure alarms cannot be shelved.",
+        (_ALARM, _number("minutes", "Duration", "min")),
+        lambda alarm, minutes: events.AlarmShelved(alarm, 60 * minutes),
+    ),
+)
+ACTIONS = {action.name: action for action in _TABLE}
+
+
+def actions_for(line: LiveLine) -> list[Action]:
+    return [action for action in _TABLE if action.offered(line)]

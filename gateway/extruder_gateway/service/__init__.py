@@ -1,0 +1,1 @@
+"""The daemon: schedule, reload, logs and systemd."""

@@ -1,0 +1,207 @@
+"""Owns every part of the running gateway, and the loop that keeps the beat."""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import AsyncExitStack
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+import structlog
+
+from extruder_gateway.config.gateway import GatewayConfig, load_config
+from extruder_gateway.control.accounts import Accounts
+from extruder_gateway.control.board import Board
+from extruder_gateway.control.demo import DemoControl
+from extruder_gateway.control.desk import Desk
+from extruder_gateway.control.metrics import Metrics
+from extruder_gateway.core.alarms import AlarmKind
+from extruder_gateway.errors import UserError
+from extruder_gateway.opcua.certificates import expiry_warning
+from extruder_gateway.opcua.plc.reader import PlcReader
+from extruder_gateway.opcua.server.hmi_server import HmiServer
+from extruder_gateway.service.notifier import Notifier
+from extruder_gateway.service.schedule import next_due
+from extruder_gateway.service.setup import Setup, load_setup
+from extruder_gateway.service.stepper import Stepper
+from extruder_gateway.store.folder import claim_state_dir
+from extruder_gateway.store.store import Store
+
+log = structlog.get_logger()
+
+LATE_S = 0.5
+RETRY_FAILED_PART_S = 5.0
+CHECK_CERTIFICATE_EVERY_S = 3600.0
+
+Part = Callable[[], Coroutine[object, object, None]]
+
+
+class Daemon:
+    def __init__(
+        self,
+        config: GatewayConfig,
+        demo_controls: Sequence[DemoControl] | None = None,
+        notifier: Notifier | None = None,
+    ) -> None:
+        self.board = Board(config, {}, demo=demo_controls is not None)
+        self.store = Store(config.state_dir, config.history)
+        self.desk = Desk(self.board, self.store)
+        self.metrics = Metrics()
+        self.ready = asyncio.Event()
+        """Set when the servers listen and the first cycle has run."""
+        self._demo_controls = demo_controls
+        self._notifier = notifier or Notifier()
+        self._reader = PlcReader(config)
+        self._stepper = Stepper(self.board, self.store, self._reader)
+        self._stopping = asyncio.Event()
+        self._between_cycles = asyncio.Lock()
+        self._reloads: asyncio.Queue[Path] = asyncio.Queue(1)
+        self._next_setup: Setup | None = None
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def reload(self, path: Path) -> None:
+        """A request that is still waiting will read the same file."""
+        if not self._reloads.full():
+            self._reloads.put_nowait(path)
+
+    async def run(self) -> None:
+        config = self.board.config
+        setup = load_setup(config)
+        async with AsyncExitStack() as stack:
+            stack.enter_context(claim_state_dir(config.state_dir))
+            await stack.enter_async_context(self.store)
+            self._configure(setup)
+            parts = await self._open_parts(stack)
+            stack.callback(lambda: self._stepper.save_states(datetime.now(UTC)))
+            try:
+                async with asyncio.TaskGroup() as group:
+                    tasks = [group.create_task(part()) for part in parts]
+                    await self._stopping.wait()
+                    self._notifier.send("STOPPING=1")
+                    async with self._between_cycles:
+                        for task in tasks:
+                            task.cancel()
+            except* UserError as errors:
+                raise errors.exceptions[0] from None
+        log.info("stopped")
+
+    async def _open_parts(self, stack: AsyncExitStack) -> list[Part]:
+        config, board, store = self.board.config, self.board, self.store
+        shared = (config, board, self.desk, Accounts(config.state_dir), store)
+        server = await stack.enter_async_context(HmiServer(*shared))
+        # A bug in one of these ends the process: HMIs must never go on seeing old values as Good.
+        vital: list[Part] = [self._reader.run, server.run, self._keep_time]
+        others: dict[str, Part] = {
+            "store": store.run,
+            "reload": self._follow_reloads,
+            "certificate": self._watch_certificate,
+        }
+        if config.web is not None:
+            from extruder_gateway.web.page import OperatorPage
+
+            page = OperatorPage(*shared, self.metrics, self._demo_controls)
+            others["page"] = (await stack.enter_async_context(page)).run
+        if config.mqtt is not None:
+            from extruder_gateway.mqtt.feed import MqttFeed
+
+            others["mqtt"] = MqttFeed(config, board, store, self.metrics).run
+        return [*vital, *(partial(keep_running, name, part) for name, part in others.items())]
+
+    async def _keep_time(self) -> None:
+        due_s = time.monotonic()
+        while True:
+            async with self._between_cycles:
+                if self._next_setup is not None:
+                    self._apply_reload(self._next_setup)
+                started_s = time.monotonic()
+                await self._stepper.step(started_s, datetime.now(UTC))
+            finished_s = time.monotonic()
+            lateness_s = finished_s - due_s
+            due_s, skipped = next_due(due_s, started_s, finished_s)
+            self._measure(finished_s - started_s, lateness_s, skipped)
+            if not self.ready.is_set():
+                self._announce_start()
+            self._notifier.send("WATCHDOG=1")
+            await asyncio.sleep(due_s - time.monotonic())
+
+    def _announce_start(self) -> None:
+        config = self.board.config
+        page = {"page": config.web.listen} if config.web else {}
+        log.info("started", lines=len(config.lines), endpoint=config.server.endpoint, **page)
+        self._notifier.send("READY=1", "STATUS=Running")
+        self.ready.set()
+
+    def _measure(self, cycle_s: float, lateness_s: float, skipped: int) -> None:
+        metrics, history = self.metrics, self.store.history
+        if lateness_s > LATE_S >= metrics.lateness_s:
+            log.warning("cycle_late", late_s=round(lateness_s, 3), skipped=skipped)
+        metrics.cycles += 1
+        metrics.skipped_cycles += skipped
+        metrics.late_cycles += lateness_s > LATE_S
+        metrics.cycle_s, metrics.lateness_s = cycle_s, lateness_s
+        metrics.last_cycle_monotonic_s = time.monotonic()
+        metrics.connections = self._reader.connections
+        # The cycle just recorded has had no chance to be written.
+        metrics.store_backlog = max(history.backlog - 1, 0)
+        metrics.store_dropped, metrics.store_bytes = history.dropped, history.size_bytes
+        metrics.store_problem = self.store.problem
+
+    def _configure(self, setup: Setup) -> None:
+        setup.report_missing_models()
+        self._stepper.configure(setup.config, setup.settings, datetime.now(UTC))
+
+    async def _follow_reloads(self) -> None:
+        await self.ready.wait()
+        while True:
+            path = await self._reloads.get()
+            self._notifier.send("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
+            try:
+                config = await asyncio.to_thread(load_config, path)
+                self._next_setup = await asyncio.to_thread(load_setup, config, self.board.config)
+            except Exception as error:  # noqa: BLE001  Nothing in a file may end the old config.
+                self._refuse_reload(error)
+
+    def _apply_reload(self, setup: Setup) -> None:
+        self._next_setup = None
+        try:
+            self._reader.reconfigure(setup.config)
+        except UserError as error:
+            self._refuse_reload(error)
+            return
+        self._configure(setup)
+        self.metrics.reloads += 1
+        self.metrics.reload_problem = None
+        log.info("reloaded", lines=len(setup.settings))
+        self._notifier.send("READY=1", "STATUS=Running")
+
+    def _refuse_reload(self, error: Exception) -> None:
+        self.metrics.refused_reloads += 1
+        self.metrics.reload_problem = str(error)
+        log.error("reload_refused", problem=str(error), exc_info=not isinstance(error, UserError))
+        self._notifier.send("READY=1", f"STATUS=Running the old config. Reload refused: {error}")
+
+    async def _watch_certificate(self) -> None:
+        folder = self.board.config.state_dir
+        while True:
+            try:
+                warning = await asyncio.to_thread(expiry_warning, folder, datetime.now(UTC))
+            except UserError as error:
+                warning = str(error)
+            self._stepper.set_service_alarm(AlarmKind.CertificateExpiring, warning)
+            await asyncio.sleep(CHECK_CERTIFICATE_EVERY_S)
+
+
+async def keep_running(name: str, part: Part, retry_s: float = RETRY_FAILED_PART_S) -> None:
+    """For a part that the HMIs can do without. Its failure must not take the cycle with it."""
+    last_failure = None
+    while True:
+        try:
+            return await part()
+        except Exception as error:
+            if repr(error) != last_failure:
+                log.exception("part_failed", part=name)
+            last_failure = repr(error)
+        await asyncio.sleep(retry_s)

@@ -1,0 +1,113 @@
+"""Steps every line once, and hands the results to the board and the store."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol
+
+from extruder_gateway.config.gateway import GatewayConfig
+from extruder_gateway.control.board import Board, LiveLine, Snapshot
+from extruder_gateway.core.alarms import AlarmKind
+from extruder_gateway.core.cycle import Cycle
+from extruder_gateway.core.frame import Frame
+from extruder_gateway.core.settings import LineSettings
+from extruder_gateway.core.signals import MANDREL_TURNS
+from extruder_gateway.service.changes import ChangeWatch
+from extruder_gateway.service.restoring import restore_cycle
+from extruder_gateway.store.layout import Layout, Packed
+from extruder_gateway.store.store import Store
+
+SAVE_EVERY_CYCLES = 5
+# The longest that sessions and pages wait while many lines are stepped.
+YIELD_EVERY_S = 0.01
+
+
+class Readings(Protocol):
+    def frame(self, line: str, now_s: float, /) -> Frame: ...
+
+    def simulated(self, line: str, /) -> bool: ...
+
+
+@dataclass(frozen=True, slots=True)
+class _Station:
+    line: LiveLine
+    layout: Layout
+    watch: ChangeWatch
+
+
+class Stepper:
+    def __init__(self, board: Board, store: Store, readings: Readings) -> None:
+        self._board = board
+        self._store = store
+        self._readings = readings
+        self._stations: dict[str, _Station] = {}
+        self._service_alarms: dict[AlarmKind, str | None] = {}
+
+    def configure(
+        self, config: GatewayConfig, settings: Mapping[str, LineSettings], now: datetime
+    ) -> None:
+        """Between two cycles. A line whose settings are unchanged keeps its very cycle."""
+        self.save_states(now)
+        self._stations = {
+            name: self._station(LiveLine(name, config.lines[name], new, self._cycle(new, now)))
+            for name, new in settings.items()
+        }
+        self._store.history.limits = config.history
+        self._board.replace(config, {name: each.line for name, each in self._stations.items()})
+
+    def set_service_alarm(self, kind: AlarmKind, message: str | None) -> None:
+        if message != self._service_alarms.get(kind):
+            self._service_alarms[kind] = message
+            for station in self._stations.values():
+                station.line.cycle.set_service_alarm(kind, message)
+
+    def save_states(self, now: datetime) -> None:
+        for name, station in self._stations.items():
+            self._store.save_state(name, now, station.line.cycle.state)
+
+    async def step(self, now_s: float, now: datetime) -> None:
+        store = self._store
+        now = now.replace(microsecond=now.microsecond // 1000 * 1000)
+        self.set_service_alarm(AlarmKind.StorageFailed, store.problem)
+        rows = []
+        yield_at_s = time.monotonic() + YIELD_EVERY_S
+        # Each line saves in its own turn, so that the cost is spread.
+        for turn, station in enumerate(self._stations.values(), store.next_number):
+            rows.append(self._step_line(station, now_s, now, turn % SAVE_EVERY_CYCLES == 0))
+            if time.monotonic() > yield_at_s:
+                await asyncio.sleep(0)
+                yield_at_s = time.monotonic() + YIELD_EVERY_S
+        store.record_cycle(now, rows)
+        self._board.announce_cycle()
+
+    def _step_line(self, station: _Station, now_s: float, now: datetime, save: bool) -> Packed:
+        line, cycle = station.line, station.line.cycle
+        frame = self._readings.frame(line.name, now_s)
+        result = cycle.step(frame)
+        line.latest = Snapshot(self._store.next_number, now, frame, result)
+        line.simulated = self._readings.simulated(line.name)
+        if station.watch.notice(result, now) or save:
+            self._store.save_state(line.name, now, cycle.state)
+        readings, turns = frame.readings, cycle.state.drive.entered_turns
+        if turns is not None:
+            # Training needs the mandrel's position, also where an operator supplies it.
+            readings = {MANDREL_TURNS: turns, **readings}
+        return station.layout.pack(readings, result.values, line.simulated)
+
+    def _cycle(self, settings: LineSettings, now: datetime) -> Cycle:
+        old = self._stations.get(settings.name)
+        if old is not None and old.line.settings == settings:
+            return old.line.cycle
+        cycle = restore_cycle(settings, self._store.states.get(settings.name), now)
+        for kind, message in self._service_alarms.items():
+            cycle.set_service_alarm(kind, message)
+        return cycle
+
+    def _station(self, line: LiveLine) -> _Station:
+        old = self._stations.get(line.name)
+        alarms = old.watch.alarms if old else tuple(line.cycle.state.alarms.active.values())
+        line.simulated = self._readings.simulated(line.name)
+        layout = Layout(line.name, list(line.config.tags), line.cycle.outputs)
+        return _Station(line, layout, ChangeWatch(line, self._store, alarms))

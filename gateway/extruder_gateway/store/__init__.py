@@ -1,0 +1,1 @@
+"""SQLite: history, alarms, samples, the audit record and saved state."""
