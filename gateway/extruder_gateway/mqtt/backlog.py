@@ -1,0 +1,94 @@
+"""The cycles that the broker has yet to get.
+
+The history is the only queue, so an outage takes no memory and no disk of its own. The last few
+cycles are also kept here, so that the live feed goes on while the disk fails.
+"""
+
+import asyncio
+from collections import deque
+
+import structlog
+
+from extruder_gateway.control.board import Board, LiveLine, Snapshot
+from extruder_gateway.control.metrics import Metrics
+from extruder_gateway.store.entries import Row, StorageError
+from extruder_gateway.store.store import Store
+
+log = structlog.get_logger()
+
+CURSOR = "mqtt"
+# Longer than a working store takes to write a cycle.
+KEPT_CYCLES = 15
+# Sent before waiting for the broker's receipts, and so the most that can be sent twice.
+BATCH_MESSAGES = 50
+
+
+class Backlog:
+    def __init__(self, board: Board, store: Store, metrics: Metrics) -> None:
+        self._board = board
+        self._store = store
+        self._metrics = metrics
+        self._recent: deque[list[Row]] = deque(maxlen=KEPT_CYCLES)
+        self._grown = asyncio.Event()
+        self._delivered = 0
+        self.newest = 0
+
+    async def collect(self) -> None:
+        await self._board.next_cycle()
+        first = self._keep_cycle()
+        try:
+            saved = await self._store.cursor(CURSOR)
+        except StorageError:
+            saved = None
+        # A feed that is new starts now. After a power cut, the cycles' numbers may step back.
+        self.confirm(first - 1 if saved is None else min(saved, first - 1))
+        while True:
+            self._grown.set()
+            await self._board.next_cycle()
+            self._keep_cycle()
+
+    def confirm(self, number: int) -> None:
+        self._delivered = number
+        self._metrics.broker_backlog = self.newest - number
+        self._store.save_cursor(CURSOR, number)
+
+    async def next_batch(self) -> list[Row]:
+        """Whole cycles, oldest first. They come again unless they are confirmed."""
+        await self._grown.wait()
+        while self._delivered >= self.newest:
+            self._grown.clear()
+            await self._grown.wait()
+        kept = next(rows for rows in self._recent if rows[0].number > self._delivered)
+        if kept[0].number == self._delivered + 1:
+            return kept
+        stored = [row for row in await self._stored() if row.number < kept[0].number]
+        rows = stored or kept
+        if lost := rows[0].number - self._delivered - 1:
+            log.warning("broker_cycles_not_in_history", cycles=lost)
+        return rows
+
+    async def _stored(self) -> list[Row]:
+        cycles = max(1, BATCH_MESSAGES // len(self._board.lines))
+        try:
+            return await self._store.rows_after(self._delivered, cycles)
+        except StorageError:
+            return []
+
+    def _keep_cycle(self) -> int:
+        rows = [self._row(line, line.latest) for line in self._board.lines.values() if line.latest]
+        self._recent.append(rows)
+        self._metrics.broker_backlog += rows[0].number - self.newest if self.newest else 0
+        self.newest = rows[0].number
+        return self.newest
+
+    def _row(self, line: LiveLine, latest: Snapshot) -> Row:
+        readings = {name: latest.frame.readings.get(name) for name in line.settings.inputs}
+        return Row(
+            latest.number,
+            latest.time,
+            line.name,
+            line.simulated or self._board.simulated,
+            line.cycle.outputs,
+            latest.result.values,
+            {name: value if isinstance(value, float) else None for name, value in readings.items()},
+        )

@@ -1,0 +1,77 @@
+"""The JSON that the broker gets."""
+
+from datetime import datetime, timedelta
+
+from pydantic_core import to_json
+
+from extruder_gateway.core.values import Kind, Output, Source, Status, Value
+from extruder_gateway.store.entries import Row
+
+FORMAT = 1
+STATUS_EVERY_S = 20.0
+# One refresh may be missed.
+STATUS_HOLDS_S = 3 * STATUS_EVERY_S
+OFFLINE = to_json({"format": FORMAT, "online": False})
+
+READINGS = (".Measured", "tube.OuterDiameter", "tube.Ovality")
+
+
+def status_message(now: datetime, backlog_cycles: int) -> bytes:
+    """It is retained, so it says when to stop believing it."""
+    return to_json(
+        {
+            "format": FORMAT,
+            "online": True,
+            "time": _iso(now),
+            "valid_until": _iso(now + timedelta(seconds=STATUS_HOLDS_S)),
+            "backlog_cycles": backlog_cycles,
+        }
+    )
+
+
+def cycle_message(row: Row, *, late: bool) -> bytes:
+    values = {output.name: value for output, value in zip(row.outputs, row.values, strict=True)}
+    return to_json(
+        {
+            "format": FORMAT,
+            "line": row.line,
+            "cycle": row.number,
+            "time": _iso(row.time),
+            "late": late,
+            "simulated": row.simulated,
+            "values": {output.name: _entry(output, values) for output in row.outputs},
+            "readings": row.readings,
+        },
+        inf_nan_mode="null",
+    )
+
+
+def _entry(output: Output, values: dict[str, Value]) -> dict[str, object]:
+    value, status = values[output.name]
+    if isinstance(value, float):
+        value = round(value, output.decimals)
+    elif output.kind is Kind.CHOICE and isinstance(value, int):
+        value = output.labels[value]
+    entry: dict[str, object] = {"value": value, "quality": "Good"}
+    if status is not Status.Good:
+        entry.update(quality="Bad" if status.is_bad else "Uncertain", status=status.name)
+    if output.kind is Kind.NUMBER:
+        entry["unit"] = output.unit
+        # A product's limits come from the config.
+        if not output.name.startswith("product."):
+            entry["source"] = _source(output.name, values).name
+    return entry
+
+
+def _source(name: str, values: dict[str, Value]) -> Source:
+    if values[name].value is None:
+        return Source.Unavailable
+    if name.endswith(".Best"):
+        measured = values[name.removesuffix("Best") + "Source"].value == Source.Measured
+    else:
+        measured = name.endswith(READINGS)
+    return Source.Measured if measured else Source.Estimated
+
+
+def _iso(time: datetime) -> str:
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")

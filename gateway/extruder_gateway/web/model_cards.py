@@ -1,0 +1,60 @@
+"""The models that a line runs, with their errors on data that they never saw."""
+
+from dataclasses import dataclass
+
+from extruder_gateway.core.settings import LineSettings
+from extruder_models.flow.model import FlowModel
+from extruder_models.pressure import PressureModel
+from extruder_models.record import Provenance
+
+
+@dataclass(frozen=True, slots=True)
+class ModelCard:
+    title: str
+    notes: list[str]
+    trained: float | None = None
+    simulated: bool = False
+    errors: list[list[str]] | None = None
+    """A table, with its heading first."""
+
+
+def model_cards(settings: LineSettings) -> list[ModelCard]:
+    cards = []
+    if settings.pressure_model is not None:
+        cards.append(_pressure_card(settings.pressure_model))
+    elif settings.pressures:
+        cards.append(ModelCard("Pressure", ["No model: a failed transducer gets no estimate."]))
+    if settings.product is not None and settings.product.model is not None:
+        cards.append(_flow_card(settings.product.model))
+    elif settings.product is not None:
+        cards.append(ModelCard("Flow", ["No model: enter a timed catch to get a first figure."]))
+    return cards
+
+
+def _pressure_card(model: PressureModel) -> ModelCard:
+    errors = [["Held-out RMSE, bar", "Estimate", "Network"]] + [
+        [name, _figure(model.blind_rmse_bar.get(name)), _figure(network_bar)]
+        for name, network_bar in model.networks[0].held_out_rmse_bar.items()
+    ]
+    notes = [f"{name} is set aside: {reason}" for name, reason in model.set_aside.items()]
+    return _card("Pressure", model.provenance, notes, errors)
+
+
+def _flow_card(model: FlowModel) -> ModelCard:
+    held_out = model.held_out_rmse_cm3_min
+    errors = [
+        ["Held-out RMSE", "cm³/min"],
+        ["Runs left out", _figure(held_out.runs)],
+        ["Speeds left out", _figure(held_out.speeds)],
+        ["Materials left out", _figure(held_out.materials)],
+    ]
+    notes = [f"Law: {model.law.kind}. Materials: {', '.join(model.materials)}."]
+    return _card("Flow", model.provenance, notes, errors)
+
+
+def _card(title: str, origin: Provenance, notes: list[str], errors: list[list[str]]) -> ModelCard:
+    return ModelCard(title, notes, origin.trained_at.timestamp(), origin.simulated, errors)
+
+
+def _figure(error: float | None) -> str:
+    return "not tested" if error is None else f"{error:.{1 if error >= 1 else 2}f}"

@@ -1,0 +1,64 @@
+"""What a signed-in user does from the page."""
+
+from collections.abc import Sequence
+
+from aiohttp import web
+
+from extruder_gateway.control.actions import Action, actions_for
+from extruder_gateway.control.board import Board, LiveLine
+from extruder_gateway.control.demo import DemoControl
+from extruder_gateway.control.desk import Desk, NotSavedError
+from extruder_gateway.core.events import UnconfirmedError
+from extruder_gateway.web.exchange import answer, body_of, line_of
+from extruder_gateway.web.forms import Entry, form_field
+from extruder_gateway.web.sign_in import SignIn
+
+
+class Operations:
+    def __init__(
+        self, board: Board, desk: Desk, sign_in: SignIn, demo_controls: Sequence[DemoControl]
+    ) -> None:
+        self._board = board
+        self._desk = desk
+        self._sign_in = sign_in
+        self._demo_controls = {str(index): c for index, c in enumerate(demo_controls)}
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.get("/api/lines/{line}/actions", self._offer),
+            web.post("/api/lines/{line}/actions/{action}", self._perform),
+            *([web.post("/api/demo/{control}", self._press)] if self._demo_controls else []),
+        ]
+
+    async def _offer(self, request: web.Request) -> web.Response:
+        line = line_of(request, self._board)
+        return answer([_form(action, line) for action in actions_for(line)])
+
+    async def _perform(self, request: web.Request) -> web.Response:
+        user = self._sign_in.require_user(request)
+        entry = await body_of(request, Entry)
+        line, action = line_of(request, self._board).name, request.match_info["action"]
+        try:
+            outcome = await self._desk.perform(user, line, action, entry.parameters, entry.note)
+        except UnconfirmedError as question:
+            return answer({"result": "unconfirmed", "message": str(question)})
+        except NotSavedError as warning:
+            return answer({"result": "unsaved", "message": str(warning)})
+        return answer({"result": "done", "message": outcome.message})
+
+    async def _press(self, request: web.Request) -> web.Response:
+        self._sign_in.require_user(request)
+        control = self._demo_controls.get(request.match_info["control"])
+        if control is None:
+            raise web.HTTPNotFound(text="The demo has no such button.")
+        await control.press()
+        return answer({"result": "done", "message": f"Sent to the simulator: {control.label}"})
+
+
+def _form(action: Action, line: LiveLine) -> dict[str, object]:
+    return {
+        "name": action.name,
+        "label": action.label,
+        "description": action.description,
+        "parameters": [form_field(parameter, line) for parameter in action.parameters],
+    }

@@ -1,0 +1,41 @@
+// The top of every screen: where we are, whether it is real, and whether it is current.
+
+import { button, byId, html, show } from "./dom.js";
+import { clock } from "./format.js";
+import { valueOf } from "./readout.js";
+
+export function showHeader(plant, line, cycle) {
+  const { values, stale, time, simulated, lines_in_alarm: inAlarm = [] } = cycle;
+  const elsewhere = stale ? 0 : inAlarm.filter((name) => name !== line?.name).length;
+  const title = line?.name ?? "All lines";
+  document.title = `${stale ? "NOT LIVE: " : ""}${title} – Extruder gateway`;
+  show(
+    byId("heading"),
+    line && plant.lines.length > 1 &&
+      html("a", { class: "button", href: "#/" }, "‹ All lines", elsewhere > 0 && html("strong", {}, `(${elsewhere} more in alarm)`)),
+    html("h1", {}, title),
+    line && html("span", { class: "state", id: "state" }, valueOf(values, "State") ?? "Unknown"),
+    (simulated ?? plant.simulated) && html("span", { class: "simulation" }, "SIMULATION"),
+    html("time", {}, !stale && time != null && clock(time)),
+  );
+}
+
+export function showStale({ stale, time }) {
+  const since = time == null ? "" : ` since ${clock(time)}`;
+  document.body.classList.toggle("stale", stale);
+  byId("stale").hidden = !stale;
+  show(byId("stale"), stale && [html("strong", {}, "NOT LIVE. "), `Nothing from the gateway${since}. Trying again.`]);
+}
+
+export function showAccount(plant, line, { user }) {
+  show(
+    byId("account"),
+    line && [button("Actions", { "data-open": "actions" }), button("Records", { "data-open": "records" })],
+    !plant.demo && (user ? button(`Sign out ${user}`, { "data-open": "sign-out" }) : button("Sign in", { "data-open": "sign-in" })),
+  );
+}
+
+export function showDemo({ demo_controls: labels }) {
+  byId("demo").hidden = labels.length === 0;
+  show(byId("demo"), html("strong", {}, "Try:"), labels.map((label, index) => button(label, { "data-demo": index })));
+}

@@ -1,0 +1,24 @@
+// Keys to the drawing and the trend.
+
+import { html, svg } from "./dom.js";
+
+const patch = (kind) => svg("rect", { class: kind, x: 1, y: 1, width: 18, height: 12 });
+const stroke = (kind) => svg("path", { class: kind, d: "M0 7h20" });
+
+const KEYS = {
+  bar: ["Measured", () => patch("bar measured")],
+  hatchedBar: ["Estimate in use", () => patch("bar substitute")],
+  whisker: ["Model", () => svg("path", { class: "whisker", d: "M10 2l5 5-5 5-5-5z" })],
+  limit: ["Limit", () => stroke("limit")],
+  solid: ["Reading", () => stroke("key-measured")],
+  dashed: ["Estimate", () => stroke("key-estimated")],
+  band: ["95% interval", () => patch("key-band")],
+  substituted: ["Reading not used", () => patch("key-substituted")],
+  dotted: ["Limit", () => stroke("key-limit")],
+};
+
+export const legend = (...names) =>
+  names.filter(Boolean).map((name) => {
+    const [label, draw] = KEYS[name];
+    return html("span", {}, svg("svg", { viewBox: "0 0 20 14" }, draw()), label);
+  });

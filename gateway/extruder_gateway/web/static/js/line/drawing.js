@@ -1,0 +1,100 @@
+// The line, with the pressure profile standing on it.
+
+import { sounding } from "../alarms.js";
+import { byId, show, svg } from "../dom.js";
+import { legend } from "../legend.js";
+import { bestOf, valueOf } from "../readout.js";
+import { column } from "./column.js";
+import { machine } from "./machine.js";
+
+// Narrower than this, in text heights, three digits do not fit: the drawing scrolls instead.
+const NARROWEST_COLUMN = 2.5;
+const ROUND_TOPS = [1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8, 10];
+
+export class Drawing {
+  #top = 0;
+
+  constructor(line) {
+    this.line = line;
+    show(byId("legend"), line.pressures.length > 0 && legend("bar", "hatchedBar", "whisker", "limit"));
+  }
+
+  show({ values, alarms }) {
+    const host = byId("drawing");
+    const pressures = this.line.pressures.map((pressure) => ({
+      ...pressure,
+      best: bestOf(values, pressure.name),
+      estimate: valueOf(values, `${pressure.name}.Estimated`),
+      uncertainty: valueOf(values, `${pressure.name}.Uncertainty`),
+      alarm: sounding(alarms).find((alarm) => alarm.subject === pressure.name),
+    }));
+    const plan = planOf(host, pressures, this.line.has_tube);
+    const top = this.#fitScale(pressures);
+    const y = (bar) => plan.floor - Math.min(1.03, Math.max(0, bar / top)) * (plan.floor - plan.ceiling);
+    const clogging = sounding(alarms).some((alarm) => alarm.kind === "ScreenClogging");
+    show(
+      host,
+      svg(
+        "svg",
+        { width: plan.width, height: plan.height, role: "group", "aria-label": "Pressure profile" },
+        pressures.length > 0 && scale(plan, top, y),
+        profile(pressures, plan, y),
+        pressures.map((pressure, index) => column(pressure, plan.centres[index], plan, y)),
+        machine(plan, { tube: this.line.has_tube, clogging }),
+      ),
+    );
+  }
+
+  // The scale grows at once and shrinks late, so that a bar moves only when its pressure does.
+  #fitScale(pressures) {
+    const needed = 1.05 * Math.max(10, ...pressures.flatMap((p) => [p.best.number ?? 0, p.alarm_high ?? 0]));
+    if (needed > this.#top || needed < 0.4 * this.#top) {
+      const decade = 10 ** Math.floor(Math.log10(needed));
+      this.#top = Math.round(decade * ROUND_TOPS.find((round) => round * decade >= needed));
+    }
+    return this.#top;
+  }
+}
+
+function planOf(host, pressures, tube) {
+  const unit = parseFloat(getComputedStyle(host).fontSize);
+  const count = Math.max(1, pressures.length);
+  const roomy = host.clientWidth > (18 + 4.6 * count) * unit;
+  const start = (roomy ? 5 : 2.1) * unit;
+  const after = roomy ? (tube ? Math.max(10 * unit, 0.17 * host.clientWidth) : 2 * unit) : 2;
+  const before = pressures.filter((pressure) => !pressure.after_screen).length;
+  // With no transducer after the screen, the die still needs room.
+  const nose = (before === pressures.length ? 2.6 : 0.3) * unit;
+  const width = Math.max(host.clientWidth, start + count * NARROWEST_COLUMN * unit + nose + after);
+  const die = width - after;
+  const pitch = (die - nose - start) / count;
+  const axis = host.clientHeight - 2.6 * unit;
+  const numberSize = Math.min(2.8 * unit, pitch / 3.1);
+  return {
+    unit, roomy, width, start, die, pitch, axis, numberSize,
+    height: host.clientHeight,
+    end: width,
+    screen: Math.max(start + before * pitch, start + 2 * unit),
+    centres: pressures.map((_, index) => start + (index + 0.5) * pitch),
+    ceiling: 3.5 * unit + numberSize,
+    floor: axis - 1.9 * unit,
+  };
+}
+
+const scale = ({ start, die, roomy, unit }, top, y) =>
+  [0, top / 2, top].map((bar) => [
+    svg("path", { class: "grid", d: `M${start} ${y(bar)}H${die}` }),
+    bar > 0 && svg("text", { class: "caption end", x: start - (roomy ? 6 : 0), y: y(bar) + 0.3 * unit }, bar),
+  ]);
+
+function profile(pressures, { centres }, y) {
+  return pressures.slice(1).map(({ best }, index) => {
+    const previous = pressures[index].best;
+    if (best.number == null || previous.number == null) return null;
+    const measured = best.look === "measured" && previous.look === "measured";
+    return svg("path", {
+      class: measured ? "profile" : "profile estimated",
+      d: `M${centres[index]} ${y(previous.number)}L${centres[index + 1]} ${y(best.number)}`,
+    });
+  });
+}

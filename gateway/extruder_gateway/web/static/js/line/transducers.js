@@ -1,0 +1,71 @@
+// Each transducer's health, with its reading beside the model's estimate.
+
+import { button, html, svg } from "../dom.js";
+import { NO_VALUE, fixed, sentence } from "../format.js";
+import { calculated, figure, reading, valueOf } from "../readout.js";
+
+// The names and shapes of NAMUR NE 107.
+const HEALTH = {
+  Normal: ["Normal", "M3 3h14v14H3zM6 10l3 3 5-6", ""],
+  Failure: ["Failure", "M10 1a9 9 0 100 18 9 9 0 000-18", "×"],
+  CheckFunction: ["Out of service", "M.5 2h19L10 19z", ""],
+  OffSpec: ["Out of specification", "M10 .5l9.5 18H.5z", "?"],
+  MaintenanceRequired: ["Maintenance required", "M2 2h16v16H2z", "!"],
+};
+
+export function transducers(line, { values, stale }) {
+  if (line.pressures.length === 0) return null;
+  return [
+    html("div", { class: "title" }, html("h2", {}, "Transducers")),
+    html(
+      "table",
+      {},
+      html(
+        "thead",
+        {},
+        html(
+          "tr",
+          {},
+          html("th", { colspan: 2 }, "Health"),
+          html("th", { class: "right" }, "Reading"),
+          html("th", { class: "right wide-only" }, "Model, bar"),
+          html("td"),
+        ),
+      ),
+      html("tbody", {}, line.pressures.map((pressure) => row(pressure.name, values, stale))),
+    ),
+  ];
+}
+
+function row(name, values, stale) {
+  const health = valueOf(values, `${name}.Health`);
+  const reason = valueOf(values, `${name}.Reason`);
+  const measured = valueOf(values, `${name}.Measured`);
+  const uncertainty = valueOf(values, `${name}.Uncertainty`);
+  // Without a reading, nothing is known to be normal.
+  const known = health && (health !== "Normal" || measured != null);
+  return html(
+    "tr",
+    { "data-transducer": name },
+    html("th", { scope: "row" }, name),
+    html("td", {}, known ? badge(health) : NO_VALUE, reason && html("p", { class: "quiet" }, sentence(reason))),
+    html("td", { class: "right" }, figure(reading(health === "Normal" ? "measured" : "doubted", measured, 1))),
+    html(
+      "td",
+      { class: "right wide-only" },
+      figure(calculated(values, `${name}.Estimated`, 1)),
+      uncertainty != null && html("small", {}, ` ±${fixed(uncertainty, 1)}`),
+    ),
+    html("td", { class: "right" }, button("Service", { "data-service": name, disabled: stale })),
+  );
+}
+
+function badge(health) {
+  const [label, outline, sign] = HEALTH[health];
+  return html(
+    "span",
+    { class: `health ${health}` },
+    svg("svg", { viewBox: "0 0 20 20" }, svg("path", { d: outline }), svg("text", { x: 10, y: health === "OffSpec" ? 16.5 : 14 }, sign)),
+    label,
+  );
+}

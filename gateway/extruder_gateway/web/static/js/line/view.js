@@ -1,0 +1,33 @@
+// One line's screen.
+
+import { alarmBanner, alarmList } from "../alarms.js";
+import { byId, show } from "../dom.js";
+import { Trend } from "../trend/trend.js";
+import { Drawing } from "./drawing.js";
+import { inputs } from "./inputs.js";
+import { models } from "./models.js";
+import { product } from "./product.js";
+import { transducers } from "./transducers.js";
+
+export class LineView {
+  constructor(line) {
+    this.line = line;
+    this.drawing = new Drawing(line);
+    this.trend = new Trend(line);
+  }
+
+  show(cycle) {
+    show(byId("banner"), alarmBanner(cycle));
+    show(byId("alarms"), alarmList(cycle));
+    this.drawing.show(cycle);
+    show(byId("inputs"), inputs(this.line, cycle));
+    show(byId("product"), product(this.line, cycle));
+    show(byId("transducers"), transducers(this.line, cycle));
+    show(byId("models"), models(this.line, cycle));
+    this.trend.follow(cycle);
+  }
+
+  close() {
+    this.trend.close();
+  }
+}

@@ -1,0 +1,56 @@
+// The one place that decides how a number looks, by where it comes from.
+
+import { html } from "./dom.js";
+import { NO_VALUE, fixed } from "./format.js";
+
+const LOOKS = {
+  measured: { before: "", after: "", mark: "" },
+  doubted: { before: "", after: "?", mark: "DOUBTED" },
+  held: { before: "(", after: ")", mark: "PEAK HELD" },
+  substitute: { before: "≈", after: "", mark: "ESTIMATE" },
+  entered: { before: "", after: "", mark: "ENTERED" },
+  calculated: { before: "≈", after: "", mark: "" },
+  missing: { before: "", after: "", mark: "" },
+};
+
+const PEAK_STATUSES = ["UncertainEngineeringUnitsExceeded", "UncertainLastUsableValue"];
+
+// `values` holds [value, status] by name, and nothing at all while the page is stale.
+export const valueOf = (values, name) => values[name]?.[0] ?? null;
+export const isUncertain = (values, name) => values[name]?.[1].startsWith("Uncertain") ?? false;
+
+export function reading(look, number, decimals) {
+  if (number == null) return { look: "missing", number, text: NO_VALUE, mark: "" };
+  const { before, after, mark } = LOOKS[look];
+  return { look, number, text: before + fixed(number, decimals) + after, mark };
+}
+
+export function bestOf(values, pressure) {
+  const number = valueOf(values, `${pressure}.Best`);
+  return reading(lookOfBest(values, pressure), number, Math.abs(number) < 10 ? 1 : 0);
+}
+
+function lookOfBest(values, pressure) {
+  const status = values[`${pressure}.Best`]?.[1];
+  if (PEAK_STATUSES.includes(status)) return "held";
+  if (valueOf(values, `${pressure}.Source`) !== "Measured") return "substitute";
+  const healthy = valueOf(values, `${pressure}.Health`) === "Normal";
+  return status === "Good" && healthy ? "measured" : "doubted";
+}
+
+export function calculated(values, name, decimals) {
+  const result = reading("calculated", valueOf(values, name), decimals);
+  return isUncertain(values, name) ? { ...result, mark: "UNCERTAIN" } : result;
+}
+
+export const figure = ({ look, text }) => html("span", { class: `value ${look}` }, text);
+
+export const tag = ({ look, mark }) => mark && html("span", { class: `tag ${look}` }, mark);
+
+export const readout = (label, shown, unit, attributes = {}) =>
+  html(
+    "div",
+    attributes,
+    html("dt", {}, label),
+    html("dd", {}, figure(shown), " ", html("small", {}, unit), " ", tag(shown)),
+  );

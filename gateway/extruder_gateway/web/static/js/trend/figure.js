@@ -1,0 +1,86 @@
+// The trend as plotly's traces and layout. No text of a user's goes in here: plotly reads markup.
+
+import { localTime } from "../format.js";
+import { stretches } from "./series.js";
+
+const INK = "#15181b";
+const QUIET = "#4f565e";
+const SUBSTITUTE = "#1450b4";
+const GAP = [null, null];
+
+export function figureOf(subject, samples, [from, to], fontSize) {
+  const { measured, estimated, uncertainty, source, limits, decimals } = subject;
+  const traces = [
+    source && substituted(samples, source, (to - from) / 600),
+    uncertainty && band(samples, estimated, uncertainty),
+    ...limits.map((limit) => trace([[from, limit], [to, limit]], { line: { color: INK, width: 1.5, dash: "2px,4px" } })),
+    estimated && curve(samples, estimated, "Estimate ≈", decimals, { color: QUIET, width: 2, dash: "7px,4px" }, middle),
+    measured && curve(samples, measured, "Reading ", decimals, { color: INK, width: 1.5 }, extremes),
+  ];
+  const axis = { gridcolor: "#dcdee1", linecolor: "#7b828a", showline: true, zeroline: false, fixedrange: true };
+  const layout = {
+    margin: { l: 3.4 * fontSize, r: 8, t: 4, b: 1.6 * fontSize },
+    font: { family: "system-ui, sans-serif", size: 0.85 * fontSize, color: QUIET },
+    paper_bgcolor: "transparent",
+    plot_bgcolor: "#f7f7f8",
+    showlegend: false,
+    dragmode: false,
+    hovermode: "x",
+    xaxis: { ...axis, type: "date", range: [localTime(from), localTime(to)], tickformat: tickFormat(to - from), tickangle: 0, nticks: 7, hoverformat: "%e %b %H:%M:%S" },
+    yaxis: { ...axis, range: rangeOf(traces, subject), exponentformat: "none" },
+    yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },
+  };
+  return { data: traces.filter(Boolean), layout, config: { displayModeBar: false, responsive: true } };
+}
+
+const tickFormat = (span) => (span <= 300 ? "%H:%M:%S" : span <= 86400 ? "%H:%M" : "%e %b");
+
+const trace = (points, style) => ({
+  x: points.map(([time]) => (time == null ? null : localTime(time))),
+  y: points.map(([, value]) => value),
+  mode: "lines",
+  hoverinfo: "skip",
+  ...style,
+});
+
+// Through both ends of each bucket, so that no peak is averaged away.
+const extremes = (time, [low, high]) => (low === high ? [[time, low]] : [[time, low], [time, high]]);
+// A dashed line that zigzags would look solid. The band keeps the estimate's peaks.
+const middle = (time, [low, high]) => [[time, (low + high) / 2]];
+
+function curve(samples, name, label, decimals, line, pointsOf) {
+  const points = stretches(samples, (sample) => sample[name]).flatMap((stretch) => {
+    const drawn = stretch.flatMap((sample) => pointsOf(sample.time, sample[name]));
+    return [...drawn, GAP];
+  });
+  const hovertemplate = `${label}%{y:.${decimals}f}<extra></extra>`;
+  return trace(points, { line: { ...line, simplify: false }, hoverinfo: "all", hovertemplate });
+}
+
+function band(samples, estimated, uncertainty) {
+  const reach = (sample) => sample[uncertainty]?.[1] ?? 0;
+  const points = stretches(samples, (sample) => sample[estimated]).flatMap((stretch) => [
+    ...stretch.map((sample) => [sample.time, sample[estimated][1] + reach(sample)]),
+    ...stretch.map((sample) => [sample.time, sample[estimated][0] - reach(sample)]).reverse(),
+    GAP,
+  ]);
+  return trace(points, { fill: "toself", fillcolor: "#d3d6da", line: { width: 1, color: "#d3d6da" } });
+}
+
+function substituted(samples, source, pad) {
+  const points = stretches(samples, (sample) => sample[source]?.[1] > 0).flatMap((stretch) => {
+    const [start, end] = [stretch[0].time - pad, stretch.at(-1).time + pad];
+    return [[start, 0], [start, 1], [end, 1], [end, 0], GAP];
+  });
+  const fillpattern = { shape: "/", size: 9, solidity: 0.12, fgcolor: SUBSTITUTE, fgopacity: 0.6 };
+  return trace(points, { yaxis: "y2", fill: "toself", fillcolor: "transparent", fillpattern, line: { width: 0 } });
+}
+
+// Never so narrow that noise fills the plot and looks like trouble.
+function rangeOf(traces, { narrowest }) {
+  const values = traces.flatMap((one) => (one && !one.yaxis ? one.y : [])).filter((y) => y != null);
+  if (values.length === 0) return [0, narrowest];
+  const [low, high] = [Math.min(...values), Math.max(...values)];
+  const half = 0.56 * Math.max(high - low, narrowest, 0.04 * Math.abs(high));
+  return [(low + high) / 2 - half, (low + high) / 2 + half];
+}

@@ -1,0 +1,79 @@
+"""Hands each open page the latest cycle when it asks for it.
+
+Nothing is queued for a page, so a slow one only misses cycles.
+"""
+
+import asyncio
+from contextlib import suppress
+
+from aiohttp import WSMsgType, web
+
+from extruder_gateway.control.board import Board
+from extruder_gateway.web.exchange import encode
+from extruder_gateway.web.live_view import line_view, lines_in_alarm, overview, revision
+from extruder_gateway.web.turnstile import Turnstile
+
+MAX_OPEN_PAGES = 100
+# A page asks again within a second. One that does not has gone, and reconnects if it wakes.
+SILENCE_S = 20.0
+
+
+class Streams:
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self.pages = Turnstile("open pages", at_once=MAX_OPEN_PAGES, waiting=0)
+        self._turn = asyncio.Event()
+        self._messages: dict[str | None, bytes] = {}
+        self._in_alarm: list[str] | None = None
+
+    def routes(self) -> list[web.RouteDef]:
+        return [web.get("/api/stream", self._serve)]
+
+    def release(self) -> None:
+        """Call it after each cycle."""
+        self._messages.clear()
+        self._in_alarm = None
+        self._turn.set()
+        self._turn = asyncio.Event()
+
+    async def _serve(self, request: web.Request) -> web.WebSocketResponse:
+        line = request.query.get("line")
+        socket = web.WebSocketResponse(compress=False, max_msg_size=64, timeout=1.0)
+        async with self.pages.enter():
+            await socket.prepare(request)
+            with suppress(TimeoutError, ConnectionError):
+                while await self._answer(socket, line):
+                    pass
+        return socket
+
+    async def _answer(self, socket: web.WebSocketResponse, line: str | None) -> bool:
+        async with asyncio.timeout(SILENCE_S):
+            if (await socket.receive()).type is not WSMsgType.TEXT:
+                return False
+            await self._turn.wait()
+            if message := self._message(line):
+                await socket.send_frame(message, WSMsgType.TEXT)
+        return message is not None
+
+    def _message(self, name: str | None) -> bytes | None:
+        """Made once a cycle, however many pages ask. None just after a reload."""
+        board = self._board
+        # The page of a line that a reload removed gets the overview, and turns to it.
+        name = name if name in board.lines else None
+        if name not in self._messages:
+            line = board.lines[name] if name else next(iter(board.lines.values()))
+            if line.latest is None:
+                return None
+            if self._in_alarm is None:
+                self._in_alarm = lines_in_alarm(board)
+            view = line_view(line, line.latest) if name else overview(board)
+            self._messages[name] = encode(
+                {
+                    "time": line.latest.time.timestamp(),
+                    "revision": revision(board),
+                    "simulated": line.simulated or board.simulated,
+                    "lines_in_alarm": self._in_alarm,
+                    **view,
+                }
+            )
+        return self._messages[name]

@@ -1,0 +1,64 @@
+"""Real Chromium, which can reach nothing but loopback."""
+
+from urllib.parse import urlsplit
+
+from playwright.async_api import expect
+
+from tests.gateway.rig import PASSWORD, USER
+from tests.programs import require
+
+# To the browser, a host on the plant's network.
+PLANT_NAME = "gateway.example"
+ARGUMENTS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-proxy-server",
+    f"--host-resolver-rules=MAP {PLANT_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+expect.set_options(timeout=30_000)
+
+
+def launch(playwright):
+    return playwright.chromium.launch(executable_path=require("chromium"), args=ARGUMENTS)
+
+
+class Tab:
+    def __init__(self, page):
+        self.page = page
+        self.errors = []
+        self.opened = set()
+        self.hosts = set()
+        page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))
+        page.on("pageerror", lambda error: self.errors.append(error.stack))
+        page.on("request", lambda request: self.hosts.add(urlsplit(request.url).netloc))
+        page.on("websocket", lambda socket: self.hosts.add(urlsplit(socket.url).netloc))
+
+    def __call__(self, selector):
+        return self.page.locator(selector)
+
+    async def open(self, url):
+        self.opened.add(urlsplit(url).netloc)
+        await self.page.goto(url)
+
+    async def press(self, label, within="body"):
+        await self(within).get_by_role("button", name=label, exact=True).first.tap()
+
+    async def fill(self, **fields):
+        for name, text in fields.items():
+            await self(f"dialog [name={name}]").fill(text)
+
+    async def submit(self, **fields):
+        await self.fill(**fields)
+        await self("dialog button.primary").tap()
+
+    async def sign_in(self):
+        await self.submit(user=USER, password=PASSWORD)
+
+    def forgive(self, text):
+        """Chromium itself logs each request that fails or is refused."""
+        self.errors[:] = [error for error in self.errors if text not in error]

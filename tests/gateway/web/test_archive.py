@@ -1,0 +1,58 @@
+import csv
+import io
+from datetime import timedelta
+
+import aiohttp
+import pytest
+
+from extruder_gateway.store.entries import StorageError
+
+WEEK_S = 7 * 86_400
+
+
+async def test_a_one_second_peak_survives_in_a_week(make_site):
+    site = await make_site()
+    site.rig.time -= timedelta(days=3)
+    await site.rig.step(5, head=180.0)
+    await site.rig.step(head=333.0)
+    await site.rig.step(5, head=180.0)
+    trend = await site.get("/api/lines/tube/trend", series="head.Measured", span_s=WEEK_S)
+    assert max(filter(None, trend["high"]["head.Measured"])) == 333.0
+    assert min(filter(None, trend["low"]["head.Measured"])) == 180.0
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        {"series": "nothing", "span_s": 60},
+        {"series": "head.Reason", "span_s": 60},
+        {"series": ",".join(["head.Best"] * 7), "span_s": 60},
+        {"series": "head.Best", "span_s": "1e30"},
+        {"series": "head.Best", "span_s": "nan"},
+        {"series": "head.Best", "span_s": 60, "end_s": "1e18"},
+        {"series": "head.Best"},
+    ],
+)
+async def test_a_trend_past_the_limits_is_refused(make_site, query):
+    site = await make_site()
+    assert (await site.client.get("/api/lines/tube/trend", params=query)).status == 400
+
+
+async def test_the_download_has_a_row_for_each_cycle(make_site):
+    site = await make_site(demo_controls=[])
+    await site.rig.step(12, head=180.0)
+    response = await site.client.get("/api/lines/tube/history.csv?span_s=3600")
+    rows = list(csv.DictReader(io.StringIO(await response.text("utf-8-sig"))))
+    assert [float(row["head.Best"]) for row in rows] == [180.0] * 12
+    assert response.headers["Content-Disposition"].startswith('attachment; filename="tube-')
+
+
+async def test_a_download_cut_short_by_the_disk_does_not_look_whole(make_site, monkeypatch):
+    async def failing(*_):
+        yield b"time\r\n"
+        raise StorageError("The disk is failing.")
+
+    site = await make_site(demo_controls=[])
+    monkeypatch.setattr(site.rig.store, "export", failing)
+    with pytest.raises(aiohttp.ClientError):
+        await (await site.client.get("/api/lines/tube/history.csv")).read()
