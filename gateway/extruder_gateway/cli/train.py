@@ -7,6 +7,7 @@ import typer
 
 from extruder_gateway.cli.arguments import ConfigPath, LineName
 from extruder_gateway.cli.reading import reads_logs
+from extruder_gateway.cli.train_flow import train_flow
 from extruder_gateway.logs.options import ReadOptions
 
 commands = typer.Typer()
@@ -34,3 +35,6 @@ def pressure(
     from extruder_gateway.training.pressure.command import train_from_files
 
     train_from_files(config, line, logs, reading, quick=quick, seed=seed)
+
+
+train.command("flow")(train_flow)

@@ -11,7 +11,13 @@ from extruder_gateway.core.signals import MOTOR_CURRENT, SCREW_SPEED, Signal
 from extruder_gateway.core.values import LineState
 from extruder_gateway.training.pressure import failures
 from extruder_gateway.training.pressure.recordings import Mask, Recording
-from extruder_gateway.training.pressure.samples import SHORT_GAP_S, Flaw, bridge, flawed_samples
+from extruder_gateway.training.pressure.samples import (
+    SHORT_GAP_S,
+    Flaw,
+    bridge,
+    flawed_samples,
+    mean_period_s,
+)
 from extruder_models.fitting.runs import Run
 from extruder_models.network import Floats
 from extruder_models.record import DataSource
@@ -79,17 +85,17 @@ def _clean_samples(
     recording: Recording, earlier: Sequence[Recording], settings: LineSettings
 ) -> CleanLog:
     specs: Mapping[str, Signal] = {**settings.inputs, **settings.pressures}
-    single = np.diff(recording.time_s, append=np.inf) > 0
-    time_s = recording.time_s[single]
+    paced = recording.each_second()
+    time_s = paced.time_s
     signals, flaws = {}, {}
     for name in (name for name in specs if name in recording.signals):
-        values = recording.signals[name][single]
-        suspect = recording.suspect.get(name, np.zeros(len(single), bool))[single]
+        values = paced.signals[name]
+        suspect = paced.suspect.get(name, np.zeros(len(time_s), bool))
         flaws[name] = {Flaw.SUSPECT: suspect} | flawed_samples(values, specs[name])
         flawed = np.any(list(flaws[name].values()), axis=0)
         signals[name] = np.where(suspect, np.nan, bridge(time_s, np.where(flawed, np.nan, values)))
-    period_s = float(np.median(np.diff(time_s))) if len(time_s) > 1 else 0.0
-    repeated = _repeated(recording, earlier)[single]
+    period_s = mean_period_s(time_s)
+    repeated = _repeated(paced, earlier)
     producing = _producing(time_s, signals[SCREW_SPEED], specs[SCREW_SPEED], period_s) & ~repeated
     run = Run(recording.name, time_s, signals, producing)
     log = CleanLog(run, recording.source, recording.notes, period_s, int(repeated.sum()))
@@ -124,9 +130,9 @@ def _producing(time_s: Floats, speeds: Floats, signal: Signal, period_s: float) 
 def _repeated(recording: Recording, earlier: Sequence[Recording]) -> Mask:
     """A row that is in two logs would be tested on after being learned."""
     repeated = np.zeros(len(recording.time_s), bool)
-    for other in earlier:
-        if other.time_s[-1] < recording.time_s[0] or other.time_s[0] > recording.time_s[-1]:
-            continue
+    first_s, last_s = recording.time_s[[0, -1]]
+    overlapping = (one for one in earlier if one.time_s[0] < last_s and one.time_s[-1] > first_s)
+    for other in map(Recording.each_second, overlapping):
         _, ours, theirs = np.intersect1d(recording.time_s, other.time_s, return_indices=True)
         agree = [
             np.isclose(values[ours], other.signals[name][theirs], rtol=1e-3, equal_nan=True)

@@ -16,7 +16,7 @@ from extruder_gateway.training.pressure.comparison import compare
 from extruder_gateway.training.pressure.recordings import read_recordings
 from extruder_gateway.training.pressure.sections import sections
 from extruder_gateway.training.pressure.trainer import train_pressure
-from extruder_gateway.training.pressure.verdict import logs_table, verdict
+from extruder_gateway.training.pressure.verdict import logs_table, reading_notes, verdict
 from extruder_gateway.training.report import SIMULATED, report_path, show, write_report
 
 
@@ -57,4 +57,5 @@ def train_from_files(
     marks = [SIMULATED] if simulated else []
     console = Console()
     console.print()
-    show(console, [*marks, logs_table(training), *verdict(training, comparison), outcome])
+    show(console, [*marks, logs_table(training), *reading_notes(training)])
+    show(console, [*verdict(training, comparison), outcome])

@@ -8,6 +8,7 @@ from scipy.ndimage import median_filter
 
 from extruder_gateway.core.signals import SCREW_SPEED, Signal
 from extruder_gateway.training.pressure.recordings import Mask
+from extruder_gateway.training.pressure.samples import mean_period_s
 from extruder_models.fitting.rows import evenly
 from extruder_models.fitting.runs import Run
 from extruder_models.network import Floats
@@ -56,7 +57,7 @@ def pinned(run: Run, signal: Signal) -> Mask:
     found = np.zeros(len(run.time_s), bool)
     for rows in _lasting(values > signal.low + PINNED_SHARE * signal.span, run.time_s[known]):
         steps = np.diff(values[max(rows.start - 1, 0) : rows.stop + 1])
-        standing = (speed[rows] <= 0).sum() * _period_s(run.time_s[known[rows]])
+        standing = (speed[rows] <= 0).sum() * mean_period_s(run.time_s[known[rows]])
         if np.abs(steps).max() > JUMP_SHARE * signal.span or standing > LONGEST_LOSS_OF_FEED_S:
             found[known[rows]] = True
     return found
@@ -116,11 +117,11 @@ def collapsed(run: Run, signal: Signal, usual: Mapping[str, UsualLevel]) -> Mask
         speed = run.signals[SCREW_SPEED][rows]
         expected = level.at(speed.max())
         witnessed = any(
-            np.mean(run.signals[name][rows] > HOLDING_SHARE * other.at(np.median(speed))) > 0.5
+            np.mean(run.signals[name][rows] > HOLDING_SHARE * other.at(np.median(speed))) > 0.8
             for name, other in usual.items()
             if name in run.signals and name != signal.name
         )
-        endless = len(rows) * _period_s(run.time_s[rows]) > LONGEST_LOSS_OF_FEED_S
+        endless = len(rows) * mean_period_s(run.time_s[rows]) > LONGEST_LOSS_OF_FEED_S
         low = expected > ceiling and np.median(values[part]) < COLLAPSED_SHARE * expected
         found[rows] = low and (witnessed or endless)
     return found
@@ -128,10 +129,6 @@ def collapsed(run: Run, signal: Signal, usual: Mapping[str, UsualLevel]) -> Mask
 
 def _lasting(mask: Mask, time_s: Floats) -> Iterator[slice]:
     return (s for s in stretches(mask) if time_s[s.stop - 1] - time_s[s.start] >= SHORTEST_S)
-
-
-def _period_s(time_s: Floats) -> float:
-    return float(np.median(np.diff(time_s)))
 
 
 def _extremes(values: Floats) -> tuple[float, float]:

@@ -69,6 +69,8 @@ def errors(training: Training) -> Figure:
             x=[plot_text(name) for name in rmse],
             y=list(rmse.values()),
             texttemplate="%{y:.2f}",
+            textposition="outside",
+            cliponaxis=False,
             marker_color=colour,
         )
         for (label, rmse), colour in zip(series.items(), colours, strict=True)

@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +40,17 @@ class Recording:
     @property
     def source(self) -> DataSource:
         return DataSource(file=self.name, sha256=self.sha256, rows=len(self.time_s))
+
+    def each_second(self) -> Self:
+        """The latest readings once a second at most, as the service sees them."""
+        seconds, places = np.unique(np.floor(self.time_s + 0.5), return_inverse=True)
+        signals = {name: np.full(len(seconds), np.nan) for name in self.signals}
+        for name, values in self.signals.items():
+            known = np.flatnonzero(~np.isnan(values))
+            latest = known[np.diff(places[known], append=len(seconds)) > 0]
+            signals[name][places[latest]] = values[latest]
+        suspect = {name: np.bincount(places, rows) > 0 for name, rows in self.suspect.items()}
+        return replace(self, time_s=seconds, signals=signals, suspect=suspect)
 
 
 def read_recordings(

@@ -24,7 +24,7 @@ class Flaw(Enum):
     """Why a sample was not used as it stood."""
 
     MISSING = "missing"
-    WRAPPED = "wrapped round, or averaged with a wrapped value"
+    WRAPPED = "wrapped round"
     OUT_OF_RANGE = "out of range"
     SPIKE = "a lone spike"
     SUSPECT = "marked as estimated or suspect"
@@ -47,6 +47,14 @@ def flawed_samples(values: Floats, signal: Signal) -> dict[Flaw, Mask]:
         sound = ~np.any(list(flaws.values()), axis=0)
         flaws[Flaw.SPIKE] = _spikes(values, sound, signal.span)
     return flaws
+
+
+def mean_period_s(time_s: Floats) -> float:
+    """The time that a row stands for. Rows may come in bursts, and gaps do not count."""
+    steps_s = np.diff(time_s)
+    if not steps_s.size:
+        return 0.0
+    return float(steps_s[steps_s <= max(SHORT_GAP_S, 3 * np.quantile(steps_s, 0.9))].mean())
 
 
 def bridge(time_s: Floats, values: Floats) -> Floats:

@@ -7,8 +7,8 @@ import numpy as np
 from extruder_gateway.training.pressure import plots
 from extruder_gateway.training.pressure.comparison import Comparison
 from extruder_gateway.training.pressure.trainer import Training
-from extruder_gateway.training.pressure.verdict import left_out, logs_table, verdict
-from extruder_gateway.training.report import Block, Bullets, Section, Table
+from extruder_gateway.training.pressure.verdict import left_out, logs_table, reading_notes, verdict
+from extruder_gateway.training.report import Block, Section, Table
 from extruder_models.fitting.exploration import principal_components
 from extruder_models.fitting.scores import Score, overall_rmse
 from extruder_models.fitting.search import Trial
@@ -112,10 +112,11 @@ def _cleaning(training: Training) -> list[Block]:
     header = "Log", "Signal", "Was", "Samples", "In production", "Of those, interpolated"
     return [
         "Only production is learned from: no standstill, speed pulse or first 90 s of a start. "
-        "Short gaps are interpolated, and long ones are left out.",
+        "Short gaps are interpolated, and long ones are left out. A wrapped value is a small "
+        "negative logged as about 65535, or a mean that includes one.",
         logs_table(training),
         Table(header, rows, word_columns=3) if rows else "No sample needed repair.",
-        Bullets([f"{log.run.name}: {n}" for log in training.logs for n in log.reading_notes]),
+        *reading_notes(training),
     ]
 
 
@@ -156,8 +157,7 @@ def _search(training: Training) -> list[Block]:
 
 
 def _shape(trial: Trial) -> str:
-    # A hyphen that does not break the line.
-    return "‑".join(map(str, (len(trial.inputs), *trial.recipe.hidden, len(trial.held_out))))
+    return "-".join(map(str, (len(trial.inputs), *trial.recipe.hidden, len(trial.held_out))))
 
 
 def _mean_r2(each: Mapping[str, Score]) -> str:

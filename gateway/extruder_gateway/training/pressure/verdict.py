@@ -51,10 +51,15 @@ def logs_table(training: Training) -> Table:
         repairs = [repair for repair in log.repairs if repair.signal in used]
         mended = sum(repair.interpolated for repair in repairs)
         lost = sum(repair.in_production for repair in repairs) - mended
-        counts = len(log.run.time_s), log.production_s / 60, mended, lost
+        counts = log.source.rows, log.production_s / 60, mended, lost
         rows.append([log.run.name, *(f"{count:,.0f}" for count in counts)])
     header = "Log", "Rows", "Minutes of\nproduction", "Samples\ninterpolated", "Samples\nleft out"
     return Table(header, rows)
+
+
+def reading_notes(training: Training) -> list[Bullets]:
+    notes = [f"{log.run.name}: {note}" for log in training.logs for note in log.reading_notes]
+    return [Bullets(notes)] if notes else []
 
 
 def _errors_table(training: Training) -> Table:
@@ -83,8 +88,8 @@ def _grade(training: Training) -> str:
     grade = next(words for limit, words in GRADES if share <= limit)
     share_alone, worst_alone = _worst(training, alone)
     return (
-        f"{grade} Noise aside, it errs by up to {share:.1%} of the mean pressure, at {worst}. "
-        f"From the machine's inputs alone, expect up to {share_alone:.1%}, at {worst_alone}."
+        f"{grade} Noise aside, it is typically {share:.1%} off at {worst}, its worst. "
+        f"With only the machine's inputs to go on, expect {share_alone:.1%} at {worst_alone}."
     )
 
 
