@@ -1,16 +1,19 @@
 """The whole config file."""
 
 from pathlib import Path
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from extruder_gateway.config.documents import read_yaml
 from extruder_gateway.config.history import HistoryConfig
 from extruder_gateway.config.line import LineConfig
 from extruder_gateway.config.mqtt import MqttConfig
+from extruder_gateway.config.problems import KeyedError
 from extruder_gateway.config.product import MaterialConfig, ProductConfig
-from extruder_gateway.config.section import ConfigRelativePath, Section
+from extruder_gateway.config.section import ConfigRelativePath, Name, Section
 from extruder_gateway.config.server import ServerConfig
+from extruder_gateway.config.spelling import not_among
 from extruder_gateway.config.web import WebConfig
 from extruder_gateway.errors import UserError
 
@@ -27,18 +30,49 @@ class GatewayConfig(Section):
     history: HistoryConfig = HistoryConfig()
     """How much history is kept."""
     materials: dict[str, MaterialConfig] = Field(default_factory=dict)
-    """By name."""
+    """What the lines run, by name. Needed for flow and tube values."""
     products: dict[str, ProductConfig] = Field(default_factory=dict)
-    """By name."""
-    lines: dict[str, LineConfig] = Field(min_length=1)
-    """By name."""
+    """What the lines make, by name."""
+    lines: dict[Name, LineConfig] = Field(min_length=1)
+    """The extrusion lines, by name."""
+
+    @model_validator(mode="after")
+    def _products_are_usable(self) -> Self:
+        owners = {name: name for name in self.products}
+        for name, product in self.products.items():
+            if product.material not in self.materials:
+                problem = not_among(product.material, self.materials, "materials")
+                raise KeyedError(("products", name, "material"), problem)
+            if product.code and (owner := owners.setdefault(product.code, name)) != name:
+                problem = f"already stands for the product {owner}. Give each its own code."
+                raise KeyedError(("products", name, "code"), problem)
+        return self
+
+    @model_validator(mode="after")
+    def _lines_know_what_they_run(self) -> Self:
+        for name, line in self.lines.items():
+            if (flow := line.flow) is None:
+                continue
+            if flow.material is not None and flow.material not in self.materials:
+                problem = not_among(flow.material, self.materials, "materials")
+                raise KeyedError(("lines", name, "flow", "material"), problem)
+            if flow.product is not None and flow.product not in self.products:
+                problem = not_among(flow.product, self.products, "products")
+                raise KeyedError(("lines", name, "flow", "product"), problem)
+            if line.product_tag is not None and not self.products:
+                problem = "has no products to choose from. Add `products`."
+                raise KeyedError(("lines", name, "product_tag"), problem)
+            if flow.material is None and not self.products:
+                problem = "needs a material. Give it `material`, or add `products`."
+                raise KeyedError(("lines", name, "flow"), problem)
+        return self
 
     def pick_line(self, name: str | None) -> str:
         names = ", ".join(self.lines)
         if name is None and len(self.lines) > 1:
             raise UserError(f"The config has several lines. Pick one with --line: {names}.")
         if name is not None and name not in self.lines:
-            raise UserError(f'The config has no line "{name}". It has: {names}.')
+            raise UserError("--line: " + not_among(name, self.lines, "lines"))
         return name or next(iter(self.lines))
 
 

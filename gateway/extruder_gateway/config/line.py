@@ -2,14 +2,25 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from extruder_gateway.config.problems import KeyedError
 from extruder_gateway.config.product import FlowConfig, TubeConfig
-from extruder_gateway.config.section import ConfigRelativePath, Section
+from extruder_gateway.config.section import ConfigRelativePath, Name, Section
 from extruder_gateway.config.signal import PressureConfig, SignalConfig
 from extruder_gateway.config.source import SourceConfig
+from extruder_gateway.config.spelling import did_you_mean, folded, not_among, quoted
 from extruder_gateway.config.units import INPUT_QUANTITIES, PRESSURE, Conversion, Quantity
+from extruder_gateway.core.signals import LINE_SPEED, MOTOR_CURRENT, SCREW_SPEED
+
+# Names that inputs, outputs and the columns of our own files already have.
+_TAKEN_NAMES = {
+    *INPUT_QUANTITIES,
+    *("flow", "tube", "product", "state", "intrainingrange", "heartbeat", "alarms"),
+    *("time", "material", "mass_flow"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +46,11 @@ class ProductTagConfig(Section):
 class LineConfig(Section):
     plc: SourceConfig | None = None
     """The line's PLC. Needed only to run."""
-    sources: dict[str, SourceConfig] = Field(default_factory=dict)
+    sources: dict[Name, SourceConfig] = Field(default_factory=dict)
     """Further OPC UA servers, such as a laser gauge's, by a name that signals refer to."""
     inputs: dict[str, SignalConfig]
     """The machine's signals. Only `screw_speed` is required."""
-    pressures: dict[str, PressureConfig] = Field(default_factory=dict)
+    pressures: dict[Name, PressureConfig] = Field(default_factory=dict)
     """Any number, under any names. One without a `node` is estimated all the time."""
     pressure_model: ConfigRelativePath | None = None
     """The file that `train pressure` writes."""
@@ -56,9 +67,84 @@ class LineConfig(Section):
         inputs = {n: _tag(n, c, INPUT_QUANTITIES[n]) for n, c in self.inputs.items()}
         return inputs | {n: _tag(n, c, PRESSURE) for n, c in self.pressures.items()}
 
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        self._check_names()
+        self._check_units()
+        self._check_wiring()
+        self._check_flow()
+        return self
+
+    def _check_names(self) -> None:
+        for name in self.inputs:
+            if name not in INPUT_QUANTITIES:
+                listed = f" Use {', '.join(INPUT_QUANTITIES)}."
+                remedy = did_you_mean(name, INPUT_QUANTITIES) or listed
+                raise KeyedError(("inputs", name), f"is not a known input.{remedy}")
+        if SCREW_SPEED not in self.inputs:
+            raise KeyedError(("inputs",), f"{SCREW_SPEED} is missing. Every line needs it.")
+        taken = set(_TAKEN_NAMES)
+        for name in self.pressures:
+            if name.casefold() in taken:
+                problem = (
+                    f"another signal or output has this name. Use one such as {name}_pressure."
+                )
+                raise KeyedError(("pressures", name), problem)
+            taken.add(name.casefold())
+
+    def _check_units(self) -> None:
+        for name, given in (*self.inputs.items(), *self.pressures.items()):
+            quantity = INPUT_QUANTITIES.get(name, PRESSURE)
+            if given.unit is not None and quantity.spelt(given.unit) is None:
+                *others, last = quantity.units
+                listed = f"{', '.join(others)} or {last}" if others else last
+                problem = f"{quoted(given.unit)} is not a {quantity.name} unit. Use {listed}."
+                raise KeyedError(self._key(name, "unit"), problem)
+
+    def _check_wiring(self) -> None:
+        sources = {self._key(name, "source"): tag.config.source for name, tag in self.tags.items()}
+        sources["product_tag", "source"] = self.product_tag.source if self.product_tag else None
+        for keys, source in sources.items():
+            if source is not None and source not in self.sources:
+                raise KeyedError(keys, not_among(source, self.sources, "sources"))
+        readers: dict[str, str] = {}
+        for name, tag in self.tags.items():
+            if not folded(tag.column):
+                raise KeyedError(
+                    self._key(name, "column"), "names no column. Give its name in logs."
+                )
+            first = readers.setdefault("".join(tag.column.casefold().split()), name)
+            if first != name:
+                problem = f"{first} already reads {quoted(tag.column)}. Give each its own column."
+                raise KeyedError(self._key(name, "column"), problem)
+
+    def _check_flow(self) -> None:
+        if self.flow is None:
+            for key in ("tube", "product_tag"):
+                if getattr(self, key) is not None:
+                    raise KeyedError((key,), "needs a `flow` section. Add one to this line.")
+            return
+        pressure = self.flow.pressure
+        if pressure not in self.pressures:
+            raise KeyedError(("flow", "pressure"), not_among(pressure, self.pressures, "pressures"))
+        if self.pressures[pressure].after_screen:
+            problem = (
+                f"{pressure} is after the screen. Name the pressure that the screw works against."
+            )
+            raise KeyedError(("flow", "pressure"), problem)
+        if self.flow.model == self.pressure_model:
+            raise KeyedError(("flow", "model"), "is also the pressure model. Name another file.")
+        if self.flow.motor is not None and MOTOR_CURRENT not in self.inputs:
+            raise KeyedError(("flow", "motor"), f"needs {MOTOR_CURRENT}. Add it to `inputs`.")
+        if self.tube is not None and LINE_SPEED not in self.inputs:
+            raise KeyedError(("tube",), f"needs {LINE_SPEED}. Add it to `inputs`.")
+
+    def _key(self, signal: str, key: str) -> tuple[str, ...]:
+        return "inputs" if signal in self.inputs else "pressures", signal, key
+
 
 def _tag(name: str, config: SignalConfig, quantity: Quantity) -> Tag:
-    unit = config.unit or next(iter(quantity.units))
+    unit = quantity.spelt(config.unit or "") or next(iter(quantity.units))
     from_log = from_plc = quantity.units[unit]
     if config.raw is not None:
         low, high = (from_log.to_standard(end) for end in config.range)

@@ -11,6 +11,10 @@ def candidate_of(path: Path) -> Path:
     return path.with_name(f"{path.stem}.candidate{path.suffix}")
 
 
+def previous_of(path: Path) -> Path:
+    return path.with_name(f"{path.stem}.previous{path.suffix}")
+
+
 def save_model(path: Path, model: BaseModel) -> Path:
     """Returns the file written: a candidate, where `path` already holds a model."""
     target = candidate_of(path) if path.exists() else path

@@ -1,9 +1,26 @@
 """One signal of a line: where it comes from, and in what unit."""
 
-from typing import ClassVar
+from typing import Annotated, Self
 
+from pydantic import AfterValidator, Field, model_validator
+
+from extruder_gateway.config.problems import KeyedError
 from extruder_gateway.config.section import Section
-from extruder_gateway.config.units import PRESSURE, Quantity
+
+
+def _rising(ends: tuple[float, float]) -> tuple[float, float]:
+    if not ends[0] < ends[1]:
+        raise ValueError("the low end must come first and be lower, as in [0, 350].")
+    return ends
+
+
+def _distinct(ends: tuple[float, float]) -> tuple[float, float]:
+    if ends[0] == ends[1]:
+        raise ValueError("give the counts at both ends of `range`, as in [0, 27648].")
+    return ends
+
+
+End = Annotated[float, Field(ge=-1e12, le=1e12)]
 
 
 class SignalConfig(Section):
@@ -11,20 +28,29 @@ class SignalConfig(Section):
     """Its OPC UA node, best as `nsu=<namespace URI>;s=<name>`. Needed only to run."""
     source: str | None = None
     """One of the line's `sources`, where the tag is not on the PLC."""
-    range: tuple[float, float]
+    range: Annotated[tuple[End, End], AfterValidator(_rising)]
     """The sensor's range, in `unit`."""
     unit: str | None = None
     """The unit of the tag, of its column in logs, of `range` and of `alarm_high`."""
-    raw: tuple[float, float] | None = None
+    raw: Annotated[tuple[End, End], AfterValidator(_distinct)] | None = None
     """Where the tag holds counts: those at the two ends of `range`. Logs still hold `unit`."""
     column: str | None = None
     """Its name in logs. By default the signal's own."""
 
 
 class PressureConfig(SignalConfig):
-    quantity: ClassVar[Quantity] = PRESSURE
-
     alarm_high: float | None = None
-    """The limit for the overpressure alarms."""
+    """The limit for the overpressure alarms, in `unit`."""
     after_screen: bool = False
     """Whether it sits after the screen pack, as a die transducer does."""
+
+    @model_validator(mode="after")
+    def _limit_can_be_read(self) -> Self:
+        low, high = self.range
+        if self.alarm_high is not None and not low < self.alarm_high <= high:
+            raise KeyedError(
+                ("alarm_high",),
+                f"{self.alarm_high:g} is outside the range, {low:g} to {high:g}. "
+                "Give a limit inside it, in the same unit.",
+            )
+        return self

@@ -2,7 +2,7 @@
 
 import difflib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 def folded(name: str) -> str:
@@ -19,6 +19,11 @@ def nearest(word: str, choices: Iterable[str], count: int, likeness: float) -> l
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing where no choice is close."""
     return "".join(f' Did you mean "{match}"?' for match in nearest(word, choices, 1, 0.6))
+
+
+def not_among(word: str, choices: Collection[str], section: str) -> str:
+    remedy = f" It has {', '.join(list(choices)[:20])}." if choices else " Add it there."
+    return f"{quoted(word)} is not in `{section}`." + (did_you_mean(word, choices) or remedy)
 
 
 def quoted(text: str) -> str:

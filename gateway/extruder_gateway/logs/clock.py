@@ -37,7 +37,7 @@ class Clock:
             ) from error
         if is_utc or zone:
             return cls(is_utc, zone)
-        hours = {_hour(s[row]) for s in sequences for row in _steps_back(s)}
+        hours = {float(_hour(s)[row]) for s in sequences for row in _steps_back(s)}
         return cls(is_utc, zone, tuple(sorted(hours)))
 
     def steady(self, seconds: Floats) -> Floats:

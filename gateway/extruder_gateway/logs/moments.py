@@ -72,7 +72,7 @@ def from_texts(cells: Cells, order: DateOrder | None, witness: Floats | None = N
 
     def refuse(index: int, problem: str) -> CellError:
         return CellError(
-            cells.index[np.argmax(codes == index)], f"{quoted(texts[index])} {problem}"
+            cells.index[int(np.argmax(codes == index))], f"{quoted(texts[index])} {problem}"
         )
 
     if (quick := _from_iso(texts)) is not None:
@@ -139,7 +139,7 @@ def _from_iso(texts: "pd.Index[str]") -> Moments | None:
 
 def _seconds(times: "pd.Series[pd.Timestamp]") -> Floats:
     since = times - pd.Timestamp(0, tz=times.dt.tz).as_unit("s")
-    return since.dt.total_seconds().to_numpy(dtype=np.float64)
+    return np.asarray(since.dt.total_seconds(), dtype=np.float64)
 
 
 def _split(text: str) -> tuple[str | None, float, bool]:

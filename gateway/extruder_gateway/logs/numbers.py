@@ -63,7 +63,7 @@ class NumberStyle:
             number = self._number(cell, column_mark) if isinstance(cell, str) else cell
             if number is None:
                 raise CellError(
-                    cells.index[np.argmax(codes == code)],
+                    cells.index[int(np.argmax(codes == code))],
                     f"{quoted(cell)} may have a decimal mark or a thousands mark. "
                     "Pass --decimal point or --decimal comma.",
                 )

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from extruder_gateway.config.line import LineConfig, Tag
 from extruder_gateway.config.spelling import quoted
 from extruder_gateway.config.units import Conversion
+from extruder_gateway.core.signals import MANDREL_TURNS
 from extruder_gateway.core.values import Health
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.log import Log, read_log
@@ -38,10 +39,11 @@ def read_signals(
     required: Collection[str] | None = None,
     also: Collection[str] = (),
 ) -> LineLog:
-    """By default, only a pressure with neither a node nor a column may be absent."""
+    """By default, only a pressure or the mandrel with no node and no column may be absent."""
     if required is None:
-        wired = (name for name, given in line.pressures.items() if given.node or given.column)
-        required = [*line.inputs, *wired]
+        optional = {*line.pressures, MANDREL_TURNS}
+        given = {name: tag.config for name, tag in line.tags.items()}
+        required = [n for n in given if n not in optional or given[n].node or given[n].column]
     ours = [f"{name}.{output}" for name in line.tags for output in ("Measured", "Health")]
     columns = [tag.column for tag in line.tags.values()]
     log = read_log(path, options, [*columns, *ours, *line.inputs, "State", *also])

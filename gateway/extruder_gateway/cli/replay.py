@@ -1,0 +1,62 @@
+"""The `replay` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from extruder_gateway.cli.arguments import ConfigPath, LineName, OutPath
+from extruder_gateway.cli.reading import reads_logs
+from extruder_gateway.logs.options import ReadOptions
+
+commands = typer.Typer()
+
+
+@commands.command()
+@reads_logs
+def replay(
+    config: ConfigPath,
+    log: Annotated[Path, typer.Argument(metavar="LOG", help="A CSV or xlsx file.")],
+    out: OutPath,
+    line: LineName = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Run the gateway's cycle over a log, and write every output."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from extruder_gateway.config.files import refuse_overwrite, replacing
+    from extruder_gateway.config.gateway import load_config
+    from extruder_gateway.config.settings import load_settings
+    from extruder_gateway.logs.signals import read_signals
+    from extruder_gateway.training.replay_file import write_replay
+
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    loaded = load_config(config)
+    name = loaded.pick_line(line)
+    given, settings = loaded.lines[name], load_settings(loaded, name)
+    models = [path for path in (given.pressure_model, given.flow and given.flow.model) if path]
+    refuse_overwrite(out, log, config, *models)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task("Reading", total=None)
+        found = read_signals(log, given, reading)
+        notes = [*found.log.notes]
+        notes += [
+            f"{path} is not trained yet: no estimates from it."
+            for path in models
+            if not path.exists()
+        ]
+        notes += [
+            f"The log has no column for {tag}." for tag in given.tags if tag not in found.signals
+        ]
+        used = (settings.pressure_model, settings.product and settings.product.model)
+        if any(model.provenance.simulated for model in used if model):
+            notes.append("A model was trained on simulated data.")
+        for note in notes:
+            console.print(note)
+        progress.update(task, description="Replaying", total=len(found.time_s))
+        with replacing(out) as file:
+            for rows in write_replay(settings, found, file):
+                progress.advance(task, rows)
+    console.print(f"Wrote {len(found.time_s):,} rows to {out}.")

@@ -1,0 +1,53 @@
+"""Swaps a line's candidate model in, or its previous one back."""
+
+from pathlib import Path
+
+from extruder_gateway.config.files import replacing
+from extruder_gateway.config.gateway import GatewayConfig
+from extruder_gateway.config.model_files import candidate_of, previous_of
+from extruder_gateway.config.product_settings import product_settings
+from extruder_gateway.config.settings import bare_settings, read_pressure_model
+from extruder_gateway.errors import UserError
+
+
+def activate(config: GatewayConfig, name: str, kind: str | None, back: bool) -> list[Path]:
+    """Returns the model files that changed. Nothing changes unless all that are waiting fit."""
+    line = config.lines[name]
+    models = {"pressure": line.pressure_model, "flow": line.flow.model if line.flow else None}
+    source_of = previous_of if back else candidate_of
+    paths = [path for key, path in models.items() if path and kind in (None, key)]
+    waiting = [path for path in paths if source_of(path).exists()]
+    if not paths:
+        raise UserError(f"Line {name} names no such model. Add `pressure_model` or `flow`.")
+    if not waiting:
+        sources = " or ".join(str(source_of(path)) for path in paths)
+        remedy = "No model has been replaced." if back else "`train` writes it."
+        raise UserError(f"Nothing to activate: there is no {sources}. {remedy}")
+    if back and len(waiting) > 1:
+        raise UserError("Both models can go back. Pass --model pressure or --model flow.")
+    for path in waiting:
+        _check_for_every_line(config, path, source_of(path))
+    for path in waiting:
+        _swap(path, source_of(path))
+    return waiting
+
+
+def _check_for_every_line(config: GatewayConfig, path: Path, source: Path) -> None:
+    for name, line in config.lines.items():
+        if line.pressure_model and line.pressure_model.resolve() == path.resolve():
+            read_pressure_model(source, bare_settings(config, name))
+        if line.flow and line.flow.model.resolve() == path.resolve():
+            flow = line.flow.model_copy(update={"model": source})
+            lines = {name: line.model_copy(update={"flow": flow})}
+            product_settings(config.model_copy(update={"lines": lines}), name)
+
+
+def _swap(path: Path, source: Path) -> None:
+    """In an order that always leaves a whole model under `path`."""
+    with replacing(path) as active:
+        active.buffer.write(source.read_bytes())
+        if had_model := path.exists():
+            with replacing(previous_of(path)) as previous:
+                previous.buffer.write(path.read_bytes())
+    if source != previous_of(path) or not had_model:
+        source.unlink()
