@@ -1,7 +1,7 @@
 """How a line's pressures and current follow its settings, and how they stray together.
 
 A signal's *residual* is its distance from the baseline that screw speed and mandrel imply, as a
-share of that baseline. What the settings miss (a new lot, a cold melt, a dirty screen) shows in
+share of its typical value. What the settings miss (a new lot, a cold melt, a dirty screen) shows in
 the residuals of all signals at once, which is what lets some stand in for another.
 """
 
@@ -15,10 +15,11 @@ from extruder_models.record import Record
 
 # Time constants that fitting and the running estimate must share.
 SMOOTHING_S = 6.0
-LEVEL_S = 150.0
-# Added to the baseline, as a share of its typical value, before dividing by it. Zero errors and
-# rounding do not shrink with the pressure, and would swamp the residuals at low speed.
-SOFTENING = 0.5
+LEVEL_S = 300.0
+# Melts thin with shear, so pressure and torque grow about as this power of the speed.
+SPEED_EXPONENT = 0.35
+# No baseline falls below this share of its typical value.
+LOWEST_BASELINE = 0.05
 # A baseline is carried this many half-ranges of the mandrel from the middle, and no further.
 MANDREL_REACH = 3.0
 BASELINE_TERMS = 6
@@ -38,14 +39,12 @@ class Extent(Record):
 
 
 class Response(Record):
+    typical: float = Field(gt=0)
+    """In the signal's own unit."""
     coefficients: list[float] = Field(min_length=BASELINE_TERMS, max_length=BASELINE_TERMS)
-    """Of the baseline's logarithm, on `baseline_terms`."""
+    """Of the baseline as a share of `typical`, on `baseline_terms`."""
     noisy: bool
     """Whether it hardly ever repeated a value in production."""
-
-    @property
-    def typical(self) -> float:
-        return math.exp(self.coefficients[0])
 
     @property
     def per_mandrel(self) -> float:
@@ -80,11 +79,12 @@ class Relations(Record):
     def baselines(self, speed_rpm: float, mandrel_turns: float | None) -> list[float]:
         terms = baseline_terms(self.speed_rpm, self.mandrel_turns, speed_rpm, mandrel_turns)
         _, t1, t2, t3, t4, t5 = terms
-        rows = (response.coefficients for response in self.responses.values())
-        return [
-            math.exp(c0 + c1 * t1 + c2 * t2 + c3 * t3 + c4 * t4 + c5 * t5)
-            for c0, c1, c2, c3, c4, c5 in rows
-        ]
+        baselines = []
+        for response in self.responses.values():
+            c0, c1, c2, c3, c4, c5 = response.coefficients
+            share = c0 + c1 * t1 + c2 * t2 + c3 * t3 + c4 * t4 + c5 * t5
+            baselines.append(response.typical * max(share, LOWEST_BASELINE))
+        return baselines
 
     def extrapolation(self, speed_rpm: float, mandrel_turns: float | None) -> float:
         """How far the settings lie outside the trained ones: 0 inside, 1 at about a factor e."""
@@ -99,13 +99,14 @@ class Relations(Record):
 def baseline_terms(
     speed: Extent, mandrel: Extent | None, speed_rpm: float, mandrel_turns: float | None
 ) -> tuple[float, float, float, float, float, float]:
-    """A power law in speed, as melts have, with a bend that stops at the trained range's ends."""
-    half_range = math.log(speed.high / speed.low) / 2
-    u = math.log(speed_rpm / speed.low) - half_range
-    inner_u = min(max(u, -half_range), half_range)
+    """A power law in speed, with bends that stop at the ends of the trained ranges."""
+    low, high = speed.low**SPEED_EXPONENT, speed.high**SPEED_EXPONENT
+    middle = (low + high) / 2
+    shear = math.pow(speed_rpm, SPEED_EXPONENT) / middle
+    inner = min(max(shear, low / middle), high / middle) - 1
     m = 0.0
     if mandrel is not None and mandrel_turns is not None:
         m = 2 * (mandrel_turns - mandrel.low) / (mandrel.high - mandrel.low) - 1
         m = min(max(m, -MANDREL_REACH), MANDREL_REACH)
     inner_m = min(max(m, -1.0), 1.0)
-    return 1.0, u, inner_u * inner_u, m, inner_m * inner_m, inner_u * inner_m
+    return 1.0, shear - 1, inner * inner, m * shear, inner_m * inner_m * shear, inner * inner_m

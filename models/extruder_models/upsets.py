@@ -16,6 +16,10 @@ from extruder_models.relations import Relations
 CURRENT = "motor_current"
 # Small, large and severe, as the relative change in head pressure.
 SIZES = (0.04, 0.15, 0.6)
+# Priors and factors for the learned covariance: a line has quiet hours and rough ones.
+TRAINED_SCALES = ((1.0, 1.0), (0.2, 4.0), (0.005, 25.0))
+# Pressures whose changes correlate this well sit in the same body of melt.
+ONE_BODY = 0.93
 # The mandrel shows how far back head pressure reaches only if it moved that pressure this much.
 TELLING_MANDREL_EFFECT = 0.04
 # A pressure follows another if it shows this share of its rise.
@@ -48,8 +52,12 @@ def reach_of(relations: Relations, after_screen: Collection[str]) -> Reach:
     effect = np.abs([response.per_mandrel for response in responses.values()])
     learned = bool(effect[barrel].max() > TELLING_MANDREL_EFFECT)
     # Without that, go by level: pressure builds towards the head.
-    measure = effect if learned else typical**2
-    return Reach(np.where(barrel, measure / measure[barrel].max(), 1.0), learned)
+    measure = np.where(barrel, effect if learned else typical**2, 0.0)
+    head = int(measure.argmax())
+    change = np.array(relations.change)
+    as_one = change[head] > ONE_BODY * np.sqrt(change.diagonal() * change[head, head])
+    shares = np.where(as_one & (not learned), 1.0, measure / measure[head])
+    return Reach(np.where(barrel, shares, 1.0), learned or bool(as_one[barrel].all()))
 
 
 def followers(relations: Relations, after_screen: Collection[str]) -> dict[str, list[str]]:
@@ -107,7 +115,7 @@ def hypotheses(relations: Relations, after_screen: Collection[str]) -> list[Hypo
         (1e-4, several),
     ]
     nothing = np.zeros_like(several)
-    as_trained = [Hypothesis(p, scale, nothing) for p, scale in ((1, 1), (0.02, 6), (1e-4, 50))]
+    as_trained = [Hypothesis(prior, scale, nothing) for prior, scale in TRAINED_SCALES]
     return as_trained + [
         Hypothesis(prior, 1.0, size**2 * shape) for prior, shape in upsets for size in SIZES
     ]

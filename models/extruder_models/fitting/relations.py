@@ -10,8 +10,8 @@ from extruder_models.fitting.runs import Run
 from extruder_models.network import Floats
 from extruder_models.relations import (
     LEVEL_S,
+    LOWEST_BASELINE,
     SMOOTHING_S,
-    SOFTENING,
     Extent,
     Relations,
     Response,
@@ -24,11 +24,14 @@ SPEED, MANDREL = "screw_speed", "mandrel_turns"
 MANDREL_MOVED_TURNS = 0.02
 # Rows this far apart are taken as independent when weighing data against priors.
 INDEPENDENT_S = 120.0
-# How well each baseline term is known beforehand: level, exponent, bend, mandrel, its bend, both.
-TERM_PRIOR_MEANS = np.array([0.0, 0.35, 0.0, 0.0, 0.0, 0.0])
-TERM_PRIOR_SPREADS = np.array([100.0, 0.3, 0.05, 0.5, 0.05, 0.05])
-# Scatter of the baseline's logarithm within a run, and between lots.
-SCATTER, LOT_SPREAD = 0.03, 0.05
+# How well each baseline term is known beforehand: level, speed, its bend, mandrel, its bend, both.
+TERM_PRIOR_MEANS = np.array([1.0, 1.0, 0.0, 0.0, 0.0, 0.0])
+TERM_PRIOR_SPREADS = np.array([100.0, 1.0, 0.15, 0.5, 0.05, 0.1])
+# Between lots, as a share of the typical value.
+LOT_SPREAD = 0.05
+# Changes are measured on the runs that the baselines were fitted to. This factor on
+# their variance makes the intervals hold on real runs that were left out.
+UNSEEN_RUN = 1.8
 LEVEL_AGES_S = (60.0, 300.0, 600.0, 900.0, 1200.0, 1500.0, 1800.0)
 # A few runs understate how signals stray on their own, and how lots move them all.
 RIPPLE_FLOOR, CHANGE_FLOOR, PLAIN_FLOOR, PLAIN_COMMON = 0.001, 0.002, 0.02, 0.03
@@ -53,13 +56,14 @@ def fit_relations(runs: Sequence[Run], pressures: Sequence[str]) -> Relations:
     speed = _speed_extent(np.concatenate([s.speed_rpm for s in stretches]))
     mandrel = _mandrel_extent(np.concatenate([s.mandrel_turns for s in stretches]))
     terms = [_terms(stretch, speed, mandrel) for stretch in stretches]
-    coefficients = _fit_baselines(stretches, np.vstack(terms))
+    readings = np.vstack([stretch.readings for stretch in stretches])
+    typical = np.maximum(np.nanmean(np.abs(readings), axis=0), 1e-6)
+    coefficients = _fit_baselines(stretches, np.vstack(terms), readings / typical)
 
     ripples, changes, plains = [], [], []
     for stretch, its_terms in zip(stretches, terms, strict=True):
-        baselines = np.exp(its_terms @ coefficients)
-        scales = baselines + SOFTENING * np.exp(coefficients[0])
-        residuals = (stretch.readings - baselines) / scales
+        baselines = np.maximum(its_terms @ coefficients, LOWEST_BASELINE)
+        residuals = stretch.readings / typical - baselines
         smoothed = _smooth(residuals, stretch.period_s, SMOOTHING_S)
         ripples.append(residuals - smoothed)
         plains.append(smoothed)
@@ -72,11 +76,13 @@ def fit_relations(runs: Sequence[Run], pressures: Sequence[str]) -> Relations:
         speed_rpm=speed,
         mandrel_turns=mandrel,
         responses={
-            name: Response(coefficients=coefficients[:, i].tolist(), noisy=bool(noisy[i]))
+            name: Response(
+                typical=typical[i], coefficients=coefficients[:, i].tolist(), noisy=bool(noisy[i])
+            )
             for i, name in enumerate(names)
         },
         ripple=_covariance(ripples, RIPPLE_FLOOR).tolist(),
-        change=(_covariance(changes, CHANGE_FLOOR) if changes else plain).tolist(),
+        change=(UNSEEN_RUN * _covariance(changes, CHANGE_FLOOR) if changes else plain).tolist(),
         plain=plain.tolist(),
     )
 
@@ -120,33 +126,30 @@ def _terms(stretch: _Stretch, speed: Extent, mandrel: Extent | None) -> Floats:
     )
 
 
-def _fit_baselines(stretches: list[_Stretch], terms: Floats) -> Floats:
+def _fit_baselines(stretches: list[_Stretch], terms: Floats, shares: Floats) -> Floats:
     """Each run gets an offset of its own, so that a lot is not mistaken for a setting's effect."""
     lengths = [len(stretch.readings) for stretch in stretches]
     run_of_row = np.repeat([stretch.run for stretch in stretches], lengths)
     worth = np.repeat([min(s.period_s / INDEPENDENT_S, 1.0) for s in stretches], lengths)
-    readings = np.vstack([stretch.readings for stretch in stretches])
     runs = np.unique(run_of_row)
     stride = max(len(terms) // 20_000, 1)
     design = np.hstack([terms[::stride], run_of_row[::stride, None] == runs])
     prior_means = np.append(TERM_PRIOR_MEANS, np.zeros(len(runs)))
-    prior_weights = (SCATTER / np.append(TERM_PRIOR_SPREADS, np.full(len(runs), LOT_SPREAD))) ** 2
+    prior_spreads = np.append(TERM_PRIOR_SPREADS, np.full(len(runs), LOT_SPREAD))
     # Every signal takes the same weights, so that their errors stay alike and cancel.
-    floors = 0.1 * np.nanmean(np.abs(readings), axis=0) + 1e-6
-    logs = np.log(np.maximum(readings[::stride], floors))
-    known = np.isfinite(logs)
-    logs = np.nan_to_num(logs)
-    robust = np.ones(len(design))
+    known, shares = np.isfinite(shares[::stride]), np.nan_to_num(shares[::stride])
+    robust, scatter = np.ones(len(design)), LOT_SPREAD
     for _ in range(5):
-        columns = []
-        for values, use in zip(logs.T, known.T, strict=True):
+        prior_weights, columns = (scatter / prior_spreads) ** 2, []
+        for values, use in zip(shares.T, known.T, strict=True):
             weighted = design.T * (stride * worth[::stride] * robust * use)
             normal = weighted @ design + np.diag(prior_weights)
             columns.append(np.linalg.solve(normal, weighted @ values + prior_weights * prior_means))
         solution = np.column_stack(columns)
-        misses = np.abs(logs - design @ solution) * known
+        misses = (np.abs(shares - design @ solution) * known).sum(1) / np.maximum(known.sum(1), 1)
+        scatter = max(1.5 * float(np.median(misses)), 0.005)
         # Huber's weights: a loss of feed or a spike is not the baseline.
-        robust = 1 / np.maximum(misses.sum(1) / np.maximum(known.sum(1), 1) / (3 * SCATTER), 1)
+        robust = 1 / np.maximum(misses / (2 * scatter), 1)
     return solution[: terms.shape[1]]
 
 

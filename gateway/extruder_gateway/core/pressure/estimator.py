@@ -10,7 +10,7 @@ import numpy as np
 from extruder_gateway.core.pressure.levels import Level, LevelKeeper
 from extruder_models.conditioning import Answers, Conditioner, Question
 from extruder_models.network import Floats
-from extruder_models.relations import SMOOTHING_S, SOFTENING, Relations
+from extruder_models.relations import SMOOTHING_S, Relations
 from extruder_models.upsets import CURRENT
 
 # Half-width that is added, as a share of the pressure, for each factor e outside the trained
@@ -42,13 +42,12 @@ class Estimator:
         self.pressures = [name for name in self.names if name != CURRENT]
         self.state = state
         self.conditioner = Conditioner(relations, after_screen)
-        self._softening = [SOFTENING * r.typical for r in relations.responses.values()]
+        self.scales = [response.typical for response in relations.responses.values()]
         self._keepers = [state.levels.setdefault(name, LevelKeeper()) for name in self.pressures]
         self._questions: tuple[Question, ...] = ()
         self._asked_for: tuple[bool, ...] | None = None
         self._anchors = np.zeros(0)
         self.baselines: list[float] = []
-        self.scales: list[float] = []
         self.smoothed = [0.0] * len(self.names)
         self._ripples = [0.0] * len(self.names)
 
@@ -56,7 +55,6 @@ class Estimator:
         """Takes every possible reading, so that a doubted one can be seen to agree again."""
         smoothed, smoothed_for_s = self.state.smoothed, self.state.smoothed_for_s
         self.baselines = baselines
-        self.scales = [b + extra for b, extra in zip(baselines, self._softening, strict=True)]
         settled_gain = 1 - math.exp(-step_s / SMOOTHING_S)
         for index, name in enumerate(self.names):
             reading = readings.get(name)

@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from extruder_gateway.core.signals import MOTOR_CURRENT
+from extruder_models.relations import SPEED_EXPONENT
 
 # Slow, so that a loss of feed over minutes still shows as a sag.
 USUAL_S = 600.0
-# Without a model: melts are shear-thinning, with an index near this.
-SPEED_EXPONENT = 0.35
 # A signal holds within these shares of its usual value. Real pressures wander by a fifth, and a
 # loss of feed that empties the first zone takes more than an eighth off the current.
 PRESSURE_HOLDS = (0.75, 1.3)

@@ -207,6 +207,10 @@ class PressureMonitor:
             if any(transducers[name].sagged_together for name in low - unproven):
                 return
             evidence = {name: value for name, value in evidence.items() if name not in unproven}
+        # What is usual for a still reading must not drift, or it would look left behind.
+        still = [name for name in transducers if transducers[name].stillness.repeats > 2]
+        if still:
+            evidence = {name: value for name, value in evidence.items() if name not in still}
         learn_usual(self._state.usual, baselines, evidence, step_s)
 
     def _estimate(

@@ -15,7 +15,7 @@ from extruder_gateway.core.pressure.estimator import Estimator
 from extruder_gateway.core.pressure.state import PressureState
 from extruder_gateway.core.signals import MANDREL_TURNS, MOTOR_CURRENT, Signal
 from extruder_gateway.core.timing import held, lasted
-from extruder_models.relations import SOFTENING, Relations
+from extruder_models.relations import Relations
 
 REVIEW_S = 10.0
 # Longer than an upset takes to travel the barrel. A new material reaches the current first.
@@ -170,4 +170,4 @@ class Review:
         level, screen = self._state.reference.level, len(healthy)
         answers, _ = self._estimator.compare(now_s, [screen], level, healthy)
         rise, _ = answers.intervals()
-        self._state.screen.update((1 + SOFTENING) * float(rise[0]), step_s)
+        self._state.screen.update(float(rise[0]), step_s)

@@ -5,8 +5,8 @@ from extruder_gateway.core.pressure.transducer import Transducer
 from extruder_gateway.core.signals import PressureSignal
 from extruder_gateway.core.timing import held, lasted
 
-# Healthy real transducers rest at up to 2% of their span.
-HIGHEST_ZERO = 0.025
+# Healthy real transducers rest at up to 2.6% of their span.
+HIGHEST_ZERO = 0.027
 # Pressure bleeds off in about a minute.
 BLED_OFF_S = 300.0
 
