@@ -1,30 +1,36 @@
 """The address of an OPC UA server."""
 
-from ipaddress import ip_address
 from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator
 
+from extruder_gateway.config.hosts import is_loopback
+
+STANDARD_PORT = 4840
+
 
 def check_endpoint(endpoint: str) -> str:
-    endpoint = endpoint.strip()
+    if "@" in endpoint:
+        raise ValueError(
+            "An address holds no login. Use username, with password_file or password_env."
+        )
     try:
-        url = urlsplit(endpoint)
-        valid = url.scheme == "opc.tcp" and url.hostname and url.port and "@" not in url.netloc
+        url = urlsplit(endpoint.strip())
+        port = STANDARD_PORT if url.port is None else url.port
     except ValueError:
-        valid = False
-    if not valid:
-        raise ValueError("This is not an OPC UA address. Write it as opc.tcp://HOST:PORT.")
-    return endpoint
+        port = 0
+    if not port or url.scheme != "opc.tcp" or not url.hostname:
+        raise ValueError(
+            f'"{endpoint}" is not an OPC UA address. Write it as opc.tcp://192.168.0.10:4840.'
+        )
+    host = f"[{url.hostname}]" if ":" in url.hostname else url.hostname
+    # One spelling, so that lines on one PLC share one session.
+    return f"opc.tcp://{host}:{port}{'' if url.path == '/' else url.path}"
 
 
-def is_loopback(endpoint: str) -> bool:
-    host = urlsplit(endpoint).hostname or ""
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+def on_loopback(endpoint: str) -> bool:
+    return is_loopback(urlsplit(endpoint).hostname or "")
 
 
 Endpoint = Annotated[str, AfterValidator(check_endpoint)]

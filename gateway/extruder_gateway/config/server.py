@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from extruder_gateway.config.endpoint import Endpoint, is_loopback
+from extruder_gateway.config.endpoint import Endpoint, on_loopback
 from extruder_gateway.config.section import Section
 
 
@@ -27,5 +27,5 @@ class ServerConfig(Section):
 
     @property
     def least_security(self) -> HmiSecurity:
-        by_address = HmiSecurity.NONE if is_loopback(self.endpoint) else HmiSecurity.TRUSTED
+        by_address = HmiSecurity.NONE if on_loopback(self.endpoint) else HmiSecurity.TRUSTED
         return self.security or by_address

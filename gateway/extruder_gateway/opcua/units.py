@@ -12,6 +12,7 @@ _UNITS = {
     "MPa": ("MPA", "megapascal"),
     "kPa": ("KPA", "kilopascal"),
     "Pa": ("PAL", "pascal"),
+    "kgf/cm²": ("E42", "kilogram-force per square centimetre"),
     "µm": ("4H", "micrometre"),
     "mm": ("MMT", "millimetre"),
     "cm": ("CMT", "centimetre"),
@@ -38,7 +39,7 @@ _UNITS = {
     "min": ("MIN", "minute"),
     "h": ("HUR", "hour"),
 }
-_OTHER_CODES = {"M46": "rpm", "C94": "rpm"}
+_OTHER_CODES = {"M46": "rpm", "C94": "rpm", "D5": "kgf/cm²"}
 _OTHER_SYMBOLS = {"1/min": "rpm", "r/min": "rpm", "degC": "°C", "degF": "°F", "lbf/in²": "psi"}
 _NO_CODE = -1
 

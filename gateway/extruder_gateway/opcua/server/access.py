@@ -12,7 +12,6 @@ from asyncua.crypto import uacrypto
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.server import HmiSecurity
 from extruder_gateway.control.accounts import Accounts
-from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.certificates import Identity
 from extruder_gateway.opcua.trust import Peer, TrustList, fingerprint
 
@@ -69,15 +68,12 @@ class Access:
         if not (encrypted and certificate):
             self._log_refusal(host, "the session would not be encrypted")
             raise ua.UaStatusCodeError(Codes.BadSecurityModeInsufficient)
-        if self._security is HmiSecurity.TRUSTED:
-            try:
-                trusted = await asyncio.to_thread(self._trusted.admit, certificate)
-                reason = f"certificate {fingerprint(certificate)} awaits `certificates trust`"
-            except UserError as error:
-                trusted, reason = False, str(error)
-            if not trusted:
-                self._log_refusal(host, reason)
-                raise ua.UaStatusCodeError(Codes.BadCertificateUntrusted)
+        if self._security is HmiSecurity.ENCRYPTED:
+            return
+        if not await asyncio.to_thread(self._trusted.admit, certificate):
+            name = fingerprint(certificate)
+            self._log_refusal(host, f"certificate {name} awaits `certificates trust`")
+            raise ua.UaStatusCodeError(Codes.BadCertificateUntrusted)
 
     async def log_in(self, host: str, token: object, nonce: bytes, encrypted: bool) -> Login | None:
         """None for an anonymous session."""
@@ -86,24 +82,24 @@ class Access:
             if not await self._accounts.verify(name, password):
                 self._log_refusal(host, "wrong name or password")
                 raise ua.UaStatusCodeError(Codes.BadUserAccessDenied)
-            return Login(name, self._accounts.stamp(name))
+            return Login(name, await asyncio.to_thread(self._accounts.stamp, name))
         if self._anonymous and (not token or isinstance(token, ua.AnonymousIdentityToken)):
             return None
         self._log_refusal(host, "it needs an account's name and password")
         raise ua.UaStatusCodeError(Codes.BadIdentityTokenRejected)
 
-    def holds(self, login: Login) -> bool:
+    async def lapsed(self, logins: set[Login]) -> set[Login]:
         """Removing an account or changing its password ends its rights at once."""
-        return login.stamp is not None and self._accounts.stamp(login.name) == login.stamp
+        stamp = self._accounts.stamp
+        return await asyncio.to_thread(
+            lambda: {one for one in logins if one.stamp is None or stamp(one.name) != one.stamp}
+        )
 
-    def distrusted(self, certificates: set[bytes]) -> set[bytes]:
-        """Reads the disk. If that fails, HMIs keep their view of the line."""
+    async def distrusted(self, certificates: set[bytes]) -> set[bytes]:
         if self._security is not HmiSecurity.TRUSTED:
             return set()
-        try:
-            return {one for one in certificates if not self._trusted.is_trusted(one)}
-        except UserError:
-            return set()
+        trusted = self._trusted.is_trusted
+        return await asyncio.to_thread(lambda: {one for one in certificates if not trusted(one)})
 
     def _password(self, token: ua.UserNameIdentityToken, nonce: bytes, encrypted: bool) -> str:
         secret = token.Password or b""

@@ -6,6 +6,9 @@ from typing import Any
 
 from asyncua import ua
 
+# Requests are decoded to this class, of which `ua.DataChangeFilter` is a subclass.
+from asyncua.ua.uaprotocol_auto import DataChangeFilter
+
 from extruder_gateway.opcua.server import limits
 from extruder_gateway.opcua.server.event_filter import EventFilter
 from extruder_gateway.opcua.server.events import Event
@@ -36,6 +39,7 @@ class ValueWatch:
     def configure(self, parameters: ua.MonitoringParameters, span: float | None) -> int:
         """Gives the queue's size."""
         self._status_only, self._deadband = _change_filter(parameters.Filter, span)
+        self._reported = None
         self._handle = struct.pack("<I", parameters.ClientHandle)
         size = min(max(parameters.QueueSize, 1), limits.QUEUED_VALUES)
         if size != self._queue.maxlen:
@@ -116,7 +120,7 @@ def _change_filter(requested: object, span: float | None) -> tuple[bool, float]:
     """Whether only the status matters, and the deadband in the value's unit."""
     if not requested:
         return False, 0.0
-    if not isinstance(requested, ua.DataChangeFilter):
+    if not isinstance(requested, DataChangeFilter):
         raise ua.UaStatusCodeError(ua.StatusCodes.BadMonitoredItemFilterUnsupported)
     status_only, size = requested.Trigger == ua.DataChangeTrigger.Status, requested.DeadbandValue
     if requested.DeadbandType == ua.DeadbandType.None_:

@@ -17,7 +17,7 @@ from asyncua.server.uaprocessor import UaProcessor
 from asyncua.ua.ua_binary import uatcp_to_binary
 
 from extruder_gateway.opcua.server import limits
-from extruder_gateway.opcua.server.access import Access
+from extruder_gateway.opcua.server.access import Access, Login
 from extruder_gateway.opcua.server.private.session import Session
 
 Codes = ua.StatusCodes
@@ -61,10 +61,13 @@ class Channel(UaProcessor):
     def certificate(self) -> bytes | None:
         return self._connection.security_policy.peer_certificate
 
+    @property
+    def login(self) -> Login | None:
+        return self.session.login if self.session else None
+
     def is_overdue(self, now_s: float) -> bool:
         if session := self.active:
-            withdrawn = session.login is not None and not self._access.holds(session.login)
-            return withdrawn or now_s - self._heard_s > (session.session_timeout or 0)
+            return now_s - self._heard_s > (session.session_timeout or 0)
         return now_s - self._in_session_s > limits.LOGIN_TIMEOUT_S
 
     async def close(self) -> None:

@@ -14,6 +14,7 @@ from extruder_gateway.opcua.server.history import History
 from extruder_gateway.opcua.server.private.channel import Channel, Connection
 from extruder_gateway.opcua.server.private.session import Session, Shared
 from extruder_gateway.opcua.server.private.space import Space
+from extruder_gateway.opcua.server.private.standard_nodes import StandardNodes
 
 _SMALLEST_CHUNK_BYTES = 8192
 
@@ -21,6 +22,7 @@ _SMALLEST_CHUNK_BYTES = 8192
 class _Core(InternalServer):
     def __init__(self, catalog: Catalog, history: History, access: Access) -> None:
         super().__init__()
+        self.aspace._nodes = StandardNodes(self.node_mgt_service)
         self._shared = Shared(catalog, history, access, Space(self.aspace, catalog))
         self.certificate = access.identity.certificate
         self.private_key = access.identity.private_key
@@ -28,6 +30,9 @@ class _Core(InternalServer):
         self.max_connections = limits.CONNECTIONS
         self.max_session_timeout_ms = limits.SESSION_TIMEOUT_S * 1000
         self.max_pending_activation_seconds = 0
+
+    async def load_standard_address_space(self, *_: object) -> None:
+        """They load themselves."""
 
     def create_session(self, name: str, *_: Any, **__: Any) -> Session:
         return Session(self, self._shared, name)
@@ -69,13 +74,12 @@ class Listener(Server):
         """End the connections that fell silent, or whose certificate or account was withdrawn."""
         # asyncua's connections add to this list, so it is changed in place.
         self._closing[:] = [task for task in self._closing if not task.done()]
-        certificates = {c.certificate for _, c in self._channels() if c.active and c.certificate}
-        distrusted: set[bytes] = set()
-        if certificates:
-            distrusted = await asyncio.to_thread(self._access.distrusted, certificates)
+        active = [channel for _, channel in self._channels() if channel.active]
+        distrusted = await self._access.distrusted({c.certificate for c in active if c.certificate})
+        lapsed = await self._access.lapsed({c.login for c in active if c.login})
         now_s = time.monotonic()
-        for connection, channel in self._channels():
-            if channel.is_overdue(now_s) or channel.certificate in distrusted:
+        for connection, c in self._channels():
+            if c.is_overdue(now_s) or c.certificate in distrusted or c.login in lapsed:
                 connection.abort()
 
     def _accept(self) -> Connection:

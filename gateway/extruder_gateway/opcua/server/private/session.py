@@ -122,7 +122,7 @@ class Session(InternalSession):
 
     async def write(self, params: ua.WriteParameters) -> list[ua.StatusCode]:
         return [
-            ua.StatusCode(await changes.write(self._shared.catalog, self._user(), request))
+            ua.StatusCode(await changes.write(self._shared.catalog, await self._user(), request))
             async for request in _paced(params.NodesToWrite, limits.WRITES_PER_CALL)
         ]
 
@@ -130,7 +130,7 @@ class Session(InternalSession):
         return [
             self._refresh(request)
             if request.MethodId in _REFRESHES
-            else await changes.call(self._shared.catalog, self._user(), request)
+            else await changes.call(self._shared.catalog, await self._user(), request)
             async for request in _paced(params, limits.METHODS_PER_CALL)
         ]
 
@@ -206,8 +206,10 @@ class Session(InternalSession):
             async for number in _paced(ids, limits.ITEMS_PER_SESSION)
         ]
 
-    def _user(self) -> str | None:
-        return self.login.name if self.login and self._shared.access.holds(self.login) else None
+    async def _user(self) -> str | None:
+        if self.login is None or await self._shared.access.lapsed({self.login}):
+            return None
+        return self.login.name
 
     def _read(
         self, target: ua.ReadValueId, times: ua.TimestampsToReturn = ua.TimestampsToReturn.Both

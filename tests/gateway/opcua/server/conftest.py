@@ -1,0 +1,79 @@
+import asyncio
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass, replace
+from unittest.mock import patch
+
+import pytest
+
+from extruder_gateway.opcua.certificates import own_identity
+from extruder_gateway.opcua.server.hmi_server import HmiServer
+from tests.gateway.opcua.server.clients import Hmi
+
+
+@dataclass
+class Served:
+    rig: object
+    server: HmiServer
+    stack: AsyncExitStack
+
+    @property
+    def endpoint(self):
+        return self.rig.config.server.endpoint
+
+    @property
+    def identity(self):
+        return own_identity(self.rig.config.state_dir)
+
+    async def connect(self, account=None, identity=None, **security):
+        hmi = Hmi(self.endpoint, account)
+        if identity:
+            await hmi.secure(identity, self.identity, **security)
+        await hmi.connect()
+        self.stack.push_async_callback(hmi.leave)
+        return hmi
+
+    async def show(self, **values):
+        """Publish results that no readings would give, by output name."""
+        cycle = self.rig.board.lines["tube"].cycle
+
+        def step(frame, real=cycle.step):
+            result = real(frame)
+            named = zip(cycle.outputs, result.values, strict=True)
+            changed = [values.get(output.name.replace(".", "_"), old) for output, old in named]
+            return replace(result, values=changed)
+
+        with patch.object(cycle, "step", step):
+            await self.rig.step()
+
+
+async def end(task):
+    task.cancel()
+    with suppress(asyncio.CancelledError):
+        await task
+
+
+@pytest.fixture
+async def serve(make_rig, free_port):
+    """Keywords go into the config's `server`."""
+    async with AsyncExitStack() as stack:
+
+        async def start(text=None, **options):
+            server = {"endpoint": f"opc.tcp://127.0.0.1:{free_port()}", **options}
+            rig = await (make_rig(text, server=server) if text else make_rig(server=server))
+            hmi_server = HmiServer(rig.config, rig.board, rig.desk, rig.accounts, rig.store)
+            await stack.enter_async_context(hmi_server)
+            stack.push_async_callback(end, asyncio.create_task(hmi_server.run()))
+            return Served(rig, hmi_server, stack)
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def panel(tmp_path_factory):
+    """An HMI's certificate and key."""
+    return own_identity(tmp_path_factory.mktemp("panel"))
+
+
+@pytest.fixture(scope="session")
+def stranger(tmp_path_factory):
+    return own_identity(tmp_path_factory.mktemp("stranger"))

@@ -1,0 +1,146 @@
+import pytest
+from asyncua import ua
+
+from tests.gateway.opcua.server.clients import ACCOUNT, Alarms, node_id, refused
+from tests.gateway.opcua.server.test_outputs import TWO_LINES
+
+Id = ua.ObjectIds
+ACKNOWLEDGE = ua.NodeId(Id.AcknowledgeableConditionType_Acknowledge)
+HIGH, FAILED = "HighPressure:head", "TransducerFailed:p3"
+IMPOSSIBLE = 65535.0
+
+
+@pytest.fixture
+async def served(serve):
+    served = await serve()
+    served.rig.add_account()
+    await served.rig.step()
+    return served
+
+
+def state(event):
+    flags = ("ActiveState/Id", "AckedState/Id", "SuppressedOrShelved", "Retain")
+    return event.ConditionName, *(getattr(event, flag) for flag in flags)
+
+
+async def test_an_alarm_is_raised_acknowledged_and_cleared(served):
+    hmi = await served.connect(ACCOUNT)
+    alarms = await hmi.watch_alarms()
+    await served.rig.step(head=400.0)
+    raised = await alarms.next()
+    assert state(raised) == (HIGH, True, False, False, True)
+    assert (raised.Severity, raised.SourceName) == (1000, "tube")
+    assert await hmi.read(f"Conditions.{HIGH}.ActiveState.Id") == (True, "Good")
+    condition = hmi.get_node(raised.NodeId)
+    await condition.call_method(ACKNOWLEDGE, raised.EventId, ua.LocalizedText("Slowing down"))
+    await served.rig.step(head=200.0)
+    seen = await alarms.next()
+    assert state(seen) == (HIGH, True, True, False, True)
+    assert (seen.ClientUserId, seen.Comment.Text) == ("anna", "Slowing down")
+    (entry,) = await served.rig.store.audit()
+    assert (entry.user, entry.note) == ("anna", "Slowing down")
+    await served.rig.step(62)
+    assert state(await alarms.next()) == (HIGH, False, True, False, False)
+
+
+async def test_an_old_event_does_not_acknowledge_a_new_occurrence(served):
+    hmi = await served.connect(ACCOUNT)
+    alarms = await hmi.watch_alarms()
+    await served.rig.step(head=400.0)
+    old = await alarms.next()
+    await served.rig.step(62, head=200.0)
+    await served.rig.step(head=400.0)
+    with refused("BadEventIdUnknown"):
+        await hmi.get_node(old.NodeId).call_method("0:Acknowledge", old.EventId, None)
+
+
+async def test_a_late_joiner_gets_active_alarms_between_markers_despite_its_filter(served):
+    early = await (await served.connect()).watch_alarms()
+    await served.rig.step(head=400.0)
+    raised = await early.next()
+    await served.rig.reload()
+    await served.rig.step(3)
+    hmi = await served.connect()
+    late = await hmi.watch_alarms(queuesize=1)
+    await hmi.refresh(late.subscription)
+    start, alarm, end = [await late.next() for _ in range(3)]
+    assert start.EventType == ua.NodeId(Id.RefreshStartEventType)
+    assert (alarm.EventId, alarm.Time) == (raised.EventId, raised.Time)
+    assert end.EventType == ua.NodeId(Id.RefreshEndEventType)
+    assert early.events == []
+
+
+async def test_an_alarm_can_be_shelved_for_a_time_or_until_unshelved(served):
+    hmi = await served.connect(ACCOUNT)
+    alarms = await hmi.watch_alarms()
+    await served.rig.step(p3=IMPOSSIBLE)
+    assert (await alarms.next()).ConditionName == "PressureUnmonitored:p3"
+    assert state(await alarms.next()) == (FAILED, True, False, False, True)
+    shelving = hmi.tag(f"Conditions.{FAILED}.ShelvingState")
+    with refused("BadShelvingTimeOutOfRange"):
+        await shelving.call_method("0:TimedShelve", -1.0)
+    for ending in ("time", "Unshelve"):
+        await shelving.call_method(ua.NodeId(Id.ShelvedStateMachineType_TimedShelve), 60_000.0)
+        await served.rig.step()
+        assert state(await alarms.next()) == (FAILED, True, False, True, True)
+        if ending == "Unshelve":
+            await shelving.call_method("0:Unshelve")
+        await served.rig.step(61 if ending == "time" else 1)
+        assert state(await alarms.next()) == (FAILED, True, False, False, True)
+
+
+async def test_overpressure_can_be_neither_shelved_nor_disabled(served):
+    hmi = await served.connect(ACCOUNT)
+    await served.rig.step(head=400.0)
+    condition = hmi.tag(f"Conditions.{HIGH}")
+    with refused("BadMethodInvalid"):
+        await condition.call_method(ua.NodeId(Id.ShelvedStateMachineType_TimedShelve), 60_000.0)
+    with refused("BadNotExecutable"):
+        await condition.call_method("0:Disable")
+    with pytest.raises(ua.UaStatusCodeError):
+        await hmi.call("Shelve", HIGH, 5.0)
+    await served.rig.step()
+    assert await hmi.read("Alarms") == (HIGH, "Good")
+
+
+async def test_a_line_tells_only_of_its_own_alarms_and_ends_them_when_removed(serve):
+    served = await serve(TWO_LINES)
+    hmi = await served.connect()
+    tube, pipe = await hmi.watch_alarms(node_id("tube")), await hmi.watch_alarms(node_id("pipe"))
+    await served.rig.step(head=400.0)
+    assert state(await tube.next())[:2] == (HIGH, True)
+    await hmi.refresh(pipe.subscription)
+    assert [(await pipe.next()).SourceName for _ in range(2)] == ["Server", "Server"]
+    only_pipe = "lines: {pipe: {inputs: {screw_speed: {range: [0, 200]}}}}"
+    await served.rig.reload(only_pipe, server={"endpoint": served.endpoint})
+    await served.rig.step()
+    assert state(await tube.next())[:2] == (HIGH, False)
+
+
+def field(*path):
+    names = [ua.QualifiedName(name) for name in path]
+    return ua.SimpleAttributeOperand(ua.NodeId(Id.BaseEventType), names, ua.AttributeIds.Value)
+
+
+def where(*elements):
+    terms = [ua.ContentFilterElement(ua.FilterOperator[name], list(of)) for name, *of in elements]
+    return ua.EventFilter([field("ConditionName"), field("Unknown")], ua.ContentFilter(terms))
+
+
+async def test_a_filter_picks_by_supertype_severity_and_state(served):
+    hmi, alarms = await served.connect(), Alarms()
+    subscription = await hmi.create_subscription(50, alarms)
+    wanted = where(
+        ("And", ua.ElementOperand(1), ua.ElementOperand(2)),
+        ("OfType", ua.LiteralOperand(ua.Variant(ua.NodeId(Id.ConditionType)))),
+        ("And", ua.ElementOperand(3), field("ActiveState", "Id")),
+        ("GreaterThan", field("Severity"), ua.LiteralOperand(ua.Variant(900))),
+    )
+    await subscription.subscribe_events(evfilter=wanted)
+    await served.rig.step(p3=IMPOSSIBLE)
+    await served.rig.step(head=400.0)
+    assert (await alarms.next()).ConditionName == HIGH
+    with refused("BadEventFilterInvalid"):
+        await subscription.subscribe_events(evfilter=where(("Not", ua.ElementOperand(0))))
+    with refused("BadMonitoredItemFilterUnsupported"):
+        await subscription.subscribe_events(evfilter=where(("RelatedTo", field("Severity"))))

@@ -1,0 +1,181 @@
+import asyncio
+import logging
+import struct
+
+import pytest
+from asyncua import ua
+
+from extruder_gateway.core.values import Status, Value
+from extruder_gateway.opcua.server import hmi_server, limits
+from tests.gateway.opcua.server.clients import Changes, Hmi, node_id, raw_connection, refused
+from tests.waiting import eventually
+
+
+@pytest.fixture(autouse=True)
+def quick_reaping(monkeypatch):
+    monkeypatch.setattr(hmi_server, "REAPING_S", 0.05)
+
+
+def subscription_tasks():
+    return [task for task in asyncio.all_tasks() if "_subscription_loop" in repr(task)]
+
+
+@pytest.mark.parametrize(("kind", "size"), [("Absolute", 5.0), ("Percent", 1.0)])
+async def test_a_deadband_never_hides_a_change_of_status(serve, kind, size):
+    served = await serve()
+    hmi, changes = await served.connect(), Changes()
+    await served.show(p3_Best=Value(100.0))
+    subscription = await hmi.create_subscription(50, changes)
+    await subscription.deadband_monitor(hmi.tag("p3.Best"), size, ua.DeadbandType[kind], 100)
+    estimate = Value(106.0, Status.UncertainSubstituteValue)
+    for value in (Value(103.0), Value(106.0), estimate, Value(None, Status.BadSensorFailure)):
+        await served.show(p3_Best=value)
+    await changes.until("p3.Best", None, "BadSensorFailure")
+    assert changes.seen["p3.Best"][:-1] == [
+        (100.0, "Good"),
+        (106.0, "Good"),
+        (106.0, "UncertainSubstituteValue"),
+    ]
+
+
+@pytest.mark.parametrize(("asked", "kept"), [(0, [4.0]), (2, [3.0, 4.0])])
+async def test_a_full_queue_keeps_the_newest_values(serve, asked, kept):
+    served = await serve()
+    changes = await (await served.connect()).watch("p3.Measured", queuesize=asked)
+    await changes.until("p3.Measured", None, "BadWaitingForInitialData")
+    await changes.subscription.set_publishing_mode(False)
+    for bar in (1.0, 2.0, 3.0, 4.0):
+        await served.rig.step(p3=bar)
+    await changes.subscription.set_publishing_mode(True)
+    await changes.until("p3.Measured", 4.0)
+    assert [value for value, _ in changes.seen["p3.Measured"][1:]] == kept
+
+
+async def test_an_item_that_is_switched_back_on_sends_the_present_value(serve):
+    served = await serve()
+    changes = await (await served.connect()).watch("p3.Measured")
+    await changes.subscription.set_monitoring_mode(ua.MonitoringMode.Disabled)
+    for bar in (1.0, 2.0):
+        await served.rig.step(p3=bar)
+    await changes.subscription.set_monitoring_mode(ua.MonitoringMode.Reporting)
+    await changes.until("p3.Measured", 2.0)
+    assert (1.0, "Good") not in changes.seen["p3.Measured"]
+
+
+async def test_ten_thousand_items_all_arrive_in_small_messages(serve):
+    served = await serve()
+    await served.rig.step(p3=5.0)
+    hmi, changes = await served.connect(), Changes()
+    terms = ua.CreateSubscriptionParameters(50, 1000, 100, 999, True)
+    subscription = await hmi.create_subscription(terms, changes)
+    await subscription.subscribe_data_change([hmi.tag("p3.Measured")] * 10_000)
+    await eventually(lambda: changes.seen.get("p3.Measured") == [(5.0, "Good")] * 10_000)
+
+
+async def test_the_servers_clock_can_be_watched(serve):
+    hmi, changes = await (await serve()).connect(), Changes()
+    subscription = await hmi.create_subscription(50, changes)
+    clock = ua.ObjectIds.Server_ServerStatus_CurrentTime
+    await subscription.subscribe_data_change(hmi.get_node(clock))
+    await eventually(lambda: len(set(changes.seen.get(str(clock), ()))) >= 2)
+    assert await hmi.nodes.server_state.read_value() == ua.ServerState.Running
+
+
+@pytest.mark.parametrize("interval_ms", [0.0, -1.0, float("nan"), 1e12])
+async def test_any_terms_are_revised_to_ones_that_keep_the_session_alive(serve, interval_ms):
+    hmi = await (await serve()).connect()
+    terms = ua.CreateSubscriptionParameters(interval_ms, 2**32 - 1, 2**32 - 1, 0, True)
+    got = await hmi.uaclient.create_subscription(terms, lambda result: None)
+    assert got.RevisedPublishingInterval >= 50
+    assert got.RevisedPublishingInterval * got.RevisedMaxKeepAliveCount < hmi.session_timeout / 2
+    assert got.RevisedPublishingInterval * got.RevisedLifetimeCount <= 120_000
+
+
+async def test_limits_refuse_clearly_and_free_up_again(serve, monkeypatch):
+    monkeypatch.setattr(limits, "ITEMS", 3)
+    monkeypatch.setattr(limits, "ITEMS_PER_SESSION", 2)
+    monkeypatch.setattr(limits, "SUBSCRIPTIONS_PER_SESSION", 1)
+    served = await serve()
+    first, second = await served.connect(), await served.connect()
+    two, one = await first.watch("State", "Alarms"), await second.watch("State")
+    for hmi, changes in ((first, two), (second, one)):
+        with refused("BadTooManyMonitoredItems"):
+            await changes.subscription.subscribe_data_change(hmi.tag("Heartbeat"))
+    with refused("BadTooManySubscriptions"):
+        await first.watch("State")
+    with refused("BadTooManyOperations"):
+        await first.uaclient.read_attributes([node_id("tube")] * 20_001, ua.AttributeIds.Value)
+    await two.subscription.delete()
+    await one.subscription.subscribe_data_change(second.tag("Heartbeat"))
+    await first.watch("State")
+
+
+async def test_clients_that_vanish_leave_nothing_behind(serve):
+    served = await serve()
+    loggers = None
+    for _ in range(5):
+        hmi = await served.connect()
+        await hmi.watch("Heartbeat")
+        assert subscription_tasks()
+        hmi.vanish()
+        await eventually(lambda: served.server.sessions == 0 and not subscription_tasks())
+        loggers = loggers or len(logging.root.manager.loggerDict)
+    assert len(logging.root.manager.loggerDict) == loggers
+
+
+async def test_a_frozen_client_is_dropped_and_the_others_carry_on(serve):
+    served = await serve()
+    changes = await (await served.connect()).watch("p3.Measured")
+    frozen = Hmi(served.endpoint)
+    frozen.session_timeout = 5000
+    await frozen.connect()
+    await frozen.watch("p3.Measured", queuesize=0)
+    frozen.freeze()
+    await eventually(lambda: served.server.sessions == 1 and len(subscription_tasks()) == 1)
+    frozen.vanish()
+    await frozen.leave()
+    await served.rig.step(p3=7.0)
+    await changes.until("p3.Measured", 7.0)
+
+
+async def test_a_client_that_asks_for_much_and_reads_nothing_is_dropped(serve, monkeypatch):
+    monkeypatch.setattr(limits, "UNSENT_BYTES", 1000)
+    served = await serve()
+    await served.show(p3_Reason=Value("x" * 100_000))
+    hmi = await served.connect()
+    hmi.freeze()
+    reading = asyncio.create_task(hmi.read_values([hmi.tag("p3.Reason")] * 150))
+    await eventually(lambda: served.server.sessions == 0)
+    hmi.vanish()
+    with pytest.raises(ConnectionError):
+        await reading
+
+
+async def test_connections_that_never_log_in_make_way_and_time_out(serve, monkeypatch):
+    monkeypatch.setattr(limits, "CONNECTIONS", 1)
+    served = await serve()
+    async with raw_connection(served.endpoint) as (idle, _):
+        hmi = await served.connect()
+        assert await idle.read() == b""
+    await hmi.leave()
+    monkeypatch.setattr(limits, "LOGIN_TIMEOUT_S", 0.1)
+    async with raw_connection(served.endpoint) as (idle, _):
+        assert await idle.read() == b""
+
+
+@pytest.mark.parametrize(
+    ("sent", "status"),
+    [
+        (b"HELF" + struct.pack("<I", 2**30) + bytes(66_000), "BadTcpMessageTooLarge"),
+        (b"OPNF" + struct.pack("<I", 20) + b"\x01" * 12, "BadSecurityChecksFailed"),
+    ],
+    ids=["huge", "malformed"],
+)
+async def test_a_bad_message_gets_an_error_and_the_server_carries_on(serve, sent, status):
+    served = await serve()
+    async with raw_connection(served.endpoint) as (reader, writer):
+        writer.write(sent)
+        answer = await reader.read(1000)
+    assert answer.startswith(b"ERRF")
+    assert status.encode() in answer
+    assert await (await served.connect()).read("State") == (None, "BadWaitingForInitialData")
