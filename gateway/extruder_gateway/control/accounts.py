@@ -12,9 +12,8 @@ from typing import Literal
 import structlog
 from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
-from extruder_gateway.config.documents import read_json
 from extruder_gateway.control.login_brake import LoginBrake
 from extruder_gateway.errors import UserError
 from extruder_gateway.store.folder import create_state_dir, locked, write_private
@@ -28,7 +27,6 @@ _HASHER = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
 
 
 class _AccountsFile(BaseModel):
-    format: Literal["extruder-gateway accounts"] = "extruder-gateway accounts"
     version: Literal[1] = 1
     accounts: dict[str, str] = {}
 
@@ -100,14 +98,18 @@ class Accounts:
 
     def _read(self) -> _AccountsFile:
         try:
-            self._path.stat()
+            return _AccountsFile.model_validate_json(self._path.read_bytes())
         except FileNotFoundError:
             return _AccountsFile()
         except OSError as error:
             raise UserError(
                 f"{self._path}: {error.strerror}. Run this as root or as the service's user."
             ) from error
-        return read_json(self._path, _AccountsFile)
+        except ValidationError as error:
+            raise UserError(
+                f"{self._path}: damaged, or written by a newer release. Upgrade extruder-gateway, "
+                "restore the file from a backup, or delete it and add the accounts again."
+            ) from error
 
     @contextmanager
     def _editing(self, existing: str | None = None) -> Iterator[dict[str, str]]:

@@ -53,11 +53,12 @@ class Schema:
         return version
 
     @contextmanager
-    def reading(self, folder: Path) -> Iterator[sqlite3.Connection]:
+    def reading(self, folder: Path, *, current: bool = True) -> Iterator[sqlite3.Connection]:
+        """`current` refuses a file that the service has yet to migrate."""
         path = folder / self.file_name
         try:
             with closing(_read_only(path)) as connection:
-                if self.version_of(connection, path) < len(self.migrations):
+                if current and self.version_of(connection, path) < len(self.migrations):
                     raise StorageError(f"{path} is of an older version. Run the service once.")
                 yield connection
         except sqlite3.Error as error:

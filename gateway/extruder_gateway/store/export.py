@@ -22,13 +22,32 @@ from extruder_gateway.store.layout import READING_DIGITS, Layout, read_marks
 
 # Each chunk is its own read, so that a slow download holds up no checkpoint.
 CYCLES_PER_CHUNK = 1000
+CYCLE_MS = 1000
 
 _CHUNK = f"""{LINE_ROWS} WHERE number BETWEEN :first AND :last
     AND +time_ms BETWEEN :start AND :end ORDER BY number"""
 
 
+class RisingClock:
+    """Runs on where the wall clock stepped back, until a gap lets it rejoin. A reader that sorts by
+    time would otherwise shuffle two stretches of production together."""
+
+    def __init__(self) -> None:
+        self._last: tuple[int, int] | None = None
+
+    def follow(self, wall_ms: np.ndarray) -> np.ndarray:
+        last_wall_ms, last_ms = self._last or (wall_ms[0] - CYCLE_MS,) * 2
+        steps_ms = np.diff(wall_ms, prepend=last_wall_ms)
+        elapsed_ms = np.cumsum(np.where(steps_ms > 0, np.minimum(steps_ms, CYCLE_MS), CYCLE_MS))
+        rising_ms: np.ndarray = elapsed_ms + np.maximum.accumulate(
+            np.maximum(wall_ms - elapsed_ms, last_ms)
+        )
+        self._last = wall_ms[-1], rising_ms[-1]
+        return rising_ms
+
+
 class HistoryExport:
-    """Iterates over the header and then chunks of rows, in the order they were recorded."""
+    """Iterates over pieces of text, each with its number of rows, in the order of recording."""
 
     def __init__(
         self,
@@ -38,8 +57,8 @@ class HistoryExport:
         start: datetime | None = None,
         end: datetime | None = None,
     ) -> None:
-        self.rows = 0
         self._folder = folder
+        self._clock = RisingClock()
         self._range = between(start, end)
         self._tags = {tag.column: tag for tag in line.tags.values()}
         with HISTORY.reading(folder) as connection:
@@ -54,9 +73,9 @@ class HistoryExport:
         names = dict.fromkeys(output.name for layout in widest_first for output in layout.outputs)
         self._outputs = [output for output in names if output not in self._tags]
 
-    def __iter__(self) -> Iterator[str]:
-        header = ["time", *self._tags, *self._outputs, "simulated"]
-        yield csv_text([map(spreadsheet_safe, header)])
+    def __iter__(self) -> Iterator[tuple[str, int]]:
+        header = ["time", *self._tags, *self._outputs, "time_shift_s", "simulated"]
+        yield csv_text([map(spreadsheet_safe, header)]), 0
         first = self._first
         while first is not None and first <= self._last:
             last = first + CYCLES_PER_CHUNK - 1
@@ -66,13 +85,15 @@ class HistoryExport:
                 following = "SELECT min(number) FROM cycles WHERE number > ?"
                 first = connection.execute(following, (last,)).fetchone()[0]
             for key, group in groupby(intact(rows, self._layouts), itemgetter(2)):
-                yield self._format(self._layouts[key], list(group))
+                alike = list(group)
+                yield self._format(self._layouts[key], alike), len(alike)
 
     def _format(self, layout: Layout, rows: list[Any]) -> str:
         _, times_ms, _, numbers, packed_marks, _ = zip(*rows, strict=True)
         matrix, empty = layout.matrix(numbers), [""] * len(rows)
         marks = {packed: read_marks(packed) for packed in set(packed_marks)}
-        times = np.datetime_as_string(np.array(times_ms, "datetime64[ms]"), timezone="UTC")
+        rising_ms = self._clock.follow(np.array(times_ms))
+        times = np.datetime_as_string(rising_ms.astype("datetime64[ms]"), timezone="UTC")
         columns: list[Sequence[str]] = [times.tolist()]
         for tag in self._tags.values():
             if tag.name in layout.signals:
@@ -90,8 +111,9 @@ class HistoryExport:
             else:
                 texts = {p: _quoted(layout.text_of(index, m) or "") for p, m in marks.items()}
                 columns.append([texts[packed] for packed in packed_marks])
+        shifts_ms = (rising_ms - np.array(times_ms)).tolist()
+        columns.append([str(shift_ms / 1000) if shift_ms else "" for shift_ms in shifts_ms])
         columns.append(["1" if marks[packed].simulated else "" for packed in packed_marks])
-        self.rows += len(rows)
         return "\r\n".join(map(",".join, zip(*columns, strict=True))) + "\r\n"
 
 

@@ -159,8 +159,8 @@ class Store:
         chunks = await self._in_reader(
             lambda: iter(HistoryExport(self._folder, line, config.lines[line], start, end))
         )
-        while chunk := await self._in_reader(lambda: next(chunks, "")):
-            yield chunk.encode()
+        while chunk := await self._in_reader(lambda: next(chunks, None)):
+            yield chunk[0].encode()
 
     async def _read(self, schema: Schema, read: Callable[..., T], *arguments: object) -> T:
         def connect_and_read() -> T:

@@ -1,0 +1,66 @@
+"""Samples as runs for `train flow`, and the alarm and audit records, as CSV rows, oldest first."""
+
+from dataclasses import astuple, fields
+from datetime import datetime
+from pathlib import Path
+
+from extruder_gateway.config.files import spreadsheet_safe
+from extruder_gateway.config.line import LineConfig
+from extruder_gateway.core.signals import MELT_TEMPERATURE, SCREW_SPEED
+from extruder_gateway.errors import UserError
+from extruder_gateway.store.entries import AlarmEntry, AuditEntry
+from extruder_gateway.store.record_reader import Selection, read_alarms, read_audit, read_samples
+from extruder_gateway.store.records import RECORDS
+
+Table = list[list[str]]
+
+
+def alarm_table(folder: Path, selection: Selection) -> Table:
+    with RECORDS.reading(folder) as connection:
+        entries = read_alarms(connection, selection)
+    return _table([field.name for field in fields(AlarmEntry)], list(map(astuple, entries)))
+
+
+def audit_table(folder: Path, selection: Selection) -> Table:
+    with RECORDS.reading(folder) as connection:
+        entries = read_audit(connection, selection)
+    return _table([field.name for field in fields(AuditEntry)], list(map(astuple, entries)))
+
+
+def run_table(folder: Path, selection: Selection, line: LineConfig) -> Table:
+    """Leaves out the samples that were undone, or taken while the line was not steady."""
+    if line.flow is None:
+        raise UserError(f'The line "{selection.line}" has no `flow` section, and so no samples.')
+    with RECORDS.reading(folder) as connection:
+        entries = read_samples(connection, selection)
+    signals = [SCREW_SPEED, MELT_TEMPERATURE, line.flow.pressure]
+
+    def in_config_unit(name: str, value: float | None) -> float | None:
+        tag = line.tags.get(name)
+        return value if value is None or tag is None else tag.from_log.from_standard(value)
+
+    rows: list[tuple[object, ...]] = []
+    for entry in entries:
+        sample = entry.sample
+        if sample.is_run and not entry.undone:
+            values = (sample.screw_speed_rpm, sample.melt_temperature_c, sample.pressure_bar)
+            run = (sample.material, sample.die, *map(in_config_unit, signals, values))
+            simulated = 1 if entry.simulated else None
+            rows.append((entry.time, *run, sample.mass_flow_kg_h, entry.user, simulated))
+    return _table(["time", "material", "die", *signals, "mass_flow", "user", "simulated"], rows)
+
+
+def _table(header: list[str], newest_first: list[tuple[object, ...]]) -> Table:
+    return [list(map(_cell, row)) for row in (header, *reversed(newest_first))]
+
+
+def _cell(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case datetime():
+            return value.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        case float():
+            return f"{value:.6g}"
+        case _:
+            return spreadsheet_safe(str(value))
