@@ -6,6 +6,7 @@ cycles are also kept here, so that the live feed goes on while the disk fails.
 
 import asyncio
 from collections import deque
+from contextlib import suppress
 
 import structlog
 
@@ -21,6 +22,7 @@ CURSOR = "mqtt"
 KEPT_CYCLES = 15
 # Sent before waiting for the broker's receipts, and so the most that can be sent twice.
 BATCH_MESSAGES = 50
+SLOW_DISK_POLL_S = 0.2
 
 
 class Backlog:
@@ -30,22 +32,21 @@ class Backlog:
         self._metrics = metrics
         self._recent: deque[list[Row]] = deque(maxlen=KEPT_CYCLES)
         self._grown = asyncio.Event()
-        self._delivered = 0
-        self.newest = 0
+        self.newest = self._delivered = store.next_number - 1
 
     async def collect(self) -> None:
-        await self._board.next_cycle()
-        first = self._keep_cycle()
-        try:
-            saved = await self._store.cursor(CURSOR)
-        except StorageError:
-            saved = None
-        # A feed that is new starts now. After a power cut, the cycles' numbers may step back.
-        self.confirm(first - 1 if saved is None else min(saved, first - 1))
+        # A feed that is new starts at the present.
+        saved = await self._store.cursor(CURSOR)
+        self.confirm(self._delivered if saved is None else saved)
         while True:
-            self._grown.set()
+            lines = self._board.lines.values()
+            rows = [self._row(line, line.latest) for line in lines if line.latest]
+            if rows and rows[0].number > self.newest:
+                self._recent.append(rows)
+                self.newest = rows[0].number
+                self._metrics.broker_backlog = self.newest - self._delivered
+                self._grown.set()
             await self._board.next_cycle()
-            self._keep_cycle()
 
     def confirm(self, number: int) -> None:
         self._delivered = number
@@ -54,8 +55,7 @@ class Backlog:
 
     async def next_batch(self) -> list[Row]:
         """Whole cycles, oldest first. They come again unless they are confirmed."""
-        await self._grown.wait()
-        while self._delivered >= self.newest:
+        while not self._recent or self._delivered >= self.newest:
             self._grown.clear()
             await self._grown.wait()
         kept = next(rows for rows in self._recent if rows[0].number > self._delivered)
@@ -69,17 +69,14 @@ class Backlog:
 
     async def _stored(self) -> list[Row]:
         cycles = max(1, BATCH_MESSAGES // len(self._board.lines))
-        try:
-            return await self._store.rows_after(self._delivered, cycles)
-        except StorageError:
-            return []
-
-    def _keep_cycle(self) -> int:
-        rows = [self._row(line, line.latest) for line in self._board.lines.values() if line.latest]
-        self._recent.append(rows)
-        self._metrics.broker_backlog += rows[0].number - self.newest if self.newest else 0
-        self.newest = rows[0].number
-        return self.newest
+        with suppress(StorageError):
+            while True:
+                is_writing = self._store.history.backlog > 0 and self._store.problem is None
+                rows = await self._store.rows_after(self._delivered, cycles)
+                if rows or not is_writing:
+                    return rows
+                await asyncio.sleep(SLOW_DISK_POLL_S)
+        return []
 
     def _row(self, line: LiveLine, latest: Snapshot) -> Row:
         readings = {name: latest.frame.readings.get(name) for name in line.settings.inputs}

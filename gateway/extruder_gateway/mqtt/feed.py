@@ -1,7 +1,6 @@
 """Keeps a connection to the broker, and sends it every cycle in order."""
 
 import asyncio
-import logging
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -19,8 +18,6 @@ from extruder_gateway.store.entries import Row
 from extruder_gateway.store.store import Store
 
 log = structlog.get_logger()
-# The client would log each failed attempt. We log each change of state.
-logging.getLogger("mqtt").setLevel(logging.CRITICAL)
 
 AT_LEAST_ONCE = 1
 # The broker sends our will after one and a half times this.
@@ -60,7 +57,7 @@ class MqttFeed:
                     async with self._client() as client:
                         await self._converse(client)
                 except* aiomqtt.MqttError as errors:
-                    self._note_outage(str(errors.exceptions[0]))
+                    self._note_outage(_first_cause(errors))
                 # A goodbye that fails must not swallow the request to stop.
                 if (task := asyncio.current_task()) and task.cancelling():
                     raise asyncio.CancelledError
@@ -129,3 +126,7 @@ class MqttFeed:
         if problem != self._problem:
             log.warning("broker_unreachable", host=self._config.host, reason=problem)
         self._metrics.broker_connected, self._problem = False, problem
+
+
+def _first_cause(error: BaseException) -> str:
+    return _first_cause(error.exceptions[0]) if isinstance(error, ExceptionGroup) else str(error)

@@ -40,7 +40,7 @@ def cycle_message(row: Row, *, late: bool) -> bytes:
             "late": late,
             "simulated": row.simulated,
             "values": {output.name: _entry(output, values) for output in row.outputs},
-            "readings": row.readings,
+            "inputs": {n: r for n, r in row.readings.items() if f"{n}.Measured" not in values},
         },
         inf_nan_mode="null",
     )

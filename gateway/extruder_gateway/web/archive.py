@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from contextlib import aclosing
 from datetime import UTC, datetime, timedelta
 
 from aiohttp import web
@@ -88,8 +87,8 @@ class Archive:
                 "Content-Disposition": f'attachment; filename="{name}"',
             }
         )
-        export = self._store.export(self._board.config, line, start, None)
-        async with self._downloads.enter(), aclosing(export) as chunks:
+        chunks = self._store.export(self._board.config, line, start, None)
+        async with self._downloads.enter():
             try:
                 async for chunk in chunks:
                     await response.prepare(request)

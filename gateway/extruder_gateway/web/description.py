@@ -63,7 +63,7 @@ class Description:
                 "has_pressure_model": settings.pressure_model is not None,
                 "has_flow": product is not None,
                 "has_tube": has_tube,
-                "advice": product is not None and product.model is not None,
+                "has_flow_model": product is not None and product.model is not None,
                 "models": model_cards(settings),
             }
         )

@@ -71,11 +71,12 @@ def _sounding(latest: Snapshot) -> list[Alarm]:
 
 
 def _most_urgent_first(latest: Snapshot) -> list[Alarm]:
-    """An overpressure stays on top even once acknowledged."""
-    return sorted(
-        latest.result.alarms,
-        key=lambda a: (a.shelved_until_s is not None, _priority(a), a.acknowledged),
-    )
+    def rank(alarm: Alarm) -> tuple[bool, int, bool]:
+        # An overpressure stays above all that is less severe, even once acknowledged.
+        level = -SEVERITY[alarm.kind] if alarm.kind in OVERPRESSURE else _priority(alarm)
+        return alarm.shelved_until_s is not None, level, alarm.acknowledged
+
+    return sorted(latest.result.alarms, key=rank)
 
 
 def _priority(alarm: Alarm) -> int:

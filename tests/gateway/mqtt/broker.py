@@ -70,7 +70,9 @@ class Subscriber:
 async def running(coroutine):
     task = asyncio.create_task(coroutine)
     try:
-        await asyncio.sleep(0)
+        # The task starts tasks of its own.
+        for _ in range(2):
+            await asyncio.sleep(0)
         yield
     finally:
         task.cancel()

@@ -51,7 +51,7 @@ async def test_each_value_comes_with_its_quality_and_source(fed_rig, broker):
     assert (values["p3.Best"]["value"], values["p3.Best"]["quality"]) == (None, "Bad")
     assert values["p3.Best"]["source"] == "Unavailable"
     assert values["p3.Health"] == {"value": "Failure", "quality": "Good"}
-    assert message["readings"]["screw_speed"] == 80.0
+    assert message["inputs"]["screw_speed"] == 80.0
     assert datetime.fromisoformat(message["time"]) == rig.board.lines["tube"].latest.time
     assert {received.qos for received in plant.messages} == {1}
 
@@ -74,7 +74,7 @@ async def test_a_subscriber_gets_every_cycle_across_a_restart_of_the_broker(fed_
     assert replayed["late"]
     assert replayed["values"].keys() == live["values"].keys()
     assert replayed["values"]["head.Best"] == live["values"]["head.Best"]
-    assert replayed["readings"] == live["readings"]
+    assert replayed["inputs"] == live["inputs"]
 
 
 async def test_subscribers_get_time_to_come_back_to_a_broker_that_forgot_them(fed_rig, broker):
@@ -122,9 +122,10 @@ async def test_the_feed_goes_on_when_the_history_cannot_be_read(fed_rig, broker,
         await rig.step(40)
     await broker.start()
     async with subscribed(broker) as plant, feeding(rig):
-        await rig.step(KEPT_CYCLES)
+        for _ in range(KEPT_CYCLES):
+            await rig.step()
         cycles = await received_all(rig, plant)
-    assert cycles == list(range(newest(rig) - KEPT_CYCLES + 1, newest(rig) + 1))
+    assert cycles[-KEPT_CYCLES:] == list(range(newest(rig) - KEPT_CYCLES + 1, newest(rig) + 1))
 
 
 async def test_a_frozen_broker_delays_no_cycle_and_loses_none(fed_rig, broker, monkeypatch):

@@ -51,6 +51,7 @@ async def test_an_acknowledged_overpressure_stays_above_newer_alarms(make_site):
     (message,) = await next_cycle(site, await site.client.ws_connect("/api/stream?line=tube"))
     assert [(a["name"], a["acknowledged"], a["may_shelve"]) for a in message["alarms"]] == [
         ("HighPressure:head", True, False),
+        ("PressureUnmonitored:p3", False, False),
         ("TransducerFailed:p3", False, True),
     ]
 

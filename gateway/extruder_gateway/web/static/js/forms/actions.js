@@ -14,7 +14,7 @@ const entries = (line, actions, given) => actions.map((action) => [action.label,
 export async function actionMenu(line) {
   const actions = (await offered(line)).filter((action) => !takes(action, "alarm"));
   const extras = [
-    line.advice && ["Get set-up advice", () => adviceForm(line)],
+    line.has_flow_model && ["Get set-up advice", () => adviceForm(line)],
     ["Download history", () => downloadForm(line)],
   ];
   openDialog(`Actions on ${line.name}`, menu([...entries(line, actions, {}), ...extras.filter(Boolean)]), { wide: true });

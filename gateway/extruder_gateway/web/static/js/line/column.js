@@ -19,7 +19,7 @@ export function column(pressure, x, plan, y) {
     svg("rect", { class: "touch", x: left, y: 0, width: pitch, height: floor }),
     alarm && svg("rect", { class: "frame", x: left + 2, y: 2, width: pitch - 4, height: numberSize + 2.4 * unit }),
     svg("text", { class: "name", x, y: 1.3 * unit }, name.length > letters ? `…${name.slice(1 - letters)}` : name),
-    svg("text", { class: `value ${best.look}`, x, y: 1.35 * unit + 0.88 * numberSize, "font-size": sizeOf(best, plan) }, best.text),
+    svg("text", { class: `value ${best.look}`, x, y: 1.4 * unit + 0.87 * numberSize, "font-size": sizeOf(best, plan) }, best.text),
     mark && svg("text", { class: `mark ${best.look}`, x, y: 2.2 * unit + numberSize }, mark),
     svg("path", { class: "stem", d: `M${x} ${floor}V${plan.axis}` }),
     best.number == null ? cross(x, floor - 8) : bar(best, x, half, floor, y),
@@ -28,8 +28,9 @@ export function column(pressure, x, plan, y) {
   );
 }
 
+// Three bold digits fill a column. Slanted ones are narrower.
 const sizeOf = ({ text, look }, { numberSize }) =>
-  numberSize * (look === "missing" ? 0.8 : Math.min(1, 4 / text.length));
+  numberSize * Math.min(1, (look === "substitute" ? 3.4 : 3.2) / text.length);
 
 const cross = (x, y) => svg("path", { class: "cross", d: `M${x - 6} ${y - 6}l12 12m0-12-12 12` });
 

@@ -69,14 +69,14 @@ function planOf(host, pressures, tube) {
   const die = width - after;
   const pitch = (die - nose - start) / count;
   const axis = host.clientHeight - 2.6 * unit;
-  const numberSize = Math.min(2.8 * unit, pitch / 3.1);
+  const numberSize = Math.min(2.8 * unit, pitch / 2.5);
   return {
     unit, roomy, width, start, die, pitch, axis, numberSize,
     height: host.clientHeight,
     end: width,
     screen: Math.max(start + before * pitch, start + 2 * unit),
     centres: pressures.map((_, index) => start + (index + 0.5) * pitch),
-    ceiling: 3.5 * unit + numberSize,
+    ceiling: 3.2 * unit + numberSize,
     floor: axis - 1.9 * unit,
   };
 }

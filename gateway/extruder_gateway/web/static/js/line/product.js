@@ -20,7 +20,8 @@ export function product(line, { values, stale }) {
   if (!line.has_flow) return null;
   const names = [valueOf(values, "product.Name"), valueOf(values, "product.Material")];
   const reason = valueOf(values, "tube.Reason") || valueOf(values, "flow.Reason");
-  const sample = line.has_tube ? "EnterWeighedLength" : "EnterTimedCatch";
+  // A first figure with no model comes from a catch, which needs no laser and no line speed.
+  const sample = line.has_tube && line.has_flow_model ? "EnterWeighedLength" : "EnterTimedCatch";
   return [
     html(
       "div",

@@ -44,13 +44,17 @@ const trace = (points, style) => ({
 });
 
 // Through both ends of each bucket, so that no peak is averaged away.
-const extremes = (time, [low, high]) => (low === high ? [[time, low]] : [[time, low], [time, high]]);
+function extremes(time, [low, high], [before] = [low]) {
+  if (low === high) return [[time, low]];
+  const ends = [[time, low], [time, high]];
+  return before > (low + high) / 2 ? ends.reverse() : ends;
+}
 // A dashed line that zigzags would look solid. The band keeps the estimate's peaks.
 const middle = (time, [low, high]) => [[time, (low + high) / 2]];
 
 function curve(samples, name, label, decimals, line, pointsOf) {
   const points = stretches(samples, (sample) => sample[name]).flatMap((stretch) => {
-    const drawn = stretch.flatMap((sample) => pointsOf(sample.time, sample[name]));
+    const drawn = stretch.flatMap((sample, index) => pointsOf(sample.time, sample[name], stretch[index - 1]?.[name]));
     return [...drawn, GAP];
   });
   const hovertemplate = `${label}%{y:.${decimals}f}<extra></extra>`;
