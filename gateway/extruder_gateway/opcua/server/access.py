@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,11 +14,11 @@ from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.server import HmiSecurity
 from extruder_gateway.control.accounts import Accounts
 from extruder_gateway.opcua.certificates import Identity
+from extruder_gateway.opcua.server.codes import Codes, fault
 from extruder_gateway.opcua.trust import Peer, TrustList, fingerprint
 
 log = structlog.get_logger()
 
-Codes = ua.StatusCodes
 Policy = ua.SecurityPolicyType
 
 # The first also protects passwords on an unsecured channel, so it is the one that all clients know.
@@ -27,7 +28,7 @@ _ENCRYPTING = [
     Policy.Aes256Sha256RsaPss_SignAndEncrypt,
 ]
 _OPEN = [Policy.NoSecurity, Policy.Basic256Sha256_Sign]
-_PASSWORD_CIPHERS = {
+_PASSWORD_CIPHERS: dict[str, Callable[..., bytes]] = {
     "http://www.w3.org/2001/04/xmlenc#rsa-oaep": uacrypto.decrypt_rsa_oaep,
     "http://opcfoundation.org/UA/security/rsa-oaep-sha2-256": uacrypto.decrypt_rsa_oaep_sha256,
 }
@@ -67,13 +68,13 @@ class Access:
             return
         if not (encrypted and certificate):
             self._log_refusal(host, "the session would not be encrypted")
-            raise ua.UaStatusCodeError(Codes.BadSecurityModeInsufficient)
+            raise fault(Codes.BadSecurityModeInsufficient)
         if self._security is HmiSecurity.ENCRYPTED:
             return
         if not await asyncio.to_thread(self._trusted.admit, certificate):
             name = fingerprint(certificate)
             self._log_refusal(host, f"certificate {name} awaits `certificates trust`")
-            raise ua.UaStatusCodeError(Codes.BadCertificateUntrusted)
+            raise fault(Codes.BadCertificateUntrusted)
 
     async def log_in(self, host: str, token: object, nonce: bytes, encrypted: bool) -> Login | None:
         """None for an anonymous session."""
@@ -81,12 +82,12 @@ class Access:
             name, password = token.UserName or "", self._password(token, nonce, encrypted)
             if not await self._accounts.verify(name, password):
                 self._log_refusal(host, "wrong name or password")
-                raise ua.UaStatusCodeError(Codes.BadUserAccessDenied)
+                raise fault(Codes.BadUserAccessDenied)
             return Login(name, await asyncio.to_thread(self._accounts.stamp, name))
         if self._anonymous and (not token or isinstance(token, ua.AnonymousIdentityToken)):
             return None
         self._log_refusal(host, "it needs an account's name and password")
-        raise ua.UaStatusCodeError(Codes.BadIdentityTokenRejected)
+        raise fault(Codes.BadIdentityTokenRejected)
 
     async def lapsed(self, logins: set[Login]) -> set[Login]:
         """Removing an account or changing its password ends its rights at once."""
@@ -104,7 +105,7 @@ class Access:
     def _password(self, token: ua.UserNameIdentityToken, nonce: bytes, encrypted: bool) -> str:
         secret = token.Password or b""
         if not token.EncryptionAlgorithm and not encrypted:
-            raise ua.UaStatusCodeError(Codes.BadSecurityModeInsufficient)
+            raise fault(Codes.BadSecurityModeInsufficient)
         try:
             if len(secret) > _TOKEN_BYTES:
                 raise ValueError("too long")
@@ -120,7 +121,7 @@ class Access:
                 secret = secret[: -len(nonce)]
             return secret.decode()
         except (KeyError, ValueError) as error:
-            raise ua.UaStatusCodeError(Codes.BadIdentityTokenInvalid) from error
+            raise fault(Codes.BadIdentityTokenInvalid) from error
 
 
 def _log_refusal(host: str, reason: str) -> None:

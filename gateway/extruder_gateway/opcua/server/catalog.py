@@ -6,17 +6,18 @@ from asyncua import ua
 
 from extruder_gateway.control.board import Board
 from extruder_gateway.control.desk import Desk
+from extruder_gateway.opcua.server.codes import Attribute, Codes, Id, our_name, status_code
 from extruder_gateway.opcua.server.commands import Commands
 from extruder_gateway.opcua.server.conditions import LineConditions
 from extruder_gateway.opcua.server.encoding import encode_time
 from extruder_gateway.opcua.server.events import Events, server_event
-from extruder_gateway.opcua.server.nodes import NAMESPACE_INDEX, Attribute, Id, Node, Variable
+from extruder_gateway.opcua.server.nodes import Node, Variable
 from extruder_gateway.opcua.server.served_line import ServedLine
 from extruder_gateway.opcua.server.tags import Tag, Tags
 
 
 def bad_value(status: int) -> ua.DataValue:
-    return ua.DataValue(StatusCode=ua.StatusCode(status))
+    return ua.DataValue(StatusCode=status_code(status))
 
 
 class Catalog:
@@ -43,13 +44,10 @@ class Catalog:
                 self.lines[name].publish(stamp)
 
     def tag(self, node_id: ua.NodeId) -> Tag | None:
-        ours = node_id.NamespaceIndex == NAMESPACE_INDEX
-        return self._tags.served.get(node_id.Identifier) if ours else None
+        return self._tags.served.get(our_name(node_id))
 
     def find(self, node_id: ua.NodeId) -> Node | None:
-        if node_id.NamespaceIndex != NAMESPACE_INDEX or not isinstance(node_id.Identifier, str):
-            return None
-        name, dot, path = node_id.Identifier.partition(".")
+        name, dot, path = our_name(node_id).partition(".")
         if name not in self.lines:
             return None
         return self.lines[name].node.find(path) if dot else self.lines[name].node
@@ -59,11 +57,11 @@ class Catalog:
             return tag.read()
         node = self.find(node_id)
         if node is None:
-            return bad_value(ua.StatusCodes.BadNodeIdUnknown)
+            return bad_value(Codes.BadNodeIdUnknown)
         if attribute == Attribute.Value and isinstance(node, Variable):
             return node.read()
         value = node.attribute(attribute)
-        return ua.DataValue(value) if value else bad_value(ua.StatusCodes.BadAttributeIdInvalid)
+        return ua.DataValue(value) if value else bad_value(Codes.BadAttributeIdInvalid)
 
     def line_nodes(self) -> Iterator[Node]:
         return (line.node for line in self.lines.values())
@@ -77,7 +75,7 @@ class Catalog:
                 line,
                 self._tags,
                 Commands(line, self._tags, self._desk),
-                conditions.pop(name, None) or LineConditions(name, self.events),
+                conditions.pop(name) if name in conditions else LineConditions(name, self.events),
                 self._substitutes_as_good,
             )
             for name, line in self._board.lines.items()

@@ -3,12 +3,11 @@
 from asyncua import ua
 
 from extruder_gateway.opcua.server.catalog import Catalog
+from extruder_gateway.opcua.server.codes import Attribute, Codes
 from extruder_gateway.opcua.server.condition_nodes import SHELVING, STANDARD_METHODS
 from extruder_gateway.opcua.server.conditions import CONDITION_TYPE
 from extruder_gateway.opcua.server.methods import call_result
-from extruder_gateway.opcua.server.nodes import Attribute, Method, Node, Variable
-
-Codes = ua.StatusCodes
+from extruder_gateway.opcua.server.nodes import Method, Node, Variable
 
 
 async def write(catalog: Catalog, user: str | None, request: ua.WriteValue) -> int:

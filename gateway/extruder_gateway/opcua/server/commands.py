@@ -7,8 +7,6 @@ from enum import IntEnum
 from functools import partial
 from typing import Any, NamedTuple
 
-from asyncua import ua
-
 from extruder_gateway.control.actions import Action, actions_for
 from extruder_gateway.control.board import LiveLine
 from extruder_gateway.control.desk import Desk, NotSavedError
@@ -16,7 +14,8 @@ from extruder_gateway.control.parameters import Parameter, ParameterError, Param
 from extruder_gateway.core.events import RefusedError, UnconfirmedError
 from extruder_gateway.core.values import Kind, Output
 from extruder_gateway.opcua.server import limits
-from extruder_gateway.opcua.server.nodes import Id, Node, Variable, tag_node
+from extruder_gateway.opcua.server.codes import Codes, Id
+from extruder_gateway.opcua.server.nodes import Node, Variable, tag_node
 from extruder_gateway.opcua.server.tags import Tag, Tags
 
 FOLDER = "Commands"
@@ -93,18 +92,17 @@ class Commands:
     async def perform(
         self, user: str, action: str, parameters: Mapping[str, object], note: str = ""
     ) -> Answer:
-        codes = ua.StatusCodes
         try:
             outcome = await self._desk.perform(user, self._line, action, parameters, note)
-            answer = Answer(codes.Good, Result.Done, outcome.message)
+            answer = Answer(Codes.Good, Result.Done, outcome.message)
         except UnconfirmedError as error:
-            answer = Answer(codes.BadRequestNotComplete, Result.NeedsConfirmation, str(error))
+            answer = Answer(Codes.BadRequestNotComplete, Result.NeedsConfirmation, str(error))
         except ParameterError as error:
-            answer = Answer(codes.BadInvalidArgument, Result.Refused, str(error))
+            answer = Answer(Codes.BadInvalidArgument, Result.Refused, str(error))
         except RefusedError as error:
-            answer = Answer(codes.BadInvalidState, Result.Refused, str(error))
+            answer = Answer(Codes.BadInvalidState, Result.Refused, str(error))
         except NotSavedError as error:
-            answer = Answer(codes.Uncertain, Result.DoneButNotSaved, str(error))
+            answer = Answer(Codes.Uncertain, Result.DoneButNotSaved, str(error))
         self._tags[_RESULT.name].show(answer.result)
         self._tags[_MESSAGE.name].show(answer.message)
         self._tags[_COUNT.name].show(self._tags[_COUNT.name].value + 1)
@@ -137,22 +135,22 @@ class Commands:
     async def _write_entry(self, output: Output, user: str, written: Any) -> int:
         value = converted(written, output.kind)
         if value is None:
-            return ua.StatusCodes.BadTypeMismatch
+            return Codes.BadTypeMismatch
         self._entries[output.name] = _Entry(user, time.monotonic())
         self._tags[output.name].show(value)
-        return ua.StatusCodes.Good
+        return Codes.Good
 
     async def _write_action(self, action: Action, user: str, written: Any) -> int:
         value = converted(written, _kind_of(action))
         if value is None:
-            return ua.StatusCodes.BadTypeMismatch
+            return Codes.BadTypeMismatch
         if len(action.parameters) == 1:
             answer = await self.perform(user, action.name, {action.parameters[0].name: value})
             if answer.result in (Result.Done, Result.DoneButNotSaved):
                 self._tags[action.name].show(value)
             return answer.status
         if not value:
-            return ua.StatusCodes.Good
+            return Codes.Good
         answer = await self.perform(user, action.name, self._entered_by(user, action))
         if answer.result in (Result.Done, Result.DoneButNotSaved):
             for parameter in action.parameters:

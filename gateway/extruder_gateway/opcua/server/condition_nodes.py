@@ -9,16 +9,17 @@ from asyncua import ua
 
 from extruder_gateway.core.alarms import AlarmKind, alarm_name
 from extruder_gateway.opcua.server import limits
-from extruder_gateway.opcua.server.commands import Commands
+from extruder_gateway.opcua.server.codes import Codes, Id, standard_id
+from extruder_gateway.opcua.server.commands import Commands, Result
 from extruder_gateway.opcua.server.conditions import (
     CONDITION_TYPE,
     FOLDER,
+    UNSHELVE_TIME,
     Condition,
     LineConditions,
 )
 from extruder_gateway.opcua.server.methods import argument_refusal, call_result
 from extruder_gateway.opcua.server.nodes import (
-    Id,
     Method,
     Node,
     Variable,
@@ -28,11 +29,11 @@ from extruder_gateway.opcua.server.nodes import (
 
 # Clients may name a method by its node in the type, on the condition or on its shelving state.
 STANDARD_METHODS = {
-    ua.NodeId(Id.AcknowledgeableConditionType_Acknowledge): "Acknowledge",
-    ua.NodeId(Id.ShelvedStateMachineType_TimedShelve): "TimedShelve",
-    ua.NodeId(Id.AlarmConditionType_ShelvingState_TimedShelve): "TimedShelve",
-    ua.NodeId(Id.ShelvedStateMachineType_Unshelve): "Unshelve",
-    ua.NodeId(Id.AlarmConditionType_ShelvingState_Unshelve): "Unshelve",
+    standard_id(Id.AcknowledgeableConditionType_Acknowledge): "Acknowledge",
+    standard_id(Id.ShelvedStateMachineType_TimedShelve): "TimedShelve",
+    standard_id(Id.AlarmConditionType_ShelvingState_TimedShelve): "TimedShelve",
+    standard_id(Id.ShelvedStateMachineType_Unshelve): "Unshelve",
+    standard_id(Id.AlarmConditionType_ShelvingState_Unshelve): "Unshelve",
 }
 SHELVING = "ShelvingState"
 
@@ -92,7 +93,7 @@ def _members(condition: Condition, commands: Commands) -> Iterator[Node]:
 
 def _shelving(condition: Condition, commands: Commands) -> Iterator[Node]:
     for node in _fields(condition, SHELVING):
-        if node.name == "UnshelveTime":
+        if node.name == UNSHELVE_TIME:
             node.value = lambda: condition.time_on_shelf(datetime.now(UTC))
         yield node
     duration = [("ShelvingTime", Id.Duration, "In milliseconds.")]
@@ -131,14 +132,17 @@ async def _acknowledge(
         return refusal
     event_id, comment = arguments[0], (arguments[1] and arguments[1].Text) or ""
     if len(comment) > limits.TEXT_LENGTH:
-        return call_result(ua.StatusCodes.BadInvalidArgument)
+        return call_result(Codes.BadInvalidArgument)
     if not condition.issued(event_id):
-        return call_result(ua.StatusCodes.BadEventIdUnknown)
+        return call_result(Codes.BadEventIdUnknown)
     if not condition.active:
-        return call_result(ua.StatusCodes.BadConditionBranchAlreadyAcked)
+        return call_result(Codes.BadConditionBranchAlreadyAcked)
     # Set first, because the next cycle may report the change before the disk has confirmed it.
+    before = condition.comment, condition.user
     condition.comment, condition.user = comment, user
     answer = await commands.perform(user, "Acknowledge", {"alarm": condition.name}, comment)
+    if answer.result is Result.Refused:
+        condition.comment, condition.user = before
     return call_result(answer.status)
 
 
@@ -148,7 +152,7 @@ async def _shelve(
     if refusal := argument_refusal(arguments, (int | float,)):
         return refusal
     if not arguments[0] > 0:
-        return call_result(ua.StatusCodes.BadShelvingTimeOutOfRange)
+        return call_result(Codes.BadShelvingTimeOutOfRange)
     parameters = {"alarm": condition.name, "minutes": arguments[0] / _MS_PER_MINUTE}
     answer = await commands.perform(user, "Shelve", parameters)
     return call_result(answer.status)

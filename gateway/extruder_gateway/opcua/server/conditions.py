@@ -9,6 +9,7 @@ from asyncua import ua
 
 from extruder_gateway.control.board import Snapshot
 from extruder_gateway.core.alarms import OVERPRESSURE, SEVERITY, Alarm, AlarmKind, alarm_name
+from extruder_gateway.opcua.server.codes import Id, Type, our_id, standard_id
 from extruder_gateway.opcua.server.events import (
     CONDITION_ID,
     EVENT_ID_BYTES,
@@ -18,10 +19,10 @@ from extruder_gateway.opcua.server.events import (
     localized,
     text,
 )
-from extruder_gateway.opcua.server.nodes import NAMESPACE_INDEX, Id, Type
 
 FOLDER = "Conditions"
 CONDITION_TYPE = Id.AlarmConditionType
+UNSHELVE_TIME = "UnshelveTime"
 _OCCURRENCE_BYTES = EVENT_ID_BYTES // 2
 
 
@@ -90,13 +91,13 @@ class Condition:
         active, acknowledged = self.active, self.state.acknowledged
         shelved = self._unshelved is not None
         event_id = self._occurrence + secrets.token_bytes(EVENT_ID_BYTES - _OCCURRENCE_BYTES)
-        source = ua.NodeId(self._line, NAMESPACE_INDEX), self._line
+        source = our_id(self._line), self._line
         severity = SEVERITY[self.kind]
         of_process = bool(self._subject) or self.kind is AlarmKind.OutsideTrainingRange
         class_name = "ProcessConditionClassType" if of_process else "SystemConditionClassType"
         shelving = "TimedShelved" if shelved else "Unshelved"
         fields = base_fields(event_id, CONDITION_TYPE, source, time, message, severity) | {
-            CONDITION_ID: _node_id(f"{self._line}.{FOLDER}.{self.name}", NAMESPACE_INDEX),
+            CONDITION_ID: ua.Variant(our_id(f"{self._line}.{FOLDER}.{self.name}"), Type.NodeId),
             "ConditionName": text(self.name),
             "ConditionClassId": _node_id(getattr(Id, class_name)),
             "ConditionClassName": localized(class_name),
@@ -122,7 +123,7 @@ class Condition:
                 "ShelvingState/CurrentState/Id": _node_id(
                     getattr(Id, f"ShelvedStateMachineType_{shelving}")
                 ),
-                "ShelvingState/UnshelveTime": self.time_on_shelf(time),
+                f"ShelvingState/{UNSHELVE_TIME}": self.time_on_shelf(time),
             }
         return Event(CONDITION_TYPE, self._line, fields)
 
@@ -163,5 +164,5 @@ class LineConditions:
                 self._events.report(condition.event)
 
 
-def _node_id(identifier: int | str, namespace: int = 0) -> ua.Variant:
-    return ua.Variant(ua.NodeId(identifier, namespace), Type.NodeId)
+def _node_id(identifier: int) -> ua.Variant:
+    return ua.Variant(standard_id(identifier), Type.NodeId)

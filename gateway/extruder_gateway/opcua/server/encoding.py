@@ -12,6 +12,7 @@ from typing import Any
 from asyncua import ua
 
 from extruder_gateway.core.values import Kind
+from extruder_gateway.opcua.server.codes import Id, standard_id
 
 VARIANT_TYPES = {
     Kind.NUMBER: ua.VariantType.Double,
@@ -59,13 +60,13 @@ ENCODERS: dict[Kind, Encoder] = {
 def data_changes(notifications: Sequence[bytes]) -> ua.ExtensionObject:
     """Each is a client's handle and a DataValue."""
     no_diagnostics = struct.pack("<i", 0)
-    type_id = ua.NodeId(ua.ObjectIds.DataChangeNotification_Encoding_DefaultBinary)
-    return ua.ExtensionObject(type_id, Body=_array(notifications) + no_diagnostics)
+    type_id = standard_id(Id.DataChangeNotification_Encoding_DefaultBinary)
+    return ua.ExtensionObject(type_id, Body=ua.ByteString(_array(notifications) + no_diagnostics))
 
 
 def history_data(values: Sequence[bytes]) -> ua.ExtensionObject:
-    type_id = ua.NodeId(ua.ObjectIds.HistoryData_Encoding_DefaultBinary)
-    return ua.ExtensionObject(type_id, Body=_array(values))
+    type_id = standard_id(Id.HistoryData_Encoding_DefaultBinary)
+    return ua.ExtensionObject(type_id, Body=ua.ByteString(_array(values)))
 
 
 def _array(elements: Sequence[bytes]) -> bytes:

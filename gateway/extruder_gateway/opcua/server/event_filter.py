@@ -7,6 +7,7 @@ from typing import Any
 from asyncua import ua
 
 from extruder_gateway.opcua.server import limits
+from extruder_gateway.opcua.server.codes import Codes, fault
 from extruder_gateway.opcua.server.events import CONDITION_ID, Event
 
 Operator = ua.FilterOperator
@@ -34,12 +35,12 @@ class EventFilter:
 
     def __init__(self, requested: object) -> None:
         if not isinstance(requested, ua.EventFilter) or not requested.SelectClauses:
-            raise ua.UaStatusCodeError(ua.StatusCodes.BadEventFilterInvalid)
+            raise fault(Codes.BadEventFilterInvalid)
         self._selected = [_path(clause) for clause in requested.SelectClauses]
         self._where = requested.WhereClause.Elements
         operands = sum(len(element.FilterOperands) for element in self._where)
         if max(operands, len(self._selected)) > limits.FILTER_TERMS:
-            raise ua.UaStatusCodeError(ua.StatusCodes.BadMonitoredItemFilterUnsupported)
+            raise fault(Codes.BadMonitoredItemFilterUnsupported)
         for index, element in enumerate(self._where):
             self._check(index, element)
 
@@ -62,7 +63,7 @@ class EventFilter:
 
     def _check(self, index: int, element: ua.ContentFilterElement) -> None:
         if element.FilterOperator not in _OPERATORS:
-            raise ua.UaStatusCodeError(ua.StatusCodes.BadMonitoredItemFilterUnsupported)
+            raise fault(Codes.BadMonitoredItemFilterUnsupported)
         wanted, given = _OPERATORS[element.FilterOperator][0], len(element.FilterOperands)
         later = range(index + 1, len(self._where))
         if given != (wanted or max(given, 2)) or not all(
@@ -70,7 +71,7 @@ class EventFilter:
             or (isinstance(operand, ua.ElementOperand) and operand.Index in later)
             for operand in element.FilterOperands
         ):
-            raise ua.UaStatusCodeError(ua.StatusCodes.BadEventFilterInvalid)
+            raise fault(Codes.BadEventFilterInvalid)
 
 
 def _path(operand: ua.SimpleAttributeOperand) -> str:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from asyncua import ua
 
-from extruder_gateway.opcua.server.nodes import Id, Type
+from extruder_gateway.opcua.server.codes import Id, Type, standard_id
 
 # Where an event's fields hold the id of its condition, which a filter selects by an empty path.
 CONDITION_ID = ""
@@ -29,7 +29,7 @@ class Event:
 
     def is_a(self, type_id: object) -> bool:
         lineage = (self.type, *_SUPERTYPES.get(self.type, ()), Id.BaseEventType)
-        return any(type_id == ua.NodeId(ancestor) for ancestor in lineage)
+        return any(type_id == standard_id(ancestor) for ancestor in lineage)
 
 
 class Events:
@@ -51,7 +51,7 @@ def base_fields(
 ) -> dict[str, ua.Variant]:
     return {
         "EventId": ua.Variant(event_id, Type.ByteString),
-        "EventType": ua.Variant(ua.NodeId(event_type), Type.NodeId),
+        "EventType": ua.Variant(standard_id(event_type), Type.NodeId),
         "SourceNode": ua.Variant(source[0], Type.NodeId),
         "SourceName": text(source[1]),
         "Time": ua.Variant(time, Type.DateTime),
@@ -62,7 +62,7 @@ def base_fields(
 
 
 def server_event(event_type: int, message: str) -> Event:
-    event_id, source = secrets.token_bytes(EVENT_ID_BYTES), (ua.NodeId(Id.Server), "Server")
+    event_id, source = secrets.token_bytes(EVENT_ID_BYTES), (standard_id(Id.Server), "Server")
     fields = base_fields(event_id, event_type, source, datetime.now(UTC), message, severity=1)
     return Event(event_type, None, fields)
 

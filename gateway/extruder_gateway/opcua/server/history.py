@@ -9,6 +9,7 @@ from asyncua import ua
 from extruder_gateway.core.values import Output
 from extruder_gateway.opcua.server import limits
 from extruder_gateway.opcua.server.catalog import Catalog
+from extruder_gateway.opcua.server.codes import Codes, fault, status_code
 from extruder_gateway.opcua.server.encoding import (
     ENCODERS,
     encode_missing,
@@ -16,11 +17,10 @@ from extruder_gateway.opcua.server.encoding import (
     history_data,
 )
 from extruder_gateway.opcua.server.nodes import Variable
+from extruder_gateway.opcua.server.pacing import paced
 from extruder_gateway.opcua.server.served_line import shown_status
 from extruder_gateway.store.entries import Point, StorageError
 from extruder_gateway.store.store import Store
-
-Codes = ua.StatusCodes
 
 _UNSPECIFIED = datetime(1601, 1, 1, tzinfo=UTC)
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
@@ -48,7 +48,7 @@ class _Query:
         except (struct.error, OverflowError):
             time, wanted = _UNSPECIFIED, 0
         if not self.start <= time <= self.end:
-            raise ua.UaStatusCodeError(Codes.BadContinuationPointInvalid)
+            raise fault(Codes.BadContinuationPointInvalid)
         if self.newest_first:
             return replace(self, end=time, wanted=wanted)
         return replace(self, start=time, wanted=wanted)
@@ -61,16 +61,16 @@ class History:
         self._substitutes_as_good = substitutes_as_good
 
     async def read(self, request: ua.HistoryReadParameters) -> list[ua.HistoryReadResult]:
-        share = limits.HISTORY_VALUES_PER_CALL // len(request.NodesToRead)
+        share = limits.HISTORY_VALUES_PER_CALL // max(len(request.NodesToRead), 1)
         page = min(share, limits.HISTORY_VALUES_PER_NODE)
         results = []
-        for target in request.NodesToRead:
+        async for target in paced(request.NodesToRead, limits.HISTORY_NODES_PER_CALL):
             try:
                 results.append(await self._read_node(request, target, page))
             except ua.UaStatusCodeError as error:
-                results.append(ua.HistoryReadResult(StatusCode=ua.StatusCode(error.code)))
+                results.append(ua.HistoryReadResult(StatusCode=status_code(error.code)))
             except StorageError:
-                results.append(ua.HistoryReadResult(ua.StatusCode(Codes.BadDataUnavailable)))
+                results.append(ua.HistoryReadResult(status_code(Codes.BadDataUnavailable)))
         return results
 
     async def _read_node(
@@ -78,10 +78,10 @@ class History:
     ) -> ua.HistoryReadResult:
         node, details = self._catalog.find(target.NodeId), request.HistoryReadDetails
         if node is None and target.NodeId.NamespaceIndex != 0:
-            raise ua.UaStatusCodeError(Codes.BadNodeIdUnknown)
+            raise fault(Codes.BadNodeIdUnknown)
         raw = isinstance(details, ua.ReadRawModifiedDetails) and not details.IsReadModified
         if not (raw and isinstance(node, Variable) and node.recorded and node.parent):
-            raise ua.UaStatusCodeError(Codes.BadHistoryOperationUnsupported)
+            raise fault(Codes.BadHistoryOperationUnsupported)
         if request.ReleaseContinuationPoints:
             return ua.HistoryReadResult()
         query = _query(details)
@@ -101,7 +101,7 @@ class History:
             ticks = (points[size].time - _EARLIEST) // _TICK
             continuation = _CONTINUATION.pack(ticks, max(query.wanted - size, 0))
         values = [self._encoded(node.recorded, point) for point in points[:size]]
-        status = ua.StatusCode(Codes.Good if values else Codes.GoodNoData)
+        status = status_code(Codes.Good if values else Codes.GoodNoData)
         return ua.HistoryReadResult(status, continuation, history_data(values))
 
     def _encoded(self, output: Output, point: Point) -> bytes:

@@ -45,7 +45,7 @@ class HmiServer:
         try:
             await self._listener.start()
         except OSError as error:
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             raise UserError(
                 f"The OPC UA server cannot listen on {server.endpoint}: {cause}. "
                 "Stop the program that has the port, or change `server.endpoint`."

@@ -8,21 +8,22 @@ from asyncua import ua
 
 from extruder_gateway.control.actions import Action
 from extruder_gateway.control.parameters import Parameter
+from extruder_gateway.opcua.server.codes import Codes, Id, status_code
 from extruder_gateway.opcua.server.commands import KINDS, Commands, converted
 from extruder_gateway.opcua.server.encoding import VARIANT_TYPES
-from extruder_gateway.opcua.server.nodes import Id, Method, Node, arguments_node
+from extruder_gateway.opcua.server.nodes import Method, Node, arguments_node
 
 
 def call_result(status: int) -> ua.CallMethodResult:
-    return ua.CallMethodResult(StatusCode=ua.StatusCode(status))
+    return ua.CallMethodResult(StatusCode=status_code(status))
 
 
 def argument_refusal(arguments: Sequence[Any], types: Sequence[Any]) -> ua.CallMethodResult | None:
     """For a method whose arguments are all required."""
     if len(arguments) < len(types):
-        return call_result(ua.StatusCodes.BadArgumentsMissing)
+        return call_result(Codes.BadArgumentsMissing)
     if len(arguments) > len(types):
-        return call_result(ua.StatusCodes.BadTooManyArguments)
+        return call_result(Codes.BadTooManyArguments)
     return _mismatch(list(map(isinstance, arguments, types)))
 
 
@@ -51,9 +52,9 @@ async def _call(
 ) -> ua.CallMethodResult:
     """An argument that has a default may be null, or left off the end."""
     if len(arguments) > len(action.parameters):
-        return call_result(ua.StatusCodes.BadTooManyArguments)
+        return call_result(Codes.BadTooManyArguments)
     if any(parameter.default is None for parameter in action.parameters[len(arguments) :]):
-        return call_result(ua.StatusCodes.BadArgumentsMissing)
+        return call_result(Codes.BadArgumentsMissing)
     given = list(zip(action.parameters, arguments, strict=False))
     values = {parameter.name: converted(value, KINDS[parameter.kind]) for parameter, value in given}
     if refusal := _mismatch([value is None or values[p.name] is not None for p, value in given]):
@@ -68,9 +69,8 @@ async def _call(
 def _mismatch(fits: Sequence[bool]) -> ua.CallMethodResult | None:
     if all(fits):
         return None
-    result = call_result(ua.StatusCodes.BadInvalidArgument)
+    result = call_result(Codes.BadInvalidArgument)
     result.InputArgumentResults = [
-        ua.StatusCode(ua.StatusCodes.Good if fit else ua.StatusCodes.BadTypeMismatch)
-        for fit in fits
+        status_code(Codes.Good if fit else Codes.BadTypeMismatch) for fit in fits
     ]
     return result

@@ -4,36 +4,29 @@ asyncua's own drop a change of status within a deadband, and cost ten times as m
 """
 
 import itertools
-import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 from asyncua import ua
-from asyncua.ua.ua_binary import struct_to_binary
 
 from extruder_gateway.opcua.server.catalog import Catalog
+from extruder_gateway.opcua.server.codes import (
+    Attribute,
+    Codes,
+    Id,
+    fault,
+    standard_id,
+    status_code,
+)
 from extruder_gateway.opcua.server.events import server_event
-from extruder_gateway.opcua.server.nodes import Attribute, Id, Variable
+from extruder_gateway.opcua.server.nodes import Variable
 from extruder_gateway.opcua.server.quota import Quotas
+from extruder_gateway.opcua.server.sampling import Read, Sampler
 from extruder_gateway.opcua.server.tags import Tag
 from extruder_gateway.opcua.server.watches import Due, EventWatch, ValueWatch
 
-Codes = ua.StatusCodes
-
-# Tags tell of their changes. Anything else is looked at, as often as the cycle could change it.
-SAMPLING_S = 1.0
-
-
-@dataclass(slots=True)
-class _Sampled:
-    target: ua.ReadValueId
-    last: tuple[ua.Variant | None, ua.StatusCode | None] | None = None
-
 
 class MonitoredItems:
-    def __init__(
-        self, catalog: Catalog, read: Callable[[ua.ReadValueId], ua.DataValue], quotas: Quotas
-    ) -> None:
+    def __init__(self, catalog: Catalog, read: Read, quotas: Quotas) -> None:
         self.due_values: Due = {}
         self.due_events: Due = {}
         self._catalog = catalog
@@ -43,8 +36,8 @@ class MonitoredItems:
         self._values: dict[int, ValueWatch] = {}
         self._events: dict[int, EventWatch] = {}
         self._tags: dict[int, tuple[Tag, ua.NodeId]] = {}
-        self._sampled: dict[int, _Sampled] = {}
-        self._sampled_s = 0.0
+        self.sampler = Sampler(read)
+        catalog.events.listeners.add(self.sampler.hear)
 
     def create(self, request: ua.MonitoredItemCreateRequest) -> ua.MonitoredItemCreateResult:
         item_id, parameters = next(self._ids), request.RequestedParameters
@@ -53,7 +46,7 @@ class MonitoredItems:
             watch = self._watch_events if of_events else self._watch_value
             size = watch(item_id, request.ItemToMonitor, parameters)
         except ua.UaStatusCodeError as error:
-            return ua.MonitoredItemCreateResult(StatusCode=ua.StatusCode(error.code))
+            return ua.MonitoredItemCreateResult(StatusCode=status_code(error.code))
         self.set_mode(item_id, request.MonitoringMode)
         return ua.MonitoredItemCreateResult(ua.StatusCode(), item_id, _sampling(parameters), size)
 
@@ -66,9 +59,9 @@ class MonitoredItems:
                 node_id = self._tags[item_id][1] if item_id in self._tags else ua.NodeId()
                 size = self._values[item_id].configure(parameters, self._span(node_id, parameters))
             else:
-                raise ua.UaStatusCodeError(Codes.BadMonitoredItemIdInvalid)
+                raise fault(Codes.BadMonitoredItemIdInvalid)
         except ua.UaStatusCodeError as error:
-            return ua.MonitoredItemModifyResult(StatusCode=ua.StatusCode(error.code))
+            return ua.MonitoredItemModifyResult(StatusCode=status_code(error.code))
         return ua.MonitoredItemModifyResult(ua.StatusCode(), _sampling(parameters), size)
 
     def set_mode(self, item_id: int, mode: ua.MonitoringMode) -> int:
@@ -82,16 +75,17 @@ class MonitoredItems:
             if item_id in self._tags:
                 tag = self._tags[item_id][0]
                 self._values[item_id].offer(tag.value, tag.status, tag.encoded)
-            elif item_id in self._sampled:
-                self._sampled[item_id].last = None
-                self._sample(item_id)
+            elif item_id in self._values:
+                self.sampler.send(self._values[item_id])
         return Codes.Good
 
     def delete(self, item_id: int) -> int:
         if value_watch := self._values.pop(item_id, None):
             value_watch.stop()
-            if self._sampled.pop(item_id, None) is None:
+            if item_id in self._tags:
                 self._tags.pop(item_id)[0].watchers.remove(value_watch)
+            else:
+                self.sampler.remove(value_watch)
             self._quotas.values.give_back()
         elif event_watch := self._events.pop(item_id, None):
             event_watch.stop()
@@ -101,15 +95,10 @@ class MonitoredItems:
             return Codes.BadMonitoredItemIdInvalid
         return Codes.Good
 
-    def delete_all(self) -> None:
+    def close(self) -> None:
+        self._catalog.events.listeners.remove(self.sampler.hear)
         for item_id in [*self._values, *self._events]:
             self.delete(item_id)
-
-    def sample(self) -> None:
-        if self._sampled and time.monotonic() - self._sampled_s >= 0.9 * SAMPLING_S:
-            self._sampled_s = time.monotonic()
-            for item_id in self._sampled:
-                self._sample(item_id)
 
     def refresh_conditions(self, item_id: int | None = None) -> int:
         """The two markers pass any filter, as OPC 10000-9 demands."""
@@ -141,10 +130,10 @@ class MonitoredItems:
         self._quotas.values.take()
         self._values[item_id] = watch
         if tag:
-            tag.watchers.append(watch)
+            tag.watchers.add(watch)
             self._tags[item_id] = tag, target.NodeId
         else:
-            self._sampled[item_id] = _Sampled(target)
+            self.sampler.add(watch, target)
         return size
 
     def _watch_events(
@@ -152,8 +141,8 @@ class MonitoredItems:
     ) -> int:
         self._require(target)
         node = self._catalog.find(target.NodeId)
-        if not (node.notifier if node else target.NodeId == ua.NodeId(Id.Server)):
-            raise ua.UaStatusCodeError(Codes.BadNotReadable)
+        if not (node.notifier if node else target.NodeId == standard_id(Id.Server)):
+            raise fault(Codes.BadNotReadable)
         watch = EventWatch(item_id, self.due_events, node.name if node else None)
         size = watch.configure(parameters)
         self._quotas.events.take()
@@ -164,7 +153,7 @@ class MonitoredItems:
     def _require(self, target: ua.ReadValueId) -> None:
         status = self._read(target).StatusCode
         if status and status.value in (Codes.BadNodeIdUnknown, Codes.BadAttributeIdInvalid):
-            raise ua.UaStatusCodeError(status.value)
+            raise fault(status.value)
 
     def _span(self, node_id: ua.NodeId, parameters: ua.MonitoringParameters) -> float | None:
         if getattr(parameters.Filter, "DeadbandType", None) != ua.DeadbandType.Percent:
@@ -173,14 +162,6 @@ class MonitoredItems:
         if isinstance(node, Variable) and node.recorded and node.recorded.range:
             return node.recorded.range[1] - node.recorded.range[0]
         return None
-
-    def _sample(self, item_id: int) -> None:
-        sampled = self._sampled[item_id]
-        now = self._read(sampled.target)
-        if (now.Value, now.StatusCode) != sampled.last:
-            sampled.last = now.Value, now.StatusCode
-            status = now.StatusCode.value if now.StatusCode else Codes.Good
-            self._values[item_id].offer(now.to_python(), status, struct_to_binary(now))
 
 
 def _sampling(parameters: ua.MonitoringParameters) -> float:

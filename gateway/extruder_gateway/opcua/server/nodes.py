@@ -11,16 +11,17 @@ from typing import Any
 from asyncua import ua
 
 from extruder_gateway.core.values import Kind, Output
+from extruder_gateway.opcua.server.codes import (
+    NAMESPACE_INDEX,
+    Attribute,
+    Id,
+    Type,
+    our_id,
+    standard_id,
+)
 from extruder_gateway.opcua.server.encoding import VARIANT_TYPES
 from extruder_gateway.opcua.server.tags import Tag
 from extruder_gateway.opcua.units import engineering_units
-
-NAMESPACE_URI = "urn:extruder-gateway"
-NAMESPACE_INDEX = 2
-
-Id = ua.ObjectIds
-Attribute = ua.AttributeIds
-Type = ua.VariantType
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -48,7 +49,7 @@ class Node:
 
     @property
     def node_id(self) -> ua.NodeId:
-        return ua.NodeId(self.identifier, NAMESPACE_INDEX)
+        return our_id(self.identifier)
 
     @property
     def browse_name(self) -> ua.QualifiedName:
@@ -113,7 +114,7 @@ class Variable(Node):
     def _own_attribute(self, attribute: int) -> ua.Variant | None:
         match attribute:
             case Attribute.DataType:
-                return ua.Variant(ua.NodeId(self.data_type), Type.NodeId)
+                return ua.Variant(standard_id(self.data_type), Type.NodeId)
             case Attribute.ValueRank:
                 rank = ua.ValueRank.OneDimension if self.is_array else ua.ValueRank.Scalar
                 return ua.Variant(rank, Type.Int32)
@@ -166,7 +167,7 @@ def arguments_node(name: str, arguments: Iterable[tuple[str, int, str]]) -> Vari
     def value() -> ua.Variant:
         described = [
             ua.Argument(
-                label, ua.NodeId(data_type), ua.ValueRank.Scalar, [], ua.LocalizedText(text)
+                label, standard_id(data_type), ua.ValueRank.Scalar, [], ua.LocalizedText(text)
             )
             for label, data_type, text in arguments
         ]

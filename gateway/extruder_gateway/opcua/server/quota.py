@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from asyncua import ua
-
 from extruder_gateway.opcua.server import limits
+from extruder_gateway.opcua.server.codes import Codes, fault
 
 
 @dataclass(slots=True)
@@ -16,7 +15,7 @@ class Quota:
 
     def take(self) -> None:
         if self.used >= self.limit:
-            raise ua.UaStatusCodeError(self.refusal)
+            raise fault(self.refusal)
         if self.within:
             self.within.take()
         self.used += 1
@@ -46,7 +45,7 @@ class Quotas:
 
 def server_quotas() -> Quotas:
     return Quotas(
-        Quota(limits.SUBSCRIPTIONS, ua.StatusCodes.BadTooManySubscriptions),
-        Quota(limits.ITEMS, ua.StatusCodes.BadTooManyMonitoredItems),
-        Quota(limits.EVENT_ITEMS, ua.StatusCodes.BadTooManyMonitoredItems),
+        Quota(limits.SUBSCRIPTIONS, Codes.BadTooManySubscriptions),
+        Quota(limits.ITEMS, Codes.BadTooManyMonitoredItems),
+        Quota(limits.EVENT_ITEMS, Codes.BadTooManyMonitoredItems),
     )

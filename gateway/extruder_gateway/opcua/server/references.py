@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator
 from asyncua import ua
 
 from extruder_gateway.opcua.server.catalog import Catalog
-from extruder_gateway.opcua.server.condition_nodes import CONDITION_TYPE
-from extruder_gateway.opcua.server.conditions import FOLDER
-from extruder_gateway.opcua.server.nodes import Attribute, Id, Node
+from extruder_gateway.opcua.server.codes import Attribute, Id, standard_id
+from extruder_gateway.opcua.server.conditions import CONDITION_TYPE, FOLDER
+from extruder_gateway.opcua.server.nodes import Node
 
 ReadAttribute = Callable[[ua.NodeId, ua.AttributeIds], ua.DataValue]
 
 # The standard nodes that lead to each line, and by which reference.
-ENTRANCES = {ua.NodeId(Id.ObjectsFolder): Id.Organizes, ua.NodeId(Id.Server): Id.HasNotifier}
-_ENTRANCE_TYPES = {Id.ObjectsFolder: Id.FolderType, Id.Server: Id.ServerType}
+ENTRANCES = {standard_id(Id.ObjectsFolder): Id.Organizes, standard_id(Id.Server): Id.HasNotifier}
+_ENTRANCE_TYPES: dict[object, int] = {Id.ObjectsFolder: Id.FolderType, Id.Server: Id.ServerType}
 
 
 def references_to_lines(entrance: ua.NodeId, catalog: Catalog) -> list[ua.ReferenceDescription]:
@@ -22,7 +22,7 @@ def references_to_lines(entrance: ua.NodeId, catalog: Catalog) -> list[ua.Refere
 
 def references_of(node: Node, read: ReadAttribute) -> Iterator[ua.ReferenceDescription]:
     if node.type_definition != Id.Null:
-        yield _to_standard(Id.HasTypeDefinition, ua.NodeId(node.type_definition), read)
+        yield _to_standard(Id.HasTypeDefinition, standard_id(node.type_definition), read)
     for child in node.children():
         yield _to_ours(child.reference, child)
     if node.parent is None:
@@ -38,13 +38,13 @@ def references_of(node: Node, read: ReadAttribute) -> Iterator[ua.ReferenceDescr
 
 def _to_ours(reference: int, target: Node, *, forward: bool = True) -> ua.ReferenceDescription:
     return ua.ReferenceDescription(
-        ReferenceTypeId=ua.NodeId(reference),
+        ReferenceTypeId=standard_id(reference),
         IsForward=forward,
         NodeId=target.node_id,
         BrowseName=target.browse_name,
         DisplayName=ua.LocalizedText(target.name),
         NodeClass=target.node_class,
-        TypeDefinition=ua.NodeId(target.type_definition),
+        TypeDefinition=standard_id(target.type_definition),
     )
 
 
@@ -52,11 +52,11 @@ def _to_standard(
     reference: int, target: ua.NodeId, read: ReadAttribute, *, forward: bool = True
 ) -> ua.ReferenceDescription:
     return ua.ReferenceDescription(
-        ReferenceTypeId=ua.NodeId(reference),
+        ReferenceTypeId=standard_id(reference),
         IsForward=forward,
         NodeId=target,
         BrowseName=read(target, Attribute.BrowseName).to_python(),
         DisplayName=read(target, Attribute.DisplayName).to_python(),
         NodeClass=read(target, Attribute.NodeClass).to_python(),
-        TypeDefinition=ua.NodeId(_ENTRANCE_TYPES.get(target.Identifier, Id.Null)),
+        TypeDefinition=standard_id(_ENTRANCE_TYPES.get(target.Identifier, Id.Null)),
     )

@@ -5,11 +5,12 @@ from functools import cache
 
 from extruder_gateway.control.board import LiveLine
 from extruder_gateway.core.values import Kind, Output, Status
+from extruder_gateway.opcua.server.codes import Id
 from extruder_gateway.opcua.server.commands import Commands
 from extruder_gateway.opcua.server.condition_nodes import conditions_folder
 from extruder_gateway.opcua.server.conditions import LineConditions
 from extruder_gateway.opcua.server.methods import action_method
-from extruder_gateway.opcua.server.nodes import Id, Node, tag_node
+from extruder_gateway.opcua.server.nodes import Node, tag_node
 from extruder_gateway.opcua.server.tags import Tags
 
 SIMULATED = Output("Simulated", Kind.FLAG, "Whether the readings come from the simulator.")
@@ -55,8 +56,8 @@ class ServedLine:
             if decimals is not None and value is not None:
                 # Adding zero turns -0.0 into 0.0.
                 value = round(value, decimals) + 0.0  # type: ignore[arg-type]
-            tag.set(value, shown_status(status, as_good) if status else status, stamp)
-        self._simulated.set(self._line.simulated, Status.Good, stamp)
+            tag.update(value, shown_status(status, as_good) if status else status, stamp)
+        self._simulated.update(self._line.simulated, Status.Good, stamp)
         self.conditions.follow(snapshot, self._line.cycle.state.alarms.shelved_until_s)
 
     def _children(self) -> Iterator[Node]:

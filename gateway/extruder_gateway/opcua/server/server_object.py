@@ -7,7 +7,7 @@ from importlib.metadata import version
 from asyncua import Server, ua
 
 from extruder_gateway.opcua.server import limits
-from extruder_gateway.opcua.server.nodes import NAMESPACE_URI, Id, Type
+from extruder_gateway.opcua.server.codes import NAMESPACE_URI, Id, Type, standard_id
 
 PRODUCT = "extruder-gateway"
 
@@ -57,12 +57,12 @@ async def describe_server(server: Server, application_uri: str) -> None:
     status = replace(status, State=ua.ServerState.Running, StartTime=started)
 
     def status_now(*_: object) -> ua.DataValue:
-        now = datetime.now(UTC)
+        now = ua.DateTime.now(UTC)
         return ua.DataValue(ua.Variant(replace(status, CurrentTime=now)), SourceTimestamp=now)
 
     def time_now(*_: object) -> ua.DataValue:
-        now = datetime.now(UTC)
-        return ua.DataValue(ua.Variant(now), SourceTimestamp=now)
+        now = ua.DateTime.now(UTC)
+        return ua.DataValue(ua.Variant(now, Type.DateTime), SourceTimestamp=now)
 
-    server.set_attribute_value_callback(ua.NodeId(Id.Server_ServerStatus), status_now)
-    server.set_attribute_value_callback(ua.NodeId(Id.Server_ServerStatus_CurrentTime), time_now)
+    server.set_attribute_value_callback(standard_id(Id.Server_ServerStatus), status_now)
+    server.set_attribute_value_callback(standard_id(Id.Server_ServerStatus_CurrentTime), time_now)

@@ -8,6 +8,7 @@ from asyncua.common.utils import Buffer
 from asyncua.ua.ua_binary import struct_from_binary
 
 from extruder_gateway.core.values import Kind, Status
+from extruder_gateway.opcua.server.codes import Codes
 from extruder_gateway.opcua.server.encoding import ENCODERS, encode_missing, encode_time
 
 
@@ -19,19 +20,19 @@ class Tag:
     __slots__ = ("_encode", "encoded", "status", "value", "watchers")
 
     def __init__(self, kind: Kind, stamp: bytes) -> None:
-        self.watchers: list[Watcher] = []
+        self.watchers: set[Watcher] = set()
         self.status: int = Status.Good
         self.value: Any = None
         self.reset(kind, stamp)
 
     def reset(self, kind: Kind, stamp: bytes) -> None:
         self._encode = ENCODERS[kind]
-        self.set(None, Status.BadWaitingForInitialData, stamp)
+        self.update(None, Status.BadWaitingForInitialData, stamp)
 
     def holds(self, kind: Kind) -> bool:
-        return self._encode is ENCODERS[kind] and self.status != ua.StatusCodes.BadNodeIdUnknown
+        return self._encode is ENCODERS[kind] and self.status != Codes.BadNodeIdUnknown
 
-    def set(self, value: Any, status: int, stamp: bytes) -> None:
+    def update(self, value: Any, status: int, stamp: bytes) -> None:
         if value == self.value and status == self.status:
             return
         self.value, self.status = value, status
@@ -43,7 +44,7 @@ class Tag:
 
     def show(self, value: Any) -> None:
         """A Good value, as of now."""
-        self.set(value, Status.Good, encode_time(datetime.now(UTC)))
+        self.update(value, Status.Good, encode_time(datetime.now(UTC)))
 
     def read(self) -> ua.DataValue:
         """The source's timestamp is when it last changed; the server's says that it still holds."""
@@ -75,4 +76,4 @@ class Tags:
     def end_reload(self) -> None:
         self._withdrawn = {name: tag for name, tag in self._withdrawn.items() if tag.watchers}
         for tag in self._withdrawn.values():
-            tag.set(None, ua.StatusCodes.BadNodeIdUnknown, self._stamp)
+            tag.update(None, Codes.BadNodeIdUnknown, self._stamp)

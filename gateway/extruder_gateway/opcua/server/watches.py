@@ -10,6 +10,7 @@ from asyncua import ua
 from asyncua.ua.uaprotocol_auto import DataChangeFilter
 
 from extruder_gateway.opcua.server import limits
+from extruder_gateway.opcua.server.codes import Codes, fault
 from extruder_gateway.opcua.server.event_filter import EventFilter
 from extruder_gateway.opcua.server.events import Event
 
@@ -121,7 +122,7 @@ def _change_filter(requested: object, span: float | None) -> tuple[bool, float]:
     if not requested:
         return False, 0.0
     if not isinstance(requested, DataChangeFilter):
-        raise ua.UaStatusCodeError(ua.StatusCodes.BadMonitoredItemFilterUnsupported)
+        raise fault(Codes.BadMonitoredItemFilterUnsupported)
     status_only, size = requested.Trigger == ua.DataChangeTrigger.Status, requested.DeadbandValue
     if requested.DeadbandType == ua.DeadbandType.None_:
         return status_only, 0.0
@@ -129,4 +130,4 @@ def _change_filter(requested: object, span: float | None) -> tuple[bool, float]:
         return status_only, size
     if requested.DeadbandType == ua.DeadbandType.Percent and span and 0 <= size <= 100:
         return status_only, span * size / 100
-    raise ua.UaStatusCodeError(ua.StatusCodes.BadDeadbandFilterInvalid)
+    raise fault(Codes.BadDeadbandFilterInvalid)

@@ -3,6 +3,7 @@ from asyncua import ua
 
 from tests.gateway.opcua.server.clients import ACCOUNT, Alarms, node_id, refused
 from tests.gateway.opcua.server.test_outputs import TWO_LINES
+from tests.waiting import eventually
 
 Id = ua.ObjectIds
 ACKNOWLEDGE = ua.NodeId(Id.AcknowledgeableConditionType_Acknowledge)
@@ -144,3 +145,12 @@ async def test_a_filter_picks_by_supertype_severity_and_state(served):
         await subscription.subscribe_events(evfilter=where(("Not", ua.ElementOperand(0))))
     with refused("BadMonitoredItemFilterUnsupported"):
         await subscription.subscribe_events(evfilter=where(("RelatedTo", field("Severity"))))
+
+
+async def test_a_conditions_bits_can_be_watched_like_tags(served):
+    bit = f"Conditions.{HIGH}.ActiveState.Id"
+    changes = await (await served.connect()).watch(bit)
+    await served.rig.step(head=400.0)
+    await served.rig.step(62, head=200.0)
+    await eventually(lambda: len(changes.seen.get(bit, ())) == 3)
+    assert changes.seen[bit] == [(False, "Good"), (True, "Good"), (False, "Good")]

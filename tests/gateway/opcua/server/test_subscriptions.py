@@ -179,3 +179,48 @@ async def test_a_bad_message_gets_an_error_and_the_server_carries_on(serve, sent
     assert answer.startswith(b"ERRF")
     assert status.encode() in answer
     assert await (await served.connect()).read("State") == (None, "BadWaitingForInitialData")
+
+
+async def test_an_items_terms_can_be_changed_and_it_can_be_deleted(serve):
+    served = await serve()
+    await served.rig.step(p3=100.0)
+    hmi, changes = await served.connect(), Changes()
+    subscription = await hmi.create_subscription(50, changes)
+    item = await subscription.subscribe_data_change(hmi.tag("p3.Measured"))
+    await changes.until("p3.Measured", 100.0)
+    (result,) = await subscription.modify_monitored_item(item, 500, 2**31, mod_filter_val=5.0)
+    assert result.RevisedQueueSize == limits.QUEUED_VALUES
+    for bar in (110.0, 111.0, 120.0):
+        await served.rig.step(p3=bar)
+    await changes.until("p3.Measured", 120.0)
+    assert [value for value, _ in changes.seen["p3.Measured"]] == [100.0, 110.0, 120.0]
+    await subscription.unsubscribe(item)
+    (result,) = await hmi.uaclient.delete_monitored_items(
+        ua.DeleteMonitoredItemsParameters(subscription.subscription_id, [item])
+    )
+    assert result.name == "BadMonitoredItemIdInvalid"
+
+
+async def test_a_subscription_that_nobody_collects_expires(serve, monkeypatch):
+    monkeypatch.setattr(limits, "SUBSCRIPTIONS", 1)
+    hmi = await (await serve()).connect()
+    request = ua.CreateSubscriptionRequest()
+    request.Parameters = ua.CreateSubscriptionParameters(50, 3, 1, 0, True)
+    await hmi.uaclient.protocol.send_request(request)
+    await eventually(lambda: not subscription_tasks())
+    await hmi.watch("State")
+
+
+async def test_waiting_publish_requests_are_answered_when_the_last_subscription_goes(serve):
+    hmi = await (await serve()).connect()
+    send, create = hmi.uaclient.protocol.send_request, ua.CreateSubscriptionRequest()
+    create.Parameters = ua.CreateSubscriptionParameters(20_000, 3, 1, 0, True)
+    await send(create)
+    await send(ua.PublishRequest())
+    waiting = asyncio.create_task(send(ua.PublishRequest()))
+    await hmi.read("State")
+    delete = ua.DeleteSubscriptionsRequest()
+    delete.Parameters.SubscriptionIds = [1]
+    await send(delete)
+    with refused("BadNoSubscription"):
+        await waiting

@@ -18,14 +18,13 @@ from asyncua.ua.ua_binary import uatcp_to_binary
 
 from extruder_gateway.opcua.server import limits
 from extruder_gateway.opcua.server.access import Access, Login
+from extruder_gateway.opcua.server.codes import Codes, Id, fault, standard_id, status_code
 from extruder_gateway.opcua.server.private.session import Session
-
-Codes = ua.StatusCodes
 
 
 def _requests(names: str) -> set[ua.NodeId]:
-    ids = (getattr(ua.ObjectIds, f"{name}Request_Encoding_DefaultBinary") for name in names.split())
-    return {ua.NodeId(number) for number in ids}
+    ids = (getattr(Id, f"{name}Request_Encoding_DefaultBinary") for name in names.split())
+    return {standard_id(number) for number in ids}
 
 
 _CREATE_SESSION = _requests("CreateSession")
@@ -86,7 +85,7 @@ class Channel(UaProcessor):
         encrypted = policy.Mode == ua.MessageSecurityMode.SignAndEncrypt
         if typeid in _CREATE_SESSION:
             if self.active:
-                raise ua.UaStatusCodeError(Codes.BadTooManySessions)
+                raise fault(Codes.BadTooManySessions)
             await self._access.admit(host, encrypted, self.certificate)
         elif typeid in _IN_A_SESSION:
             session = self.session
@@ -95,16 +94,16 @@ class Channel(UaProcessor):
                 or session.closed
                 or requesthdr.AuthenticationToken != session.auth_token
             ):
-                raise ua.UaStatusCodeError(Codes.BadSessionIdInvalid)
+                raise fault(Codes.BadSessionIdInvalid)
             session.host, session.encrypted = host, encrypted
             self._heard_s = time.monotonic()
             if self.active:
                 self._in_session_s = self._heard_s
         elif typeid not in _OPEN_TO_ALL:
-            raise ua.UaStatusCodeError(Codes.BadServiceUnsupported)
+            raise fault(Codes.BadServiceUnsupported)
         # asyncua's rules by role let an anonymous client do nothing. Ours are in the session.
         policy.permissions = None
-        stays_open: bool = await super()._process_message(typeid, requesthdr, seqhdr, body)
+        stays_open: bool = await super()._process_message(typeid, requesthdr, seqhdr, body)  # type: ignore[no-untyped-call]
         if typeid in _ENDING_SUBSCRIPTIONS:
             self._answer_needless_publish_requests()
         return stays_open
@@ -114,8 +113,8 @@ class Channel(UaProcessor):
         while self._publish_requests and not self.session.subscription_service.subscriptions:
             request, fault = self._publish_requests.popleft(), ua.ServiceFault()
             status = Codes.BadSessionClosed if self.session.closed else Codes.BadNoSubscription
-            fault.ResponseHeader.ServiceResult = ua.StatusCode(status)
-            self.send_response(request.requesthdr.RequestHandle, request.seqhdr, fault)
+            fault.ResponseHeader.ServiceResult = status_code(status)
+            self.send_response(request.requesthdr.RequestHandle, request.seqhdr, fault)  # type: ignore[no-untyped-call]
 
 
 class Connection(OPCUAProtocol):
@@ -134,7 +133,7 @@ class Connection(OPCUAProtocol):
         if self.transport:
             transport.set_write_buffer_limits(high=limits.UNSENT_BYTES)
             self.processor = Channel(self.iserver, transport, self.limits, self._access)
-            self.processor.set_policies(self.policies)
+            self.processor.set_policies(self.policies)  # type: ignore[no-untyped-call]
 
     def abort(self) -> None:
         """Unlike closing, this does not wait for the client to read what is unsent."""
@@ -159,7 +158,7 @@ class Connection(OPCUAProtocol):
 
     def _refuse(self, status: int) -> None:
         if self.transport and not self.transport.is_closing():
-            code = ua.StatusCode(status)
-            error = ua.ErrorMessage(code, code.name)
+            code = status_code(status)
+            error = ua.ErrorMessage(code, ua.String(code.name))
             self.transport.write(uatcp_to_binary(ua.MessageType.Error, error))
             self.transport.close()

@@ -7,6 +7,7 @@ from typing import Any
 from asyncua import Server
 from asyncua.server.internal_server import InternalServer
 
+from extruder_gateway.config.endpoint import STANDARD_PORT
 from extruder_gateway.opcua.server import limits
 from extruder_gateway.opcua.server.access import Access
 from extruder_gateway.opcua.server.catalog import Catalog
@@ -57,12 +58,14 @@ class Listener(Server):
     async def start(self) -> None:
         await self._setup_server_nodes()
         self._socket = await asyncio.get_running_loop().create_server(
-            self._accept, self.endpoint.hostname, self.endpoint.port
+            self._accept, self.endpoint.hostname, self.endpoint.port or STANDARD_PORT
         )
         await self.iserver.start()
 
     async def stop(self) -> None:
         self._socket.close()
+        # Lets a connection that was just accepted join the list.
+        await asyncio.sleep(0)
         while self._connections:
             for connection in self._connections:
                 connection.abort()

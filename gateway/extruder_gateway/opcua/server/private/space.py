@@ -4,7 +4,7 @@ from asyncua import ua
 from asyncua.server.address_space import AddressSpace, NodeData
 
 from extruder_gateway.opcua.server.catalog import Catalog
-from extruder_gateway.opcua.server.nodes import NAMESPACE_INDEX
+from extruder_gateway.opcua.server.codes import NAMESPACE_INDEX
 from extruder_gateway.opcua.server.references import ENTRANCES, references_of, references_to_lines
 
 

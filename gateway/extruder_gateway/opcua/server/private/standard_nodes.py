@@ -12,7 +12,9 @@ from asyncua.server.standard_address_space.standard_address_space_services impor
     create_standard_address_space_Services,
 )
 
-_HAS_TYPE_DEFINITION = ua.NodeId(ua.ObjectIds.HasTypeDefinition)
+from extruder_gateway.opcua.server.codes import Id, standard_id
+
+_HAS_TYPE_DEFINITION = standard_id(Id.HasTypeDefinition)
 
 
 class StandardNodes(dict[ua.NodeId, NodeData]):
@@ -24,7 +26,7 @@ class StandardNodes(dict[ua.NodeId, NodeData]):
         # For each node, whether it refers forward, by the number of the reference's type and of
         # its target.
         self._references: dict[Any, dict[tuple[Any, Any], bool]] = defaultdict(dict)
-        create_standard_address_space_Services(self)
+        create_standard_address_space_Services(self)  # type: ignore[no-untyped-call]
 
     def add_nodes(self, items: list[ua.AddNodesItem]) -> None:
         for item in items:
@@ -50,9 +52,9 @@ class StandardNodes(dict[ua.NodeId, NodeData]):
         node = NodeData(node_id)
         self._builder._add_node_attributes(node, self._items[node_id], add_timestamps=False)
         for (reference, target_id), forward in self._references[node_id.Identifier].items():
-            target = self._items[ua.NodeId(target_id)]
+            target = self._items[standard_id(target_id)]
             description = ua.ReferenceDescription(
-                ReferenceTypeId=ua.NodeId(reference),
+                ReferenceTypeId=standard_id(reference),
                 IsForward=forward,
                 NodeId=target.RequestedNewNodeId,
                 BrowseName=target.BrowseName,

@@ -28,7 +28,7 @@ class Subscription(InternalSubscription):
         items: MonitoredItems,
         send: Callable[..., Any],
         next_request: Callable[..., Any] | None,
-        expire: Callable[[], None],
+        expire: Callable[[], object],
         enabled: bool,
     ) -> None:
         # The id comes later, because asyncua names a logger after it, and loggers are never freed.
@@ -65,7 +65,7 @@ class Subscription(InternalSubscription):
         self.max_notifications_per_publish = min(terms.MaxNotificationsPerPublish or most, most)
 
     def has_published_results(self) -> bool:
-        self.items.sample()
+        self.items.sampler.take_turn()
         return super().has_published_results()
 
     def _pop_triggered_datachanges(self, result: ua.PublishResult, limit: int | None = None) -> int:

@@ -1,0 +1,122 @@
+"""One session's subscriptions. asyncua keeps everyone's together, where anyone can touch them."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from asyncua import ua
+from asyncua.server.address_space import AddressSpace
+from asyncua.server.subscription_service import SubscriptionService
+
+from extruder_gateway.opcua.server import limits
+from extruder_gateway.opcua.server.catalog import Catalog
+from extruder_gateway.opcua.server.codes import Codes, Id, fault, standard_id, status_code
+from extruder_gateway.opcua.server.methods import argument_refusal, call_result
+from extruder_gateway.opcua.server.monitoring import MonitoredItems
+from extruder_gateway.opcua.server.pacing import paced
+from extruder_gateway.opcua.server.private.subscription import Subscription
+from extruder_gateway.opcua.server.quota import Quotas
+from extruder_gateway.opcua.server.sampling import Read
+
+# With the number of ids that each takes.
+REFRESHES = {
+    standard_id(Id.ConditionType_ConditionRefresh): 1,
+    standard_id(Id.ConditionType_ConditionRefresh2): 2,
+}
+
+
+class Subscriptions(SubscriptionService):
+    def __init__(self, catalog: Catalog, read: Read, quotas: Quotas, ids: Iterator[int]) -> None:
+        super().__init__(AddressSpace())
+        self.session_timeout_s = limits.SESSION_TIMEOUT_S
+        self._catalog = catalog
+        self._read = read
+        self._quotas = quotas
+        self._ids = ids
+
+    async def create_subscription(
+        self,
+        params: ua.CreateSubscriptionParameters,
+        callback: Callable[..., Any],
+        session_id: ua.NodeId,
+        request_callback: Callable[..., Any] | None = None,
+    ) -> ua.CreateSubscriptionResult:
+        self._quotas.subscriptions.take()
+        number = next(self._ids)
+        self.subscriptions[number] = subscription = Subscription(
+            number,
+            MonitoredItems(self._catalog, self._read, self._quotas),
+            callback,
+            request_callback,
+            lambda: self._forget(number),
+            params.PublishingEnabled,
+        )
+        subscription.agree(params, self.session_timeout_s)
+        await subscription.start()
+        return subscription.data
+
+    def modify_subscription(
+        self, params: ua.ModifySubscriptionParameters
+    ) -> ua.ModifySubscriptionResult:
+        subscription = self._get(params.SubscriptionId)
+        subscription.agree(params, self.session_timeout_s)
+        data = subscription.data
+        return ua.ModifySubscriptionResult(
+            data.RevisedPublishingInterval, data.RevisedLifetimeCount, data.RevisedMaxKeepAliveCount
+        )
+
+    async def delete_subscriptions(self, ids: list[int]) -> list[ua.StatusCode]:
+        found = [self._forget(number) for number in ids]
+        await asyncio.gather(*(subscription.stop() for subscription in found if subscription))
+        return [status_code(Codes.Good if one else Codes.BadSubscriptionIdInvalid) for one in found]
+
+    async def create_monitored_items(
+        self, params: ua.CreateMonitoredItemsParameters, read_denial: object = None
+    ) -> list[ua.MonitoredItemCreateResult]:
+        # Looked up for each, because it may expire while we yield.
+        return [
+            self._get(params.SubscriptionId).items.create(request)
+            async for request in paced(params.ItemsToCreate)
+        ]
+
+    def modify_monitored_items(
+        self, params: ua.ModifyMonitoredItemsParameters
+    ) -> list[ua.MonitoredItemModifyResult]:
+        return list(map(self._get(params.SubscriptionId).items.modify, params.ItemsToModify))
+
+    async def set_monitoring_mode(
+        self, params: ua.SetMonitoringModeParameters
+    ) -> list[ua.StatusCode]:
+        items = self._get(params.SubscriptionId).items
+        return [
+            status_code(items.set_mode(number, params.MonitoringMode))
+            async for number in paced(params.MonitoredItemIds, limits.ITEMS_PER_SESSION)
+        ]
+
+    def delete_monitored_items(
+        self, params: ua.DeleteMonitoredItemsParameters
+    ) -> list[ua.StatusCode]:
+        items = self._get(params.SubscriptionId).items
+        return [status_code(items.delete(number)) for number in params.MonitoredItemIds]
+
+    def refresh(self, request: ua.CallMethodRequest) -> ua.CallMethodResult:
+        ids = [argument.Value for argument in request.InputArguments or ()]
+        if refusal := argument_refusal(ids, [int] * REFRESHES[request.MethodId]):
+            return refusal
+        if ids[0] not in self.subscriptions:
+            return call_result(Codes.BadSubscriptionIdInvalid)
+        return call_result(self._get(ids[0]).items.refresh_conditions(*ids[1:]))
+
+    def _get(self, number: int) -> Subscription:
+        subscription = self.subscriptions.get(number)
+        if not isinstance(subscription, Subscription):
+            raise fault(Codes.BadSubscriptionIdInvalid)
+        return subscription
+
+    def _forget(self, number: int) -> Subscription | None:
+        subscription = self.subscriptions.pop(number, None)
+        if not isinstance(subscription, Subscription):
+            return None
+        subscription.items.close()
+        self._quotas.subscriptions.give_back()
+        return subscription
