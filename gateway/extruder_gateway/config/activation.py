@@ -4,7 +4,7 @@ from pathlib import Path
 
 from extruder_gateway.config.files import replacing
 from extruder_gateway.config.gateway import GatewayConfig
-from extruder_gateway.config.model_files import candidate_of, previous_of
+from extruder_gateway.config.model_files import candidate_of, previous_of, report_of
 from extruder_gateway.config.product_settings import product_settings
 from extruder_gateway.config.settings import bare_settings, read_pressure_model
 from extruder_gateway.errors import UserError
@@ -28,7 +28,9 @@ def activate(config: GatewayConfig, name: str, kind: str | None, back: bool) -> 
     for path in waiting:
         _check_for_every_line(config, path, source_of(path))
     for path in waiting:
-        _swap(path, source_of(path))
+        files = path, source_of(path), previous_of(path)
+        _swap(*files)
+        _swap(*map(report_of, files))
     return waiting
 
 
@@ -42,12 +44,19 @@ def _check_for_every_line(config: GatewayConfig, path: Path, source: Path) -> No
             product_settings(config.model_copy(update={"lines": lines}), name)
 
 
-def _swap(path: Path, source: Path) -> None:
-    """In an order that always leaves a whole model under `path`."""
-    with replacing(path) as active:
-        active.buffer.write(source.read_bytes())
-        if had_model := path.exists():
-            with replacing(previous_of(path)) as previous:
-                previous.buffer.write(path.read_bytes())
-    if source != previous_of(path) or not had_model:
-        source.unlink()
+def _swap(active: Path, source: Path, previous: Path) -> None:
+    """In an order that never leaves a line without its model. `source` may be `previous`."""
+    outgoing = active.with_name(f"{active.name}.outgoing")
+    try:
+        if had_one := active.exists():
+            with replacing(outgoing) as file:
+                file.buffer.write(active.read_bytes())
+        if source.exists():
+            source.replace(active)
+        else:
+            active.unlink(missing_ok=True)
+        if had_one:
+            outgoing.replace(previous)
+    except OSError as error:
+        problem = f"cannot be replaced: {error.strerror}. Check the folder's permissions."
+        raise UserError(f"{active}: {problem}") from error

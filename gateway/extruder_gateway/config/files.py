@@ -7,9 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from charset_normalizer import from_bytes
+
 from extruder_gateway.errors import UserError
 
 MEGABYTE = 1_000_000
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_start(path: Path, count: int, size_limit: int, remedy: str) -> bytes:
@@ -29,11 +32,10 @@ def read_start(path: Path, count: int, size_limit: int, remedy: str) -> bytes:
 
 
 def encoding_of(data: bytes) -> str | None:
-    """UTF-8, UTF-16 or Windows-1252. Unrestricted, the library misreads short files."""
-    from charset_normalizer import from_bytes
-
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    return match.encoding if match is not None else None
+    """The first of `ENCODINGS` that fits. The library's own ranking misreads short files."""
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
+    fitting = {encoding for match in matches for encoding in match.could_be_from_charset}
+    return next((encoding for encoding in ENCODINGS if encoding in fitting), None)
 
 
 @contextmanager

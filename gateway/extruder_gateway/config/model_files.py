@@ -15,6 +15,10 @@ def previous_of(path: Path) -> Path:
     return path.with_name(f"{path.stem}.previous{path.suffix}")
 
 
+def report_of(path: Path) -> Path:
+    return path.with_suffix(".report.html")
+
+
 def save_model(path: Path, model: BaseModel) -> Path:
     """Returns the file written: a candidate, where `path` already holds a model."""
     target = candidate_of(path) if path.exists() else path

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from extruder_gateway.config.spelling import did_you_mean, quoted
-from extruder_gateway.config.yaml_tree import Keys, comma_in_number
+from extruder_gateway.config.yaml_tree import DEPTH_LIMIT, Keys, comma_in_number
 
 _SECTION = "{given} is not a section. Write `key: value` lines, indented, or {{key: value}}."
 _LIST = "{given} is not a list. Write it in brackets, as in [0, 350]."
@@ -86,6 +86,8 @@ def syntax_problem(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str]:
         return at + 1, "this line is indented with a tab. Use spaces."
     if "escape" in problem or "hexdecimal" in problem or "hexadecimal" in problem:
         return at + 1, "a backslash is special in double quotes. Use single quotes."
+    if "nesting" in problem:
+        return at + 1, f"nested deeper than the limit of {DEPTH_LIMIT}."
     if "flow" in context:
         return at + 1, "a bracket is not closed, a comma is missing, or text needs quotes."
     if "quoted" in context:

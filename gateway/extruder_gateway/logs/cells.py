@@ -26,6 +26,7 @@ MOMENT = re.compile(
     r" ?(?P<zone>[a-z]{1,4}|(?:UTC|GMT)?[-+]\d\d?(?::?\d\d)?)?)?",
     re.IGNORECASE,
 )
+MIDNIGHT = re.compile(r"[ T]+(00?:00(:00)?(\.0+)?|12:00(:00)? ?AM)$")
 
 
 class CellError(Exception):

@@ -96,7 +96,7 @@ def _steps_back(seconds: Floats) -> list[int]:
     rows = np.flatnonzero(fell) + 1
     when = _datetimes(seconds[rows])
     at_night = when.month.isin(_CHANGE_MONTHS) & when.hour.isin(_CHANGE_HOURS)
-    return list(rows[at_night & (when.dayofweek >= 3)])
+    return list(rows[at_night & (when.day_of_week >= 3)])
 
 
 def _hour(seconds: Floats) -> Floats:

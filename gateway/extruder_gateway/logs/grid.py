@@ -21,7 +21,7 @@ START_BYTES = MEGABYTE // 2
 
 
 class Grid:
-    def __init__(self, path: Path, options: ReadOptions) -> None:
+    def __init__(self, path: Path, options: ReadOptions, is_log: bool) -> None:
         self.path = path
         self.notes: list[str] = []
         start = read_start(path, START_BYTES, SIZE_LIMIT, "Export fewer tags or a shorter time.")
@@ -34,7 +34,7 @@ class Grid:
         if width > COLUMN_LIMIT:
             raise UserError(f"{path}: more columns than the limit of {COLUMN_LIMIT}. Export fewer.")
         rows = [row + [""] * (width - len(row)) for row in self._file.top]
-        header = find_header(rows) or self._header_at_the_end(rows)
+        header = find_header(rows, skip_descriptions=is_log) or self._header_at_the_end(rows)
         self.names, self.units, self._skip = header.names, header.units, header.data_start
         self.sample = [row for row in rows[self._skip :] if any(row)]
         """The first rows of data, as text."""

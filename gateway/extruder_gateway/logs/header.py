@@ -28,8 +28,11 @@ class Header:
         return cls(list(names), units, data_start)
 
 
-def find_header(rows: Sequence[Row]) -> Header | None:
-    """The row above the data that names the most columns of values. Rows are of equal length."""
+def find_header(rows: Sequence[Row], skip_descriptions: bool) -> Header | None:
+    """The row above the data that names the most columns of values. Rows are of equal length.
+
+    A row of words below it describes the columns in a log, and is a row of bad cells in a table.
+    """
     body = [row for row in rows if any(map(is_value, row))]
     if not body:
         return None
@@ -47,24 +50,34 @@ def find_header(rows: Sequence[Row]) -> Header | None:
         named = {row[c] for c in valued if row[c] and not is_value(row[c])}
         names_time = any(TIME_NAME.fullmatch(folded(cell)) for cell in row)
         blank_rows_above = sum(not any(above) for above in rows[:index])
-        return len(named), names_time, sum(map(bool, row)), blank_rows_above, -index
+        return len(named), names_time, _filled(row), blank_rows_above, -index
+
+    def is_unit_row(index: int) -> bool:
+        below_names = index > 0 and _filled(rows[index - 1]) >= _filled(rows[index])
+        return below_names and _holds_units(rows[index])
 
     candidates = [
         index
         for index, row in enumerate(rows[:first_full])
-        if any(row) and not any(map(is_moment, row)) and not _holds_units(row)
+        if any(row) and not any(map(is_moment, row)) and not is_unit_row(index)
     ]
     if not candidates:
         return None
     at = max(candidates, key=merit)
     start = next(index for index in range(at + 1, len(rows)) if values(rows[index]))
-    unit_row = next(filter(_holds_units, rows[at + 1 : start]), [])
-    return Header.of(_with_groups(rows[at], rows[at - 1] if at else []), unit_row, start)
+    units_at = next((index for index in range(at + 1, start) if _holds_units(rows[index])), at)
+    names = _with_groups(rows[at], rows[at - 1] if at else [])
+    unit_row = rows[units_at] if units_at > at else []
+    return Header.of(names, unit_row, start if skip_descriptions else units_at + 1)
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row))
 
 
 def _fills(row: Row, body: Sequence[Row]) -> bool:
     """Whether a row is as full as the data's are, which a line of export details is not."""
-    return sum(map(bool, row)) >= min(sum(map(bool, other)) for other in body)
+    return _filled(row) >= min(_filled(other) for other in body)
 
 
 def _holds_units(row: Row) -> bool:
@@ -75,7 +88,7 @@ def _holds_units(row: Row) -> bool:
 
 def _with_groups(names: Row, above: Row) -> list[str]:
     """Where names repeat, as in Time, Value, Time, Value, the row above tells them apart."""
-    if sum(map(bool, above)) < 2:
+    if _filled(above) < 2:
         return list(names)
     counts, group, result = Counter(names), "", []
     for name, heading in zip(names, above, strict=True):

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from extruder_gateway.config.spelling import folded, quoted
 from extruder_gateway.errors import UserError
-from extruder_gateway.logs.cells import MOMENT, is_moment, is_number, plain
+from extruder_gateway.logs.cells import MIDNIGHT, MOMENT, is_moment, is_number, plain
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.names import TIME_NAME, split_unit
 from extruder_gateway.logs.validity import FLAG_NAME, holds_flags
@@ -77,7 +77,7 @@ class _Column:
             self.content = Content.NUMBER if any(map(is_number, spaced)) else Content.TEXT
         elif not any(match and match["date"] for match in moments):
             self.content = Content.CLOCK
-        elif not any(match and match["clock"] for match in moments):
+        elif not any(m and m["clock"] and not MIDNIGHT.search(m[0]) for m in moments):
             self.content = Content.DATE
         else:
             self.content = Content.DATE_AND_CLOCK

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from extruder_gateway.config.spelling import quoted
@@ -20,12 +19,13 @@ from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.samples import Samples
 from extruder_gateway.logs.timeline import read_times
 from extruder_gateway.logs.validity import valid_rows
+from extruder_gateway.logs.words import rows_by_tag, without_unit, words_in
 from extruder_models.network import Floats
 
 
 class LogReader:
     def __init__(self, path: Path, options: ReadOptions, wanted: Collection[str] | None) -> None:
-        self._grid = grid = Grid(path, options)
+        self._grid = grid = Grid(path, options, is_log=True)
         self._options, self._wanted = options, wanted
         self._layout = layout = find_layout(grid)
         self.notes = grid.notes
@@ -93,7 +93,7 @@ class LogReader:
                 unit = self._grid.units[column.column]
                 self.tags[column.name] = Samples(time_s, values[source], unit)
             elif cells.notna().any():
-                codes, words = _words(cells)
+                codes, words = words_in(cells)
                 self.texts[column.name] = np.array([*words, ""], dtype=object)[codes[rows][source]]
 
     def _gather_pairs(self, columns: list[ValueColumn]) -> None:
@@ -102,26 +102,19 @@ class LogReader:
             for column in columns
         ]
         for column, (rows, time_s) in zip(columns, self._in_order(filled), strict=True):
-            unit = self._grid.units[column.column]
-            self.tags[column.name] = Samples(time_s, self._values(column)[rows], unit)
+            values = self._values(column)[rows]
+            self.tags[column.name] = Samples(time_s, values, self._grid.units[column.column])
 
     def _gather_long(self, column: ValueColumn, names: Cells) -> None:
         seconds = self._times[column.time].seconds
-        codes, words = _words(names.where(~np.isnan(seconds)))
-        by_code = pd.Series(codes).groupby(codes).indices
-        # WinCC marks its own starts and stops with names such as $RT_OFF$.
-        rows_of = {
-            name: np.asarray(by_code[code])
-            for code, name in enumerate(words)
-            if name and not name[0] == name[-1] == "$"
-        }
+        rows_of = rows_by_tag(names, seconds)
         self.names = list(rows_of)
         chosen = self._chosen()
         rows_of = {name: rows for name, rows in rows_of.items() if name in chosen}
         values = self._values(column)
         ordered = self._in_order((seconds, rows) for rows in rows_of.values())
         for name, (rows, time_s) in zip(rows_of, ordered, strict=True):
-            unit = split_unit(name)[1]
+            unit = split_unit(name)[1] or self._grid.units[column.column]
             if self._layout.tag_units is not None:
                 unit = as_text(self._cells[self._layout.tag_units].iloc[rows[0]]) or unit
             self.tags[name] = Samples(time_s, values[rows], unit)
@@ -129,7 +122,15 @@ class LogReader:
     def _values(self, column: ValueColumn) -> Floats:
         cells = self._cells[column.column]
         values = self._grid.numbers(column.column, cells)
+        if np.isnan(values).all() and (split := without_unit(cells)):
+            cells, self._grid.units[column.column] = split
+            values = self._grid.numbers(column.column, cells)
         has_time = ~np.isnan(self._times[column.time].seconds)
+        timeless = ~np.isnan(values) & self._cells[column.time.main].isna().to_numpy()
+        if timeless.any():
+            self.notes.append(
+                f"Left out values that have no time, the first on line {cells.index[timeless][0]}."
+            )
         unread = cells[np.isnan(values) & cells.notna().to_numpy() & has_time]
         if len(unread) and not np.isnan(values).all():
             self.notes.append(
@@ -166,13 +167,6 @@ class LogReader:
             order = np.argsort(time_s, kind="stable")
             ordered.append((rows[order], time_s[order]))
         return ordered
-
-
-def _words(cells: Cells) -> tuple[Rows, list[str]]:
-    """A code for each cell, -1 if empty, and the distinct words that the codes index."""
-    codes, distinct = pd.factorize(cells)
-    merged, words = pd.factorize(np.array([as_text(cell) for cell in distinct], dtype=object))
-    return np.append(merged, -1)[codes], list(words)
 
 
 def _numbered(columns: list[ValueColumn]) -> list[ValueColumn]:

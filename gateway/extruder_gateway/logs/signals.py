@@ -46,15 +46,13 @@ def read_signals(
         required = [n for n in given if n not in optional or given[n].node or given[n].column]
     ours = [f"{name}.{output}" for name in line.tags for output in ("Measured", "Health")]
     columns = [tag.column for tag in line.tags.values()]
-    log = read_log(path, options, [*columns, *ours, *line.inputs, "State", *also])
-    # Our own files have standard units and the signals' own names, whatever the plant uses.
-    is_ours = any(name in log.names for name in ours) or {"State", "Alarms"} <= set(log.names)
+    log = read_log(path, options, [*columns, *ours, *also])
     signals, suspect = {}, {}
     for name, tag in line.tags.items():
-        own = (log.find(f"{name}.Measured") or log.find(name)) if is_ours else None
-        if own in log.tags or (own and own.endswith(".Measured")):
-            signals[name] = log.column(own)
-        elif name in required or log.find(tag.column):
+        has_column = log.find(tag.column) is not None
+        if not has_column and (measured := log.find(f"{name}.Measured")):
+            signals[name] = log.column(measured)
+        elif has_column or name in required:
             column = log.require(tag.column, f"Set `column` for {name} in the config.")
             signals[name] = _converted(log, column, tag)
         if name in signals and (health := log.find(f"{name}.Health")) in log.texts:

@@ -69,4 +69,4 @@ class Table:
 
 
 def read_table(path: Path, options: ReadOptions | None = None) -> Table:
-    return Table(Grid(path, options or ReadOptions()))
+    return Table(Grid(path, options or ReadOptions(), is_log=False))

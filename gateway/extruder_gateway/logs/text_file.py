@@ -109,4 +109,4 @@ class _Headed(io.TextIOBase):
 
     def read(self, size: int | None = -1, /) -> str:
         header, self._header = self._header, ""
-        return header + self._file.read(size or -1)
+        return header + self._file.read(size or -1).replace("\0", "")

@@ -7,7 +7,7 @@ import numpy as np
 from extruder_gateway.config.spelling import quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs import moments
-from extruder_gateway.logs.cells import Cells, is_number
+from extruder_gateway.logs.cells import MIDNIGHT, Cells, as_text, is_number
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.layout import TimeColumns
 from extruder_gateway.logs.moments import DAY_S, Moments
@@ -67,7 +67,8 @@ def _combined(
     elif time.is_numeric:
         days = moments.from_texts(dates, order).seconds
     else:
-        joined = dates.astype(str).str.removesuffix(".0") + " " + own.astype(str)
+        spelt = {date: MIDNIGHT.sub("", as_text(date)) for date in dates.dropna().unique()}
+        joined = dates.map(spelt).astype(str) + " " + own.astype(str)
         return moments.from_texts(joined.where(own.notna()), order, witness)
     if not time.is_numeric:
         return Moments(days + moments.from_texts(own, order).seconds % DAY_S)

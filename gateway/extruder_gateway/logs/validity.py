@@ -23,9 +23,11 @@ _CLASSIC_GOOD, _UA_UNCERTAIN = 128, 1 << 30
 
 def holds_flags(name: re.Match[str], sample: Iterable[str]) -> bool:
     """A column named Status may as well hold the state of a motor, so its cells must show it."""
-    cells = {folded(cell) for cell in sample} - {""}
+    cells = {str(_code(cell)) if _code(cell) is not None else folded(cell) for cell in sample}
     if name["one_is_good"] or name["zero_is_good"]:
-        return cells <= {"0", "1", "2", "00", "10", *_TRUTH, *_GOOD, *_BAD}
+        return cells <= {"0", "1", "2", *_TRUTH, *_GOOD, *_BAD}
+    if name[0].endswith("code") and cells <= {"0", *filter(_is_ua_fault, cells)}:
+        return True
     if name["quality"] and ("192" in cells or cells <= {"0", "1"}):
         return True
     return any(cell.startswith(("good", *_BAD)) for cell in cells) or (
@@ -64,8 +66,12 @@ def valid_rows(name: str, cells: Cells) -> NDArray[np.bool_]:
     return np.array([*verdicts, True])[codes]
 
 
+def _is_ua_fault(cell: str) -> bool:
+    return not 0 <= (_code(cell) or 0) < _UA_UNCERTAIN
+
+
 def _code(word: str) -> int | None:
     try:
-        return int(word, 16) if word.startswith("0x") else int(re.sub(r"[.,]0+$", "", word))
-    except ValueError:
+        return int(word, 16) if word.startswith("0x") else int(float(word.replace(",", ".")))
+    except (ValueError, OverflowError):
         return None

@@ -31,7 +31,10 @@ class Workbook:
         try:
             if zipfile.is_zipfile(path):
                 _refuse_oversized(path)
-            with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            with (
+                path.open("rb") as file,
+                CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book,
+            ):
                 self.sheet, self._rows = _pick_sheet(path, book, sheet)
         except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
             raise UserError(

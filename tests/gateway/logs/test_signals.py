@@ -1,0 +1,63 @@
+import pytest
+
+from extruder_gateway.config.line import LineConfig
+from extruder_gateway.errors import UserError
+from extruder_gateway.logs.signals import read_signals, table_signal
+from extruder_gateway.logs.table import read_table
+
+LINE = LineConfig.model_validate(
+    {
+        "inputs": {"screw_speed": {"range": [0, 200]}, "mandrel_turns": {"range": [0, 10]}},
+        "pressures": {
+            "head": {"range": [0, 70], "unit": "MPa", "column": "Head Pressure"},
+            "p1": {"range": [0, 700]},
+        },
+    }
+)
+
+
+def test_columns_match_whatever_their_spelling_and_convert_to_standard_units(save):
+    found = read_signals(save("time,SCREW SPEED,head_pressure,other\n0,80,15,1\n"), LINE)
+    assert {name: x.tolist() for name, x in found.signals.items()} == {
+        "screw_speed": [80],
+        "head": [150],
+    }
+    assert "other" not in found.log.tags
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,screw_speed,Head Pressure [psi]\n0,80,1000\n",
+        "time,screw_speed,Head Pressure\ns,rpm,PSI\n0,80,1000\n",
+        "time,screw_speed,Head Pressure\n0,80,1000 psi\n",
+        "time,tag,value,unit\n0,screw_speed,80,1/min\n0,Head Pressure,1000,psi\n",
+    ],
+)
+def test_unit_that_the_log_states_outranks_the_configs(save, text):
+    assert read_signals(save(text), LINE).signals["head"] == pytest.approx([68.9476])
+
+
+def test_missing_column_gets_the_nearest_names(save):
+    path = save("time,screw_speed,zone 1,Head Press\n0,80,1,15\n")
+    with pytest.raises(UserError, match=r'"Head Pressure"\. The nearest names are "Head Press"'):
+        read_signals(path, LINE)
+    assert list(read_signals(path, LINE, required=["screw_speed"]).signals) == ["screw_speed"]
+
+
+def test_two_columns_of_the_wanted_name_are_refused(save):
+    with pytest.raises(UserError, match='2 columns match "Head Pressure"'):
+        read_signals(save("time,screw_speed,head pressure,HEAD PRESSURE\n0,80,1,2\n"), LINE)
+
+
+def test_our_own_history_is_in_standard_units_and_marks_suspect_rows(save):
+    text = "time,screw_speed,head.Measured,head.Health\n0,80,150,Normal\n1,80,90,OffSpec\n"
+    found = read_signals(save(text), LINE)
+    assert found.signals["head"].tolist() == [150, 90]
+    assert found.suspect["head"].tolist() == [False, True]
+
+
+def test_table_gives_a_signal_by_its_name_or_its_column(save):
+    for name in ("head", "head pressure"):
+        table = read_table(save(f"screw_speed,{name}\n80,15\n"))
+        assert table_signal(table, LINE.tags["head"]).tolist() == [150]
