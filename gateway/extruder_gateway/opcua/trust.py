@@ -1,6 +1,8 @@
 """Whose certificates we trust. Trust in a PLC gives no rights as an HMI, nor the reverse."""
 
 import hashlib
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,11 +11,14 @@ from pathlib import Path
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 
+from extruder_gateway.config.spelling import quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.certificates import read_certificate
 
 # Anyone who can reach our port can add a rejected certificate.
 MAX_REJECTED = 100
+# Too long for a stranger to make a certificate that begins alike.
+_SHORTEST_FINGERPRINT = 16
 
 
 class Peer(StrEnum):
@@ -41,6 +46,11 @@ def leaf(der: bytes) -> bytes:
 def fingerprint(der: bytes) -> str:
     """SHA-1, as PLCs and HMIs display it. It only names a certificate: trust compares all of it."""
     return hashlib.sha1(leaf(der), usedforsecurity=False).hexdigest()
+
+
+def has_fingerprint(der: bytes, typed: str) -> bool:
+    start = re.sub(r"[\s:]", "", typed).lower()
+    return len(start) >= _SHORTEST_FINGERPRINT and fingerprint(der).startswith(start)
 
 
 class TrustList:
@@ -91,6 +101,18 @@ class TrustList:
                     certificate = read_certificate(path)
                     entries.append(Entry(self._peer, folder == self._trusted, certificate, path))
         return entries
+
+
+def find_entries(state_dir: Path, typed: str, peers: Iterable[Peer] = Peer) -> list[Entry]:
+    """Those of the one certificate whose fingerprint begins so."""
+    entries = [entry for peer in peers for entry in TrustList(state_dir, peer).entries()]
+    found = [entry for entry in entries if has_fingerprint(entry.der, typed)]
+    if len({entry.der for entry in found}) != 1:
+        raise UserError(
+            f"{quoted(typed)} is not the fingerprint of one certificate in {state_dir}. Give at "
+            f"least {_SHORTEST_FINGERPRINT} characters of one that `certificates list` shows."
+        )
+    return found
 
 
 def _store(folder: Path, der: bytes) -> Path:

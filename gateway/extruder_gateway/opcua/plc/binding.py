@@ -7,7 +7,7 @@ from typing import Any
 from asyncua import ua
 
 from extruder_gateway.config.line import Tag
-from extruder_gateway.config.units import INPUT_QUANTITIES, PRESSURE, Quantity
+from extruder_gateway.config.units import Quantity
 from extruder_gateway.opcua.plc.failures import PlcError
 from extruder_gateway.opcua.plc.nodes import address_of, read_property, resolve
 from extruder_gateway.opcua.plc.points import Point, SignalPoint, is_missing
@@ -61,7 +61,7 @@ def stated_unit(units: Any, quantity: Quantity) -> str | None:
 
 
 def unit_clash(tag: Tag, units: Any, value: Any) -> PlcError | None:
-    quantity = INPUT_QUANTITIES.get(tag.name, PRESSURE)
+    quantity = tag.quantity
     stated = stated_unit(units, quantity)
     if stated is None:
         return None

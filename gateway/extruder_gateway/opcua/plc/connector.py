@@ -32,7 +32,7 @@ class Connector:
 
     @asynccontextmanager
     async def session(self) -> AsyncIterator[Session]:
-        offered = await self._endpoints()
+        offered = await self.endpoints()
         client = Client(self._source.endpoint, timeout=self._timing.handshake_s)
         client.session_timeout = round(self._timing.session_s * 1000)
         endpoint, password = await asyncio.to_thread(self._prepare, client, offered)
@@ -48,7 +48,7 @@ class Connector:
         finally:
             await self._close(client)
 
-    async def _endpoints(self) -> list[ua.EndpointDescription]:
+    async def endpoints(self) -> list[ua.EndpointDescription]:
         client = Client(self._source.endpoint, timeout=self._timing.give_up_s)
         try:
             with explained():

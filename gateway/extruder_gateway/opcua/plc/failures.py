@@ -1,11 +1,13 @@
 """Everything that can go wrong between us and a PLC, as one error in a technician's words."""
 
 import errno
+import logging
 import socket
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import structlog
 from asyncua import ua
 from cryptography.exceptions import InvalidSignature
 
@@ -30,6 +32,12 @@ class PlcError(Exception):
         self.remedy = remedy
         self.status = status
         """Where the PLC answered, and refused."""
+
+
+def silence_logs() -> None:
+    """For commands that put every failure into words themselves."""
+    logging.getLogger("asyncua").setLevel(logging.CRITICAL + 1)
+    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
 
 
 def status_name(status: int) -> str:
@@ -70,7 +78,7 @@ def _refusal(status: int) -> PlcError:
         remedy = "Close another client, or raise the PLC's limit."
         return PlcError(f"it has no free session ({name})", remedy, status)
     if name.startswith(("BadCertificate", "BadSecurityChecks")):
-        remedy = "Trust our certificate on the PLC; `certificates list` shows its file."
+        remedy = "Have the PLC trust certificates/own/certificate.der, from our state folder."
         return PlcError(f"it refuses our certificate ({name})", remedy, status)
     return PlcError(f"it answers {name}", status=status)
 

@@ -60,4 +60,4 @@ class LineSource:
 
 
 def _kept(new: AnyPoint, old: AnyPoint | None) -> AnyPoint:
-    return old if old and old.configured == new.configured else new
+    return old if old and old.is_like(new) else new

@@ -35,6 +35,13 @@ class Link:
         if self._feed:
             self._feed.follow(points)
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether an attempt to connect has come to an end, either way."""
+        return self.failure is not None or (
+            self._feed is not None and self._feed.proven_s > -math.inf
+        )
+
     def outage(self, now_s: float) -> NoReading | None:
         """Why nothing from this source can be believed just now."""
         feed = self._feed

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 from urllib.parse import unquote
 
 from asyncua import ua
@@ -53,7 +53,9 @@ async def read_namespaces(session: Session) -> list[str]:
 
 async def read_property(session: Session, nodes: Sequence[ua.NodeId], name: str) -> list[Any]:
     """A standard property of each node, or None where it has none."""
-    step = ua.RelativePathElement(_HAS_PROPERTY, False, True, ua.QualifiedName(name))
+    step = ua.RelativePathElement(
+        _HAS_PROPERTY, cast(ua.Boolean, False), TargetName=ua.QualifiedName(name)
+    )
 
     async def find(batch: Sequence[ua.NodeId]) -> list[ua.BrowsePathResult]:
         request = ua.TranslateBrowsePathsToNodeIdsRequest()

@@ -1,7 +1,7 @@
 """The latest word on each tag that we follow, and what its value and status amount to."""
 
 import math
-from typing import Any
+from typing import Any, Self
 
 from asyncua import ua
 
@@ -31,8 +31,7 @@ class Point:
 
     def __init__(self, address: str) -> None:
         self.address = address
-        self.configured: object = address
-        """All that the config says of it."""
+        self.configured = address
         self.node: ua.NodeId | None = None
         """Set while the tag is known to exist in the present session."""
         self.problem: PlcError | None = None
@@ -52,6 +51,10 @@ class Point:
         self.bound_s, self.patient_until_s = now_s, now_s + patience_s
         self.accept(value, status, now_s)
         self.changed_s = -math.inf
+
+    def is_like(self, other: Self) -> bool:
+        """Whether the config says the same of both."""
+        return self.configured == other.configured
 
     def unbind(self, problem: PlcError | None) -> None:
         self.node, self.problem = None, problem
@@ -99,14 +102,16 @@ class SignalPoint(Point):
     def __init__(self, address: str, tag: Tag, signal: Signal) -> None:
         super().__init__(address)
         self.tag, self.signal = tag, signal
-        self.configured = tag.config
         self._is_pressure = isinstance(signal, PressureSignal)
         limit = signal.alarm_high if isinstance(signal, PressureSignal) else None
         self.watch_closely = limit is not None
-        self._limit = math.inf if limit is None else limit
+        self.limit = math.inf if limit is None else limit
         self._highest_possible = signal.possible[1]
         self._peak: float | None = None
         self.reading: Reading = WAITING
+
+    def is_like(self, other: Self) -> bool:
+        return self.tag.config == other.tag.config
 
     def unbind(self, problem: PlcError | None) -> None:
         super().unbind(problem)
@@ -117,7 +122,7 @@ class SignalPoint(Point):
         super().accept(value, status, now_s)
         reading = self.reading = self._interpret()
         # An impossible value is no peak: it would hide a real one beside it.
-        if is_news and type(reading) is float and self._limit < reading <= self._highest_possible:
+        if is_news and type(reading) is float and self.limit < reading <= self._highest_possible:
             self._peak = reading if self._peak is None else max(reading, self._peak)
 
     def accept_late(self, value: Any, status: int) -> None:
@@ -150,7 +155,7 @@ class SignalPoint(Point):
             return True
         if self._is_pressure and self.status & _LIMIT_BITS == _LIMIT_HIGH:
             return True
-        return number > self._limit and code not in _NOT_MEASURED_NOW
+        return number > self.limit and code not in _NOT_MEASURED_NOW
 
 
 def is_missing(status: int) -> bool:

@@ -97,7 +97,7 @@ class PlcReader:
         ranges = {**settings.inputs, **settings.pressures}
         before = {(old.name, old.link): old for old in self.sources.get(name, ())}
         wired = []
-        for source_name, source in {None: line.plc, **line.sources}.items():
+        for source_name, source in [(None, line.plc), *line.sources.items()]:
             signals = {
                 signal: SignalPoint(tag.config.node, tag, ranges[signal])
                 for signal, tag in line.tags.items()

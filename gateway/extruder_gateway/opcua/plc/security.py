@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from asyncua import Client, ua
 from asyncua.crypto import security_policies as policies
@@ -79,13 +80,14 @@ def secure_client(
         own = own_identity(state_dir)
         client.application_uri = own.application_uri
         with explained():
-            client.security_policy = _POLICIES[endpoint.SecurityPolicyUri or ""](
+            policy: Any = _POLICIES[endpoint.SecurityPolicyUri or ""](
                 leaf(endpoint.ServerCertificate or b""),
                 own.certificate,
                 own.private_key,
                 endpoint.SecurityMode,
             )
-        client.uaclient.set_security(client.security_policy)
+        client.security_policy = policy
+        client.uaclient.set_security(policy)
     if source.user_certificate and source.user_key:
         user = read_identity(source.user_certificate, source.user_key)
         client.user_certificate, client.user_private_key = user.certificate, user.private_key

@@ -1,0 +1,94 @@
+"""The `certificates` commands."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from extruder_gateway.cli.arguments import ConfigPath
+from extruder_gateway.errors import UserError
+
+commands = typer.Typer()
+group = typer.Typer(help="Decide which PLCs and HMIs to trust.", no_args_is_help=True)
+commands.add_typer(group, name="certificates")
+
+
+class Side(StrEnum):
+    PLC = "plc"
+    HMI = "hmi"
+
+
+As = Annotated[Side | None, typer.Option("--as", help="Whose certificate it is.")]
+
+
+@group.command("list")
+def list_certificates(config: ConfigPath) -> None:
+    """Show our own certificate, and the trusted and rejected ones."""
+    from cryptography.x509 import Certificate
+
+    from extruder_gateway.config.gateway import load_config
+    from extruder_gateway.config.spelling import printable
+    from extruder_gateway.opcua.certificates import own_identity
+    from extruder_gateway.opcua.trust import Peer, TrustList, fingerprint
+
+    def show(standing: str, der: bytes, certificate: Certificate) -> None:
+        print(
+            f"  {standing:8}  {fingerprint(der)}  until {certificate.not_valid_after_utc:%Y-%m-%d}"
+        )
+        print(f"{'':12}{printable(certificate.subject.rfc4514_string())[:200]}")
+
+    state_dir = load_config(config).state_dir
+    own = own_identity(state_dir)
+    print(f"Ours, for PLCs and HMIs to trust: {own.certificate_path}")
+    show("own", own.certificate_der, own.certificate)
+    for peer in Peer:
+        entries = TrustList(state_dir, peer).entries()
+        print(f"{peer.upper()}s:{'' if entries else ' none seen yet'}")
+        for entry in entries:
+            show("trusted" if entry.trusted else "rejected", entry.der, entry.certificate)
+
+
+@group.command()
+def trust(
+    config: ConfigPath,
+    certificate: Annotated[
+        str, typer.Argument(help="A rejected certificate's fingerprint, or a DER or PEM file.")
+    ],
+    side: As = None,
+) -> None:
+    """Trust a certificate. A running gateway follows at once."""
+    from cryptography.hazmat.primitives.serialization import Encoding
+
+    from extruder_gateway.config.gateway import load_config
+    from extruder_gateway.opcua.certificates import read_certificate
+    from extruder_gateway.opcua.trust import Peer, TrustList, find_entries, fingerprint
+
+    state_dir = load_config(config).state_dir
+    peers = {Peer(side)} if side else set(Peer)
+    if Path(certificate).suffix or Path(certificate).is_file():
+        der = read_certificate(Path(certificate)).public_bytes(Encoding.DER)
+    else:
+        entries = find_entries(state_dir, certificate, peers)
+        der, peers = entries[0].der, {entry.peer for entry in entries}
+    if len(peers) > 1:
+        raise UserError("Say whose certificate this is, with --as plc or --as hmi.")
+    [peer] = peers
+    TrustList(state_dir, peer).trust(der)
+    print(f"Trusted as {peer.upper()}: {fingerprint(der)}")
+
+
+@group.command()
+def remove(
+    config: ConfigPath,
+    fingerprint: Annotated[str, typer.Argument(help="As `certificates list` shows it.")],
+    side: As = None,
+) -> None:
+    """Forget a certificate, so that no new session is made with it."""
+    from extruder_gateway.config.gateway import load_config
+    from extruder_gateway.opcua.trust import Peer, TrustList, find_entries
+
+    state_dir = load_config(config).state_dir
+    for entry in find_entries(state_dir, fingerprint, [Peer(side)] if side else Peer):
+        TrustList(state_dir, entry.peer).remove(entry)
+        print(f"Removed {entry.path}")

@@ -1,0 +1,83 @@
+"""The `check` command."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import typer
+
+from extruder_gateway.cli.arguments import ConfigPath, LineName
+from extruder_gateway.errors import UserError
+
+if TYPE_CHECKING:
+    from extruder_gateway.config.gateway import GatewayConfig
+    from extruder_gateway.opcua.plc.diagnosis import Finding
+
+commands = typer.Typer()
+
+
+@commands.command()
+def check(config_path: ConfigPath, line: LineName = None) -> None:
+    """Test a config, its models and its PLCs, and show each tag's value or what to fix."""
+    import asyncio
+    from datetime import UTC, datetime
+
+    from rich.console import Console
+
+    from extruder_gateway.config.gateway import load_config
+    from extruder_gateway.config.spelling import printable
+    from extruder_gateway.opcua.certificates import expiry_warning
+    from extruder_gateway.opcua.plc.diagnosis import Finding, Verdict, diagnose
+    from extruder_gateway.opcua.plc.failures import silence_logs
+
+    config = load_config(config_path)
+    if line is not None:
+        config = config.model_copy(update={"lines": {line: config.lines[config.pick_line(line)]}})
+    general = [Finding("config", Verdict.OK, "valid")]
+    if warning := expiry_warning(config.state_dir, datetime.now(UTC)):
+        general.append(Finding("certificate", Verdict.NOTE, warning))
+    silence_logs()
+    try:
+        with Console(stderr=True).status("Connecting"):
+            live = asyncio.run(diagnose(config))
+    except UserError as error:
+        raise UserError(f"{config_path}: {error}") from error
+    sections = {str(config_path): general} | {
+        f"Line {name}": [*live[name], *_without_plc(config, name)] for name in config.lines
+    }
+
+    everything = [finding for findings in sections.values() for finding in findings]
+    width = max(len(finding.subject) for finding in everything)
+    colours = {Verdict.OK: "green", Verdict.NOTE: "yellow", Verdict.PROBLEM: "red"}
+    for title, findings in sections.items():
+        typer.secho(printable(title), bold=True)
+        for finding in findings:
+            verdict = typer.style(f"{finding.verdict:7}", fg=colours[finding.verdict])
+            typer.echo(f"  {verdict}  {finding.subject:{width}}  {printable(finding.text)}")
+    if problems := sum(finding.verdict is Verdict.PROBLEM for finding in everything):
+        raise UserError(f"{problems} problem{'s' if problems > 1 else ''} to fix.")
+    typer.echo("Ready to run.")
+
+
+def _without_plc(config: "GatewayConfig", name: str) -> Iterator["Finding"]:
+    from extruder_gateway.config.settings import load_settings
+    from extruder_gateway.opcua.plc.diagnosis import Finding, Verdict
+
+    line = config.lines[name]
+    for signal, tag in line.tags.items():
+        if tag.config.node is None:
+            yield Finding(signal, Verdict.NOTE, "has no node, and so no live reading")
+    if line.pressures and all(given.alarm_high is None for given in line.pressures.values()):
+        yield Finding("pressures", Verdict.NOTE, "none has alarm_high, so none raises an alarm")
+    try:
+        load_settings(config, name)
+    except UserError as error:
+        yield Finding("models", Verdict.PROBLEM, str(error))
+        return
+    for kind, path in (("pressure", line.pressure_model), ("flow", line.flow and line.flow.model)):
+        if path and path.exists():
+            yield Finding(f"{kind} model", Verdict.OK, str(path))
+        elif path:
+            advice = (
+                f"{path} does not exist yet. The gateway runs without; `train {kind}` makes it."
+            )
+            yield Finding(f"{kind} model", Verdict.NOTE, advice)

@@ -1,0 +1,123 @@
+"""Connects as the service would, and says what it finds."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+
+from extruder_gateway.config.gateway import GatewayConfig
+from extruder_gateway.config.spelling import quoted
+from extruder_gateway.core.frame import NoReading
+from extruder_gateway.opcua.plc.line_source import LineSource
+from extruder_gateway.opcua.plc.points import WAITING, Point, ProductPoint, SignalPoint
+from extruder_gateway.opcua.plc.reader import PlcReader
+from extruder_gateway.opcua.plc.timing import Timing
+
+
+class Verdict(StrEnum):
+    OK = "ok"
+    NOTE = "note"
+    PROBLEM = "PROBLEM"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    subject: str
+    verdict: Verdict
+    text: str
+
+
+async def diagnose(config: GatewayConfig, timing: Timing | None = None) -> dict[str, list[Finding]]:
+    """By line."""
+    timing = timing or Timing()
+    reader = PlcReader(config, timing)
+    sources = [source for line in reader.sources.values() for source in line]
+    longest_s = timing.handshake_s + max(source.config.heartbeat_timeout_s for source in sources)
+    async with asyncio.TaskGroup() as tasks:
+        reading = tasks.create_task(reader.run())
+        with suppress(TimeoutError):
+            async with asyncio.timeout(longest_s):
+                while not all(map(_is_settled, sources)):  # noqa: ASYNC110
+                    await asyncio.sleep(0.02)
+        findings = {
+            name: [finding for source in line for finding in _of_source(source, config)]
+            for name, line in reader.sources.items()
+        }
+        reading.cancel()
+    return findings
+
+
+def _is_settled(source: LineSource) -> bool:
+    if source.link.failure or not source.link.is_settled:
+        return source.link.is_settled
+    return (
+        source.outage(time.monotonic(), turning=False) is not WAITING
+        and all(point.node is not None or point.problem for point in source.points)
+        and all(point.reading is not WAITING for point in source.signals.values())
+    )
+
+
+def _of_source(source: LineSource, config: GatewayConfig) -> Iterator[Finding]:
+    name, link, now_s = source.name or "plc", source.link, time.monotonic()
+    if outage := link.outage(now_s):
+        cause = f"{link.endpoint}: {link.failure}" if link.failure else outage.reason
+        yield Finding(name, Verdict.PROBLEM, cause)
+        unread = ", ".join(source.signals) or "product_tag"
+        yield Finding(name, Verdict.NOTE, f"not read for that reason: {unread}")
+        return
+    is_exposed = source.config.security == "none" and not source.config.on_loopback
+    yield Finding(
+        name, Verdict.NOTE if is_exposed else Verdict.OK, f"{link.endpoint}, {link.security}"
+    )
+    named: list[tuple[str, Point | None]] = [
+        ("heartbeat", source.heartbeat),
+        *source.signals.items(),
+        ("product_tag", source.product),
+    ]
+    for subject, point in named:
+        if point is None:
+            continue
+        if point.problem:
+            yield Finding(subject, Verdict.PROBLEM, str(point.problem))
+            continue
+        if isinstance(point, SignalPoint):
+            yield Finding(subject, *_of_signal(point))
+        elif isinstance(point, ProductPoint):
+            yield Finding(subject, *_of_product(point, config))
+        elif stall := source.outage(now_s, turning=False):
+            remedy = "Put it in RUN, or raise heartbeat_timeout_s for a slow heartbeat."
+            yield Finding(subject, Verdict.PROBLEM, f"{stall.reason}. {remedy}")
+        else:
+            yield Finding(subject, Verdict.OK, "beating")
+        if point.address.startswith("nsu=") and not point.configured.strip().startswith("nsu="):
+            advice = f"a restart of the PLC may renumber `ns=`. Write instead: {point.address}"
+            yield Finding(subject, Verdict.NOTE, advice)
+
+
+def _of_signal(point: SignalPoint) -> tuple[Verdict, str]:
+    reading, tag, signal = point.reading, point.tag, point.signal
+    if isinstance(reading, NoReading):
+        return Verdict.PROBLEM, f"{reading.reason}. Check the sensor, and that this is its tag."
+    shown = f"{reading:.5g} {signal.unit}"
+    if tag.config.raw or tag.unit != signal.unit:
+        shown += f" (the tag holds {point.value:g} {'counts' if tag.config.raw else tag.unit})"
+    lowest, highest = signal.possible
+    if not lowest <= reading <= highest:
+        return Verdict.PROBLEM, (
+            f"{shown} is impossible on a range of {signal.low:g} to {signal.high:g} {signal.unit}. "
+            "Check the sensor, and `range`, `unit` and `raw`."
+        )
+    if reading > point.limit:
+        return Verdict.NOTE, f"{shown}, ABOVE its alarm_high of {point.limit:g} bar"
+    return Verdict.OK, shown
+
+
+def _of_product(point: ProductPoint, config: GatewayConfig) -> tuple[Verdict, str]:
+    held = point.product()
+    if isinstance(held, NoReading):
+        return Verdict.PROBLEM, f"{held.reason}. Check that this is the product's tag."
+    if any(held in (name, product.code) for name, product in config.products.items()):
+        return Verdict.OK, quoted(held)
+    return Verdict.NOTE, f"{quoted(held)} is neither the name nor the `code` of one of `products`"

@@ -1,0 +1,1 @@
+"""From a PLC's address space to a draft config."""

@@ -1,0 +1,122 @@
+"""What PLC programmers call our signals, in English, German and French."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+from extruder_gateway.core import signals
+
+PRESSURE = "pressure"
+HEARTBEAT = "heartbeat"
+PRODUCT = "product_tag"
+
+
+@lru_cache(maxsize=4096)
+def words(name: str) -> str:
+    """`rDüsenDruck_01` gives `r dusen druck 01`."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    return " ".join(
+        re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", plain.replace("ß", "ss"))
+    ).lower()
+
+
+def _any_of(parts: str, whole: str = "") -> re.Pattern[str]:
+    """Parts are found inside words too, as German compounds need. `_` stands for a word break."""
+    patterns = [*parts.split(), *(rf"\b{word}\b" for word in whole.split())]
+    return re.compile("|".join(patterns).replace("_", " ?") or "(?!)")
+
+
+@dataclass(frozen=True, slots=True)
+class Role:
+    measure: re.Pattern[str]
+    """Words for what is measured."""
+    subject: re.Pattern[str]
+    """Words for where."""
+    other: re.Pattern[str]
+    """Words that show it to be measured somewhere else."""
+    usual_top: float
+    """Of the range, in the standard unit. Generous, as a low one makes readings impossible."""
+    layout: re.Pattern[str] | None = None
+    """Its path in OPC 40084."""
+
+
+_SPEED = _any_of("speed drehzahl geschw vitesse velocity", "rpm spd vit upm")
+_MAIN_DRIVE = "screw schneck extrud main haupt motor moteur"
+_HAUL_OFF = "haul abzug tirage tireu puller caterpillar chenille take_off"
+_AUXILIARY = (
+    "feeder dosi doseu forceur pump fan\\b lufter luefter ventil blower cutter saw wind wickl "
+    "enroul heat heiz chauff additional"
+)
+_MELT = "melt masse schmelz matiere fondu"
+_DIE = "duse duese filiere werkzeug"
+_DIAMETER = _any_of("diam durchm", "od dia")
+_NOT_OUTER = "inner innen inter screw schneck wheel roll mandrel dorn"
+
+ROLES = {
+    signals.SCREW_SPEED: Role(
+        _SPEED,
+        _any_of(_MAIN_DRIVE, "vis"),
+        _any_of(f"{_HAUL_OFF} {_AUXILIARY} line_speed liniengeschw vitesse_ligne"),
+        300,
+        re.compile(r"(^|/)MainDrive/Speed/ActualValue$"),
+    ),
+    signals.MOTOR_CURRENT: Role(
+        _any_of("current strom courant intensite", "amps? load"),
+        _any_of(f"{_MAIN_DRIVE} drive antrieb", "vis"),
+        _any_of(f"{_HAUL_OFF} {_AUXILIARY} zone speed temp pressure recipe product"),
+        500,
+    ),
+    signals.MANDREL_TURNS: Role(
+        _any_of("mandrel dorn mandrin poincon"),
+        _any_of("turn umdreh tour pos stellung"),
+        _any_of("temp diam durchm heat heiz chauff"),
+        20,
+    ),
+    signals.MELT_TEMPERATURE: Role(
+        _any_of("temp"),
+        _any_of(_MELT),
+        _any_of("barrel zylinder fourreau water wasser oil motor moteur hopper feeder", "eau"),
+        400,
+        re.compile(r"(^|/)MeltTemperatureZones/[^/]+/ActualValue$"),
+    ),
+    signals.OUTER_DIAMETER: Role(
+        _DIAMETER,
+        _any_of("outer aussen exter laser tube rohr", "od x"),
+        _any_of(_NOT_OUTER, "y"),
+        100,
+    ),
+    signals.OUTER_DIAMETER_Y: Role(_DIAMETER, _any_of("", "y"), _any_of(_NOT_OUTER), 100),
+    signals.LINE_SPEED: Role(
+        _SPEED,
+        _any_of(f"{_HAUL_OFF} line_speed linien vitesse_(de_)?ligne"),
+        _any_of(f"screw schneck main_drive {_AUXILIARY}", "vis"),
+        200,
+        re.compile(r"(^|/)Drives/[^/]+/Speed/ActualValue$"),
+    ),
+    PRESSURE: Role(
+        _any_of("pressure druck pression", "press? pres"),
+        _any_of(
+            f"{_MELT} {_DIE} head kopf tete barrel zylinder fourreau screen sieb filtre",
+            "die",
+        ),
+        _any_of(
+            "vacuum vakuum luft water wasser hydraul pneumat huile diff delta cool kuhl kuehl",
+            "air oil oe?l oe?ldruck eau vide",
+        ),
+        1000,
+        re.compile(r"(^|/)MeltPressureZones/[^/]+/ActualValue$"),
+    ),
+}
+SUGGESTIONS = {
+    HEARTBEAT: _any_of("heart_beat watch_dog life_(bit|sign|counter) lebens bit_de_vie mot_de_vie"),
+    PRODUCT: _any_of("recipe rezept recette artikel article", "product produkt produit"),
+}
+NOT_A_MEASUREMENT = _any_of(
+    "setpoint soll consigne target limit grenz seuil alarm warn toleran offset recomm vorgabe "
+    "maxim minim nominal rated",
+    "set sp min max hi lo high low cmd ref status state etat true gain scale nenn\\w*",
+)
+A_MEASUREMENT = _any_of("actual istwert mesure measured", "ist act pv")
+AFTER_SCREEN = _any_of(f"{_DIE} after_screen nach_sieb apres_filtre post_screen", "die")
+FILLER = _any_of("", "pressure druck pression actual value ist istwert mesure act pv zone r")
