@@ -48,7 +48,7 @@ def _flow_card(model: FlowModel) -> ModelCard:
         ["Speeds left out", _figure(held_out.speeds)],
         ["Materials left out", _figure(held_out.materials)],
     ]
-    notes = [f"Law: {model.law.kind}. Materials: {', '.join(model.materials)}."]
+    notes = [f"95% interval ±{model.uncertainty:.1%} on {', '.join(model.materials)}"]
     return _card("Flow", model.provenance, notes, errors)
 
 

@@ -73,7 +73,11 @@ class OperatorPage:
         ):
             app.add_routes(part.routes())
         self._runner = web.AppRunner(
-            app, access_log=None, keepalive_timeout=IDLE_CONNECTION_S, shutdown_timeout=0.2
+            app,
+            access_log=None,
+            handler_cancellation=True,
+            keepalive_timeout=IDLE_CONNECTION_S,
+            shutdown_timeout=0.2,
         )
 
     @property

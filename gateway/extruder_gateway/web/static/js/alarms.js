@@ -14,8 +14,14 @@ export const symbol = (priority) =>
     svg("text", { x: 10, y: priority === 2 ? 16 : 14 }, priority),
   );
 
-export const titleOf = ({ kind, subject }) =>
-  words(kind) + (subject && `: ${subject.replaceAll("_", " ")}`);
+export function titleOf({ kind, subject }) {
+  const isOurName = kind === "OutOfTolerance" || kind === "InputFailed";
+  return words(kind) + (subject && `: ${isOurName ? words(subject).toLowerCase() : subject}`);
+}
+
+// Without the subject, which the title already names.
+export const reasonOf = ({ subject, message }) =>
+  message.startsWith(`${subject}: `) ? message.slice(subject.length + 2) : message;
 
 export const sounding = (alarms) => alarms.filter((alarm) => alarm.shelved_until == null);
 
@@ -40,10 +46,10 @@ export function alarmBanner({ alarms, stale, waiting }) {
   const [first, ...others] = sounding(alarms);
   if (!first) return calm(stale || waiting ? "Alarms unknown" : shelvedOrNone(alarms.length));
   const unseen = others.filter((alarm) => !alarm.acknowledged).length;
-  const more = unseen ? `+${others.length} (${unseen} new)` : `+${others.length}`;
+  const more = `+${others.length}` + (first.acknowledged && unseen ? ` (${unseen} new)` : "");
   return alarmRow(
     first,
-    (stale ? "Last known: " : "") + first.message,
+    (stale ? "Last known: " : "") + reasonOf(first),
     others.length > 0 && button(more, { "data-reveal": "alarms", title: "Show all alarms" }),
     acknowledgeButton(first, stale),
   );
@@ -57,7 +63,7 @@ export const alarmList = ({ alarms, stale, waiting, time }) => [
   alarms.map((alarm) =>
     alarmRow(
       alarm,
-      alarm.message,
+      reasonOf(alarm),
       html("small", {}, timesOf(alarm, time)),
       alarm.may_shelve && shelveButton(alarm, stale),
       acknowledgeButton(alarm, stale),

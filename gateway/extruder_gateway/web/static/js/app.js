@@ -17,19 +17,21 @@ const SESSION_CHECK_MS = 60000;
 
 let plant, line, view, stream, retry;
 let cycle = NOTHING;
-let opening = 0;
+let opening = null;
 
+// The stream before stays on until the next begins, so that something always watches the age.
 async function open() {
-  const turn = ++opening;
+  const turn = (opening = {});
   clearTimeout(retry);
-  stream?.close();
   try {
     const found = await describe();
-    if (turn === opening) start(...found);
+    if (turn !== opening) return;
+    opening = null;
+    start(...found);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     if (turn !== opening) return;
-    goStale();
+    if (!stream) goStale();
     retry = setTimeout(open, RETRY_MS);
   }
 }
@@ -46,11 +48,12 @@ function start(newPlant, newLine) {
   if (plant && plant.version !== newPlant.version) return location.reload();
   if (line?.name !== newLine?.name) {
     closeDialog();
-    cycle = NOTHING;
+    cycle = { ...NOTHING, stale: cycle.stale };
     window.scrollTo(0, 0);
   }
   [plant, line] = [newPlant, newLine];
-  cycle = { ...cycle, values: {} };
+  cycle = { ...cycle, values: {}, waiting: true };
+  byId("overview").replaceChildren();
   byId("line").hidden = !line;
   byId("overview").hidden = Boolean(line);
   view?.close();
@@ -59,13 +62,18 @@ function start(newPlant, newLine) {
   showAccount(plant, line, session);
   render();
   const query = line ? `?${new URLSearchParams({ line: line.name })}` : "";
+  stream?.close();
   stream = new Stream(`api/stream${query}`, receive, goStale);
 }
 
 function receive(next) {
   // After a reload or a restart, the lines and their signals may be others.
-  if (next.revision !== plant.revision) return void open();
-  cycle = { values: {}, alarms: [], ...next, stale: false, received: Date.now() };
+  if (next.revision === plant.revision) {
+    cycle = { values: {}, alarms: [], ...next, stale: false, received: Date.now() };
+  } else {
+    cycle = { ...cycle, values: {}, waiting: true };
+    if (!opening) open();
+  }
   render();
 }
 

@@ -14,11 +14,12 @@ const KEYS = {
   dashed: ["Estimate", () => stroke("key-estimated")],
   band: ["95% interval", () => patch("key-band")],
   substituted: ["Reading not used", () => patch("key-substituted")],
-  dotted: ["Limit", () => stroke("key-limit")],
 };
 
-export const legend = (...names) =>
-  names.filter(Boolean).map((name) => {
-    const [label, draw] = KEYS[name];
-    return html("span", {}, svg("svg", { viewBox: "0 0 20 14" }, draw()), label);
-  });
+const key = (label, draw) => html("span", {}, svg("svg", { viewBox: "0 0 20 14" }, draw()), label);
+
+export const legend = (...names) => names.filter(Boolean).map((name) => key(...KEYS[name]));
+
+// With its figures, since a limit far from the curve lies outside the plot.
+export const limitKey = (limits) =>
+  limits.length > 0 && key(`Limit ${limits.join(" to ")}`, () => stroke("key-limit"));

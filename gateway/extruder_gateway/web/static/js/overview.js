@@ -1,26 +1,26 @@
 // All lines on one screen.
 
-import { alarmRow, calm, titleOf } from "./alarms.js";
+import { alarmRow, calm, reasonOf } from "./alarms.js";
 import { byId, html, show } from "./dom.js";
 import { bestOf, readout, valueOf } from "./readout.js";
 
 export const lineAddress = (name) => `#/line/${encodeURIComponent(name)}`;
 
-export function showOverview({ lines = [], stale }) {
-  show(byId("overview"), lines.map((line) => tile(line, stale ? {} : line.values)));
+export function showOverview({ lines = [], stale, waiting }) {
+  show(byId("overview"), lines.map((line) => tile(line, stale || waiting ? {} : line.values)));
   const alarmed = lines.filter((line) => line.alarm);
   const [worst] = alarmed.sort((one, other) => other.alarm.severity - one.alarm.severity);
-  show(byId("banner"), worst ? banner(worst, alarmed.length, stale) : noAlarms(lines, stale));
+  show(byId("banner"), worst ? banner(worst, alarmed.length, stale) : noAlarms(lines, stale || waiting));
 }
 
-const noAlarms = (lines, stale) =>
-  calm(stale || lines.length === 0 ? "Alarms unknown" : `No alarms on ${lines.length} lines`);
+const noAlarms = (lines, unknown) =>
+  calm(unknown ? "Alarms unknown" : `No alarms on ${lines.length} lines`);
 
 const banner = ({ name, alarm }, count, stale) =>
   alarmRow(
     alarm,
-    `${stale ? "Last known: " : ""}${count} in alarm. Worst on ${name}: ${alarm.message}`,
-    html("a", { class: "button", href: lineAddress(name), title: titleOf(alarm) }, "Go to line"),
+    `${stale ? "Last known: " : ""}${count} in alarm. Worst on ${name}: ${reasonOf(alarm)}`,
+    html("a", { class: "button", href: lineAddress(name) }, "Go to line"),
   );
 
 const tile = ({ name, pressures, alarm, alarms }, values) =>

@@ -10,6 +10,7 @@ const LOOKS = {
   substitute: { before: "≈", after: "", mark: "ESTIMATE" },
   entered: { before: "", after: "", mark: "ENTERED" },
   calculated: { before: "≈", after: "", mark: "" },
+  uncertain: { before: "≈", after: "?", mark: "" },
   missing: { before: "", after: "", mark: "" },
 };
 
@@ -38,10 +39,8 @@ function lookOfBest(values, pressure) {
   return status === "Good" && healthy ? "measured" : "doubted";
 }
 
-export function calculated(values, name, decimals) {
-  const result = reading("calculated", valueOf(values, name), decimals);
-  return isUncertain(values, name) ? { ...result, mark: "UNCERTAIN" } : result;
-}
+export const calculated = (values, name, decimals) =>
+  reading(isUncertain(values, name) ? "uncertain" : "calculated", valueOf(values, name), decimals);
 
 export const figure = ({ look, text }) => html("span", { class: `value ${look}` }, text);
 

@@ -11,7 +11,7 @@ export function column(pressure, x, plan, y) {
   const half = Math.min(1.2 * unit, 0.2 * pitch);
   const left = x - pitch / 2;
   const letters = Math.floor(pitch / (0.62 * unit));
-  const mark = pitch > 6 * unit ? best.mark : SHORT_MARKS[best.look];
+  const mark = markOf(pressure, pitch / unit);
   return svg(
     "g",
     { "data-trend": name, "data-look": best.look, class: alarm && `priority-${alarm.priority}` },
@@ -22,25 +22,34 @@ export function column(pressure, x, plan, y) {
     svg("text", { class: `value ${best.look}`, x, y: 1.4 * unit + 0.87 * numberSize, "font-size": sizeOf(best, plan) }, best.text),
     mark && svg("text", { class: `mark ${best.look}`, x, y: 2.2 * unit + numberSize }, mark),
     svg("path", { class: "stem", d: `M${x} ${floor}V${plan.axis}` }),
-    best.number == null ? cross(x, floor - 8) : bar(best, x, half, floor, y),
+    best.number != null && bar(best, x, half, floor, y, limit),
+    best.number == null && pressure.failed && cross(x, floor - 8),
     limit != null && limitMark(limit, x, half, y(limit), plan),
     estimateMark(pressure, x + half + 0.5 * unit, y),
   );
 }
 
+function markOf({ best, uncertainty }, room) {
+  const reach = best.look === "substitute" && uncertainty != null ? ` ±${Math.ceil(uncertainty)}` : "";
+  const long = best.mark + reach;
+  const short = SHORT_MARKS[best.look] ?? "";
+  return [long, short + reach, short].find((text) => 0.6 * text.length < room) ?? short;
+}
+
 // Three bold digits fill a column. Slanted ones are narrower.
 const sizeOf = ({ text, look }, { numberSize }) =>
-  numberSize * Math.min(1, (look === "substitute" ? 3.4 : 3.2) / text.length);
+  numberSize * Math.min(1, (look === "substitute" ? 3.45 : 3.2) / text.length);
 
 const cross = (x, y) => svg("path", { class: "cross", d: `M${x - 6} ${y - 6}l12 12m0-12-12 12` });
 
-function bar({ look, number }, x, half, floor, y) {
+function bar({ look, number }, x, half, floor, y, limit) {
+  const over = limit != null && number > limit ? " over" : "";
   const height = Math.max(2, floor - y(number));
-  return svg("rect", { class: `bar ${look}`, x: x - half, y: floor - height, width: 2 * half, height });
+  return svg("rect", { class: `bar ${look}${over}`, x: x - half, y: floor - height, width: 2 * half, height });
 }
 
 const limitMark = (limit, x, half, y, { unit }) => [
-  svg("path", { class: "limit", d: `M${x - half - 4} ${y}h${2 * half + 8}` }),
+  ["limit-edge", "limit"].map((kind) => svg("path", { class: kind, d: `M${x - half - 4} ${y}h${2 * half + 8}` })),
   svg("text", { class: "caption limit-value", x, y: y - 0.3 * unit }, fixed(limit, 0)),
 ];
 

@@ -19,19 +19,21 @@ export class Drawing {
     show(byId("legend"), line.pressures.length > 0 && legend("bar", "hatchedBar", "whisker", "limit"));
   }
 
-  show({ values, alarms }) {
+  show({ values, alarms, stale }) {
     const host = byId("drawing");
     const pressures = this.line.pressures.map((pressure) => ({
       ...pressure,
       best: bestOf(values, pressure.name),
       estimate: valueOf(values, `${pressure.name}.Estimated`),
       uncertainty: valueOf(values, `${pressure.name}.Uncertainty`),
+      failed: ["Failure", "CheckFunction"].includes(valueOf(values, `${pressure.name}.Health`)),
       alarm: sounding(alarms).find((alarm) => alarm.subject === pressure.name),
     }));
     const plan = planOf(host, pressures, this.line.has_tube);
     const top = this.#fitScale(pressures);
     const y = (bar) => plan.floor - Math.min(1.03, Math.max(0, bar / top)) * (plan.floor - plan.ceiling);
     const clogging = sounding(alarms).some((alarm) => alarm.kind === "ScreenClogging");
+    const blind = stale ? "Not live" : valueOf(values, "State") === "Disconnected" && "No readings from the PLC";
     show(
       host,
       svg(
@@ -41,6 +43,7 @@ export class Drawing {
         profile(pressures, plan, y),
         pressures.map((pressure, index) => column(pressure, plan.centres[index], plan, y)),
         machine(plan, { tube: this.line.has_tube, clogging }),
+        blind && svg("text", { class: "blind", x: (plan.start + plan.die) / 2, y: plan.floor - plan.unit }, blind),
       ),
     );
   }
@@ -69,7 +72,7 @@ function planOf(host, pressures, tube) {
   const die = width - after;
   const pitch = (die - nose - start) / count;
   const axis = host.clientHeight - 2.6 * unit;
-  const numberSize = Math.min(2.8 * unit, pitch / 2.5);
+  const numberSize = Math.min(2.8 * unit, pitch / 2.65);
   return {
     unit, roomy, width, start, die, pitch, axis, numberSize,
     height: host.clientHeight,

@@ -2,7 +2,7 @@
 
 import { button, html, svg } from "../dom.js";
 import { fixed, sentence } from "../format.js";
-import { calculated, figure, readout, tag, valueOf } from "../readout.js";
+import { calculated, figure, isUncertain, readout, valueOf } from "../readout.js";
 
 export const DIMENSIONS = [
   { name: "WeightPerMetre", label: "Weight", decimals: 1 },
@@ -19,7 +19,9 @@ const FIGURES = [
 export function product(line, { values, stale }) {
   if (!line.has_flow) return null;
   const names = [valueOf(values, "product.Name"), valueOf(values, "product.Material")];
-  const reason = valueOf(values, "tube.Reason") || valueOf(values, "flow.Reason");
+  const connected = valueOf(values, "State") !== "Disconnected";
+  const reason = connected && (valueOf(values, "tube.Reason") || valueOf(values, "flow.Reason"));
+  const uncertain = isUncertain(values, "tube.WeightPerMetre") || isUncertain(values, "flow.Mass");
   // A first figure with no model comes from a catch, which needs no laser and no line speed.
   const sample = line.has_tube && line.has_flow_model ? "EnterWeighedLength" : "EnterTimedCatch";
   return [
@@ -37,7 +39,7 @@ export function product(line, { values, stale }) {
         readout(label, calculated(values, name, decimals), line.units[name], { "data-trend": name }),
       ),
     ),
-    reason && html("p", { class: "quiet" }, `${sentence(reason)}.`),
+    reason && html("p", { class: "reason" }, uncertain && html("span", { class: "tag" }, "UNCERTAIN"), ` ${sentence(reason)}.`),
   ];
 }
 
@@ -53,8 +55,9 @@ function gauge({ name, label, decimals }, units, values) {
     html(
       "div",
       { class: "reading" },
-      html("div", {}, label, " ", verdict && html("span", { class: "tag verdict" }, verdict), " ", tag(shown)),
-      html("div", {}, figure(shown), html("small", {}, reach != null && ` ±${fixed(reach, decimals)}`, ` ${units[`tube.${name}`]}`)),
+      html("div", {}, label, " ", verdict && html("span", { class: "tag verdict" }, verdict)),
+      figure(shown),
+      html("small", {}, reach != null && [`±${fixed(reach, decimals)}`, html("br")], units[`tube.${name}`]),
     ),
     limited && scale(shown.number, reach ?? 0, low, high, decimals),
   );

@@ -27,12 +27,12 @@ export function transducers(line, { values, stale }) {
           "tr",
           {},
           html("th", { colspan: 2 }, "Health"),
-          html("th", { class: "right" }, "Reading"),
+          html("th", { class: "right" }, "Reading, bar"),
           html("th", { class: "right wide-only" }, "Model, bar"),
           html("td"),
         ),
       ),
-      html("tbody", {}, line.pressures.map((pressure) => row(pressure.name, values, stale))),
+      line.pressures.map((pressure) => row(pressure.name, values, stale)),
     ),
   ];
 }
@@ -44,11 +44,11 @@ function row(name, values, stale) {
   const uncertainty = valueOf(values, `${name}.Uncertainty`);
   // Without a reading, nothing is known to be normal.
   const known = health && (health !== "Normal" || measured != null);
-  return html(
+  const cells = html(
     "tr",
-    { "data-transducer": name },
+    {},
     html("th", { scope: "row" }, name),
-    html("td", {}, known ? badge(health) : NO_VALUE, reason && html("p", { class: "quiet" }, sentence(reason))),
+    html("td", {}, known ? badge(health) : NO_VALUE),
     html("td", { class: "right" }, figure(reading(health === "Normal" ? "measured" : "doubted", measured, 1))),
     html(
       "td",
@@ -58,6 +58,8 @@ function row(name, values, stale) {
     ),
     html("td", { class: "right" }, button("Service", { "data-service": name, disabled: stale })),
   );
+  const why = reason && html("tr", { class: "reason" }, html("td"), html("td", { colspan: 4 }, sentence(reason)));
+  return html("tbody", { "data-transducer": name }, cells, why);
 }
 
 function badge(health) {

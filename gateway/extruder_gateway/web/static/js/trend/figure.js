@@ -1,22 +1,25 @@
 // The trend as plotly's traces and layout. No text of a user's goes in here: plotly reads markup.
 
 import { localTime } from "../format.js";
-import { stretches } from "./series.js";
+import { SOURCES, stretches } from "./series.js";
 
 const INK = "#15181b";
 const QUIET = "#4f565e";
 const SUBSTITUTE = "#1450b4";
+// A limit further above the curve than this would only flatten it.
+const NEAR_LIMIT = 1.3;
 const GAP = [null, null];
 
 export function figureOf(subject, samples, [from, to], fontSize) {
   const { measured, estimated, uncertainty, source, limits, decimals } = subject;
   const traces = [
-    source && substituted(samples, source, (to - from) / 600),
+    source && substituted(samples, subject, (to - from) / 600),
     uncertainty && band(samples, estimated, uncertainty),
-    ...limits.map((limit) => trace([[from, limit], [to, limit]], { line: { color: INK, width: 1.5, dash: "2px,4px" } })),
     estimated && curve(samples, estimated, "Estimate ≈", decimals, { color: QUIET, width: 2, dash: "7px,4px" }, middle),
     measured && curve(samples, measured, "Reading ", decimals, { color: INK, width: 1.5 }, extremes),
   ];
+  const dotted = { line: { color: INK, width: 1.5, dash: "2px,4px" } };
+  const limitLines = limits.map((limit) => trace([[from, limit], [to, limit]], dotted));
   const axis = { gridcolor: "#dcdee1", linecolor: "#7b828a", showline: true, zeroline: false, fixedrange: true };
   const layout = {
     margin: { l: 3.4 * fontSize, r: 8, t: 4, b: 1.6 * fontSize },
@@ -30,7 +33,7 @@ export function figureOf(subject, samples, [from, to], fontSize) {
     yaxis: { ...axis, range: rangeOf(traces, subject), exponentformat: "none" },
     yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },
   };
-  return { data: traces.filter(Boolean), layout, config: { displayModeBar: false, responsive: true } };
+  return { data: [...traces.filter(Boolean), ...limitLines], layout, config: { displayModeBar: false, responsive: true } };
 }
 
 const tickFormat = (span) => (span <= 300 ? "%H:%M:%S" : span <= 86400 ? "%H:%M" : "%e %b");
@@ -71,20 +74,24 @@ function band(samples, estimated, uncertainty) {
   return trace(points, { fill: "toself", fillcolor: "#d3d6da", line: { width: 1, color: "#d3d6da" } });
 }
 
-function substituted(samples, source, pad) {
-  const points = stretches(samples, (sample) => sample[source]?.[1] > 0).flatMap((stretch) => {
+function substituted(samples, { source, measured }, pad) {
+  // With no reading and no estimate, the gap says it all.
+  const replaced = (sample) => sample[source]?.includes(SOURCES.Estimated) || (sample[source]?.[1] > 0 && sample[measured]);
+  const points = stretches(samples, replaced).flatMap((stretch) => {
     const [start, end] = [stretch[0].time - pad, stretch.at(-1).time + pad];
     return [[start, 0], [start, 1], [end, 1], [end, 0], GAP];
   });
-  const fillpattern = { shape: "/", size: 9, solidity: 0.12, fgcolor: SUBSTITUTE, fgopacity: 0.6 };
+  const fillpattern = { shape: "/", size: 9, solidity: 0.08, fgcolor: SUBSTITUTE, fgopacity: 0.6 };
   return trace(points, { yaxis: "y2", fill: "toself", fillcolor: "transparent", fillpattern, line: { width: 0 } });
 }
 
 // Never so narrow that noise fills the plot and looks like trouble.
-function rangeOf(traces, { narrowest }) {
+function rangeOf(traces, { narrowest, limits }) {
   const values = traces.flatMap((one) => (one && !one.yaxis ? one.y : [])).filter((y) => y != null);
   if (values.length === 0) return [0, narrowest];
+  const peak = Math.max(...values);
+  values.push(...limits.filter((limit) => limit < NEAR_LIMIT * peak));
   const [low, high] = [Math.min(...values), Math.max(...values)];
-  const half = 0.56 * Math.max(high - low, narrowest, 0.04 * Math.abs(high));
+  const half = 0.56 * Math.max(high - low, narrowest, 0.15 * Math.abs(high));
   return [(low + high) / 2 - half, (low + high) / 2 + half];
 }

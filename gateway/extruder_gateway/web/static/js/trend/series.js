@@ -4,7 +4,7 @@ import { valueOf } from "../readout.js";
 
 // A longer silence between two cycles is drawn as a gap.
 const GAP_S = 3.5;
-const SOURCES = { Measured: 0, Estimated: 1, Unavailable: 2 };
+export const SOURCES = { Measured: 0, Estimated: 1, Unavailable: 2 };
 
 export function samplesOf(names, history, cycles, from) {
   const samples = [];
@@ -16,7 +16,7 @@ export function samplesOf(names, history, cycles, from) {
   const last = stored.findLastIndex((_, index) => hasData(index));
   for (let index = 0; index <= last; index++) {
     const [low, high] = [history.low, history.high];
-    add(stored[index] + width / 2, (n) => (high[n][index] == null ? null : [low[n][index], high[n][index]]));
+    add(Math.min(stored[index] + width / 2, history.asked), (n) => (high[n][index] == null ? null : [low[n][index], high[n][index]]));
   }
   let reach = last < 0 ? -Infinity : stored[last] + width;
   const storedUntil = Math.min(reach, history?.asked ?? -Infinity) - GAP_S;

@@ -3,7 +3,7 @@
 import { Refusal, get, linePath } from "../api.js";
 import { button, byId, html, show } from "../dom.js";
 import { localTime } from "../format.js";
-import { legend } from "../legend.js";
+import { legend, limitKey } from "../legend.js";
 import { figureOf } from "./figure.js";
 import { plotly } from "./plotly.js";
 import { samplesOf } from "./series.js";
@@ -34,7 +34,7 @@ export class Trend {
     const menu = byId("trend-subject");
     menu.replaceChildren(...this.subjects.map((s) => html("option", { value: s.name }, s.label)));
     menu.onchange = () => this.choose(menu.value);
-    byId("trend-spans").onclick = ({ target }) => this.#press(target.dataset);
+    byId("trend-spans").onclick = byId("trend-pages").onclick = ({ target }) => this.#press(target.dataset);
     window.Plotly?.purge(byId("trend-plot"));
     this.subject = this.subjects.find((s) => s.limits({}).length > 0) ?? this.subjects[0];
     this.choose(choice.subject);
@@ -127,13 +127,17 @@ export class Trend {
       Object.entries(SPANS).map(([label, span]) =>
         button(label, { "data-span": span, "aria-pressed": String(span === choice.span) }),
       ),
+    );
+    show(
+      byId("trend-pages"),
       button("‹", { "data-page": -1, "aria-label": "Earlier" }),
       button("›", { "data-page": 1, "aria-label": "Later", disabled: !past }),
     );
     show(
       byId("trend-legend"),
       past && html("strong", { class: "tag" }, `NOT LIVE: UNTIL ${localTime(this.#end)}`),
-      legend(measured && "solid", estimated && "dashed", uncertainty && "band", source && "substituted", this.#limits().length > 0 && "dotted"),
+      legend(measured && "solid", estimated && "dashed", uncertainty && "band", source && "substituted"),
+      limitKey(this.#limits()),
       this.#problem && html("strong", {}, this.#problem),
     );
   }
