@@ -47,10 +47,7 @@ def plain(text: str) -> str:
 def is_moment(text: str) -> bool:
     """A date, a time of day, or both."""
     match = MOMENT.fullmatch(plain(text))
-    if match is None or not (match["date"] or match["clock"]):
-        return False
-    # 1.234.567 and 1 234.5 are numbers.
-    return bool(match["clock"]) or not (is_number(text) and " " in plain(text))
+    return match is not None and any(match.groups())
 
 
 def is_number(text: str) -> bool:

@@ -29,7 +29,8 @@ class Grid:
         if start.startswith(SIGNATURES):
             self._file = Workbook(path, options.sheet)
         else:
-            self._file = TextFile(path, start, len(start) < START_BYTES, options.encoding)
+            is_whole = len(start) < START_BYTES
+            self._file = TextFile(path, start, is_whole, options.encoding, is_log)
         width = max(map(len, self._file.top), default=0)
         if width > COLUMN_LIMIT:
             raise UserError(f"{path}: more columns than the limit of {COLUMN_LIMIT}. Export fewer.")

@@ -1,5 +1,6 @@
 """Which columns hold times, values and flags: wide form, long form, or a time for each tag."""
 
+import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -17,6 +18,7 @@ _TAG_NAMES = {
 }
 _VALUE_NAMES = {"value", "varvalue", "tagvalue", "val", "reading", "wert", "messwert", "valeur"}
 _UNIT_NAMES = {"unit", "units", "uom", "engunits", "einheit", "unité"}
+_UNIX_OR_SPREADSHEET_TIME = re.compile(r"[12]\d{9}(\d{3})*([.,]\d+)?|[345]\d{4}[.,]\d{4,}")
 
 
 class Content(Enum):
@@ -84,7 +86,19 @@ class _Column:
 
     @property
     def is_numeric_time(self) -> bool:
-        return self.content is Content.NUMBER and TIME_NAME.fullmatch(self.key) is not None
+        is_named = TIME_NAME.fullmatch(self.key) is not None
+        return self.content is Content.NUMBER and (
+            is_named or (self.index == 0 and self.counts_since_1970)
+        )
+
+    @property
+    def is_named_in_letters(self) -> bool:
+        match = TIME_NAME.fullmatch(self.key)
+        return match is not None and match["letters"] is not None
+
+    @property
+    def counts_since_1970(self) -> bool:
+        return _UNIX_OR_SPREADSHEET_TIME.fullmatch(self.cells[-1]) is not None
 
 
 def find_layout(grid: Grid) -> Layout:
@@ -105,6 +119,10 @@ def _time_columns(grid: Grid, columns: list[_Column]) -> list[TimeColumns]:
         return [column for column in columns if column.content is content]
 
     numeric = [column for column in columns if column.is_numeric_time]
+    # "T" may as well be a temperature.
+    numeric = [c for c in numeric if not c.is_named_in_letters or c.counts_since_1970] or (
+        [] if holding(Content.DATE_AND_CLOCK) or holding(Content.CLOCK) else numeric
+    )
     stamps, clocks = holding(Content.DATE_AND_CLOCK), holding(Content.CLOCK)
     days = [column for column in numeric if column.key in ("date", "datum", "fecha")]
     dates = holding(Content.DATE) + days
@@ -128,7 +146,7 @@ def _time_columns(grid: Grid, columns: list[_Column]) -> list[TimeColumns]:
     if dates and (fractions := [column for column in numeric if column not in dates]):
         return [TimeColumns(fractions[0].index, True, date=dates[0].index)]
     if numeric:
-        alike = [column for column in numeric if column.key == numeric[0].key]
+        alike = [column for column in numeric if column.name == numeric[0].name]
         return [TimeColumns(c.index, True, _time_unit(grid, c)) for c in alike]
     if len(columns) > 2 and {column.name for column in columns[:-1:2]} == {"Name"}:
         # TwinCAT Scope heads each tag's milliseconds so.

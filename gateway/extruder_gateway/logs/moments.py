@@ -29,7 +29,7 @@ _UNIT_S = {"ms": 1e-3, "s": 1, "sec": 1, "seconds": 1, "min": 60, "minutes": 60}
 _UNIT_S |= {"h": HOUR_S, "hours": HOUR_S}
 _ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2}
 _ZONE_HOURS |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
-_ISO_WITHOUT_ZONE = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?"
+_ISO_START = r"\d{4}-\d\d-\d\d[T ]\d\d:"
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,9 @@ def _settle(readings: dict[DateOrder, Floats], witness: Floats | None) -> list[D
 
 def _from_iso(texts: "pd.Index[str]") -> Moments | None:
     """The commonest spelling, ten times faster than the general way."""
-    if len(texts) == 0 or not re.match(_ISO_WITHOUT_ZONE, texts[0]):
+    if len(texts) == 0 or not re.match(_ISO_START, texts[0]):
+        return None
+    if min(map(len, texts.tolist())) < len("2026-03-04 06:00:00"):
         return None
     try:
         times = pd.to_datetime(texts, format="ISO8601")

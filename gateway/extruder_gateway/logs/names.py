@@ -11,7 +11,7 @@ from extruder_gateway.errors import UserError
 _BRACKETED = re.compile(r"(.*?)\s*(?:\[([^\[\]]*)\]|\(([^()]*)\))")
 TIME_NAME = re.compile(
     r"(elapsed|local|utc|unix|epoch|sample|log|source)?"
-    r"(t|ts|time|date|datetime|dateandtime|timestamp|timestring|epoch|elapsed|seconds|zeit"
+    r"((?P<letters>t|ts)|time|date|datetime|dateandtime|timestamp|timestring|epoch|elapsed|seconds|zeit"
     r"|uhrzeit|zeitstempel|datum|horodatage|temps|heure|fecha|hora|tiempo|tempo|ora|tijd)"
     r"(utc|local|unix)?(?P<unit>s|sec|seconds|ms|min|minutes|h|hours)?"
 )

@@ -19,13 +19,17 @@ from extruder_gateway.logs.cells import TOP_ROWS, Cells, is_value
 # In order of preference, where two split a file equally well.
 SEPARATORS = "\t;,|"
 SEPARATOR_SAMPLE_LINES = 60
+ROW_LIMIT = 10_000_000
+CELL_LIMIT = 100_000_000
 # These would otherwise send a column of numbers down the slow path for text.
 _NOT_NUMBERS = ["", "NaN", "nan", "NULL", "null"]
 
 
 class TextFile:
-    def __init__(self, path: Path, start: bytes, is_whole: bool, encoding: str | None) -> None:
-        self.path = path
+    def __init__(
+        self, path: Path, start: bytes, is_whole: bool, encoding: str | None, is_log: bool
+    ) -> None:
+        self.path, self._is_log = path, is_log
         if not is_whole:
             # At a line's end and an even length, so that no character is cut in two.
             end = max(start.rfind(b"\n"), start.rfind(b"\r"), 0)
@@ -52,12 +56,14 @@ class TextFile:
         self, skip: int, width: int, columns: Collection[int], texts: Collection[int], mark: str
     ) -> dict[int, Cells]:
         """The cells below the first `skip` rows. Columns in `texts` stay as they were typed."""
+        most_rows = min(ROW_LIMIT, CELL_LIMIT // len(columns))
         with self._open() as file, warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             deque(itertools.islice(self._split(file, self.separator), skip), 0)
             try:
                 table = pd.read_csv(
-                    _Headed(self.separator.join(map(str, range(width))) + "\n", file),
+                    _Feed(file, self.separator, width, self._is_log),
+                    nrows=most_rows + 1,
                     sep=self.separator,
                     usecols=list(columns),
                     index_col=False,
@@ -70,6 +76,11 @@ class TextFile:
                 )
             except (pd.errors.ParserError, UnicodeError) as error:
                 raise self._malformed(error) from error
+        if len(table) > most_rows:
+            raise UserError(
+                f"{self.path}: more than the limit of {ROW_LIMIT:,} rows, or {CELL_LIMIT:,} cells "
+                "in the columns to read. Export fewer tags or a shorter time."
+            )
         table.index += skip + 1
         return {column: table[str(column)] for column in columns}
 
@@ -101,12 +112,19 @@ class TextFile:
         )
 
 
-class _Headed(io.TextIOBase):
-    """Gives pandas a header of our own, which fixes the number of columns."""
+class _Feed(io.TextIOBase):
+    """Gives pandas the rows under a header of our own, which fixes the number of columns."""
 
-    def __init__(self, header: str, file: TextIO) -> None:
-        self._header, self._file = header, file
+    def __init__(self, file: TextIO, separator: str, width: int, is_log: bool) -> None:
+        self._file, self._separator, self._is_log = file, separator, is_log
+        self._header = separator.join(map(str, range(width))) + "\n"
 
     def read(self, size: int | None = -1, /) -> str:
+        text = (self._file.read(size or -1) + self._file.readline()).replace("\0", "")
+        above, _, unfinished = text.rpartition("\n")
+        cells_above = above.rpartition("\n")[2].count(self._separator)
+        if self._is_log and unfinished and unfinished.count(self._separator) < cells_above:
+            # The logger was stopped in mid-line, so 15 may be the start of 155.
+            text = above + "\n" + unfinished.rpartition(self._separator)[0]
         header, self._header = self._header, ""
-        return header + self._file.read(size or -1).replace("\0", "")
+        return header + text

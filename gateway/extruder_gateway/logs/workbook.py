@@ -4,7 +4,7 @@ import datetime as dt
 import re
 import zipfile
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -33,9 +33,9 @@ class Workbook:
                 _refuse_oversized(path)
             with (
                 path.open("rb") as file,
-                CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book,
+                CalamineWorkbook.from_filelike(file) as book,
             ):
-                self.sheet, self._rows = _pick_sheet(path, book, sheet)
+                self._rows = _pick_sheet(path, book, sheet)
         except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
             raise UserError(
                 f"{path}: this is not a workbook that can be read ({error}). "
@@ -68,19 +68,19 @@ def _text(cell: object) -> str:
 
 def _pick_sheet(
     path: Path, book: CalamineWorkbook, wanted: str | None
-) -> tuple[str, list[list[object]]]:
+) -> Sequence[Sequence[object]]:
     if wanted is None:
         shown = (s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
         names = list(shown)
     else:
         names = [name for name in book.sheet_names if folded(name) == folded(wanted)]
-    sheets = (book.get_sheet_by_name(name) for name in names)
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
     # A cover sheet or a page of notes is no table.
     tables = [s for s in sheets if len(names) == 1 or (s.height > 1 and s.width > 1)]
     if len(tables) != 1:
         listed = ", ".join(map(quoted, book.sheet_names))
         raise UserError(f"{path}: pick one of the workbook's sheets with --sheet: {listed}.")
-    return tables[0].name, [list(row) for row in tables[0].to_python(skip_empty_area=False)]
+    return tables[0].to_python(skip_empty_area=False)
 
 
 def _refuse_oversized(path: Path) -> None:

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from extruder_gateway.errors import UserError
-from extruder_gateway.logs import grid
+from extruder_gateway.logs import grid, text_file
 from extruder_gateway.logs.log import read_log
 from extruder_gateway.logs.options import DecimalMark, ReadOptions
 
@@ -148,3 +148,17 @@ def test_any_text_is_read_in_order_or_refused(tmp_path_factory, rows, separator)
     else:
         assert (np.diff(log.time_s) >= 0).all()
         assert all(len(log.column(name)) == len(log.time_s) for name in log.names)
+
+
+def test_value_in_a_last_line_that_was_cut_short_is_not_believed(read):
+    log = read(CLEAN + "2026-03-14 06:00:20,8")
+    np.testing.assert_array_equal(log.column("speed"), [80.5, 81, np.nan])
+    assert_clean(read(CLEAN + "2026-03-1"))
+    assert_clean(read(CLEAN.strip()))
+
+
+def test_log_past_the_row_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(text_file, "ROW_LIMIT", 2)
+    assert_clean(read(CLEAN))
+    with pytest.raises(UserError, match="limit of 2 rows"):
+        read(CLEAN + ROWS)

@@ -78,3 +78,17 @@ def test_other_stamps_in_a_wide_log_are_not_its_time(read):
     log = read("Batch start,time,a,Changed,b\n" + "\n".join(rows))
     assert np.diff(log.time_s).tolist() == [1, 1, 1]
     assert log.column("b").tolist() == [7] * 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "T,time\n220,06:00:00\n221,06:00:02\n",
+        "T,time\n220,0\n221,2\n",
+        "t,T\n0,220\n2,221\n",
+        "logged at,T\n1773511200,220\n1773511202,221\n",
+    ],
+)
+def test_temperature_named_t_is_no_time(read, text):
+    log = read(text)
+    assert (np.diff(log.time_s).tolist(), log.column("T").tolist()) == ([2], [220, 221])
