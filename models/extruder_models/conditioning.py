@@ -42,7 +42,7 @@ class Answers(NamedTuple):
         The estimate sides with the likeliest hypothesis, where an average would suit none. The
         interval still covers every other that the signals leave open.
         """
-        sharp = self.weights * self.weights
+        sharp = self.weights * self.weights * self.weights
         sharp /= sharp.sum(1, keepdims=True)
         estimates = (sharp * self.means).sum(1)
         reach = np.interp(self.weights, _WEIGHTS, _DEVIATIONS) * self.deviations

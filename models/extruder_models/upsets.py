@@ -60,20 +60,20 @@ def reach_of(relations: Relations, after_screen: Collection[str]) -> Reach:
     return Reach(np.where(barrel, shares, 1.0), learned or bool(as_one[barrel].all()))
 
 
-def followers(relations: Relations, after_screen: Collection[str]) -> dict[str, list[str]]:
-    """For each pressure, the others that would clearly show it rising."""
+def followers(relations: Relations, after_screen: Collection[str]) -> dict[str, dict[str, float]]:
+    """For each pressure, the others that would clearly show it rising, and by what share."""
     reach = reach_of(relations, after_screen)
     shares = dict(zip(relations.responses, reach.shares.tolist(), strict=True))
     shares.pop(CURRENT, None)
     enough = FOLLOWING_SHARE if reach.learned else FOLLOWING_SHARE_ASSUMED
     return {
-        name: [
-            other
+        name: {
+            other: min(its_share / max(share, 1e-3), 1.0)
             for other, its_share in shares.items()
             if other != name
             and its_share >= enough * share
             and (name in after_screen or other not in after_screen)
-        ]
+        }
         for name, share in shares.items()
     }
 
@@ -101,7 +101,7 @@ def hypotheses(relations: Relations, after_screen: Collection[str]) -> list[Hypo
         change, slack = np.append(change, clog), np.append(slack, 0.0)
         return np.outer(change, change) + np.diag(slack**2)
 
-    clogged_screen = pattern((share, share_slack), die=(-0.12, 0.1), motor=(0.03, 0.04), clog=1.0)
+    clogged_screen = pattern((share, share_slack), die=(-0.2, 0.12), motor=(0.03, 0.04), clog=1.0)
     blocked_die = pattern((share, share_slack), die=(1.35, 0.3), motor=(0.03, 0.04))
     stiffer_melt = pattern((1 - 0.6 * upstream, 0.08 + 0.4 * upstream), (1.0, 0.08), (0.75, 0.35))
     changed_feed = pattern((1 + 4.5 * upstream, 0.15 + 1.8 * upstream), (1.0, 0.1), (2.2, 1.0))

@@ -30,7 +30,7 @@ class Drive:
     entered_turns: float | None = None
     agreed_turns: float | None = None
     """The last mandrel setting that the pressures bore out."""
-    ignored_turns_s: float | None = None
+    new_turns_s: float | None = None
 
     def fit_to(self, signals: Mapping[str, Signal]) -> None:
         self.inputs = {name: self.inputs.get(name) or Input() for name in signals}

@@ -26,6 +26,7 @@ class Fault(StrEnum):
     NEVER_MOVED = auto()
     SPIKES = auto()
     AT_ODDS = auto()
+    LOST_BEAT = auto()
     HIGH_AT_STANDSTILL = auto()
 
 
@@ -43,6 +44,7 @@ HEALTH = {
     Fault.NEVER_MOVED: Health.OffSpec,
     Fault.SPIKES: Health.OffSpec,
     Fault.AT_ODDS: Health.OffSpec,
+    Fault.LOST_BEAT: Health.OffSpec,
     Fault.HIGH_AT_STANDSTILL: Health.OffSpec,
 }
 
@@ -74,9 +76,9 @@ class Findings:
                 del self.found[fault]
 
     @property
-    def may_agree_again(self) -> bool:
+    def only_disagrees(self) -> bool:
         """Whether all that speaks against it is that it disagreed."""
-        return self.found.keys() == {Fault.AT_ODDS}
+        return len(self.found) == 1 and Fault.AT_ODDS in self.found
 
     def worst(self) -> Fault | None:
         return next(fault for fault in HEALTH if fault in self.found) if self.found else None

@@ -1,6 +1,6 @@
 """A line's signals, and what each can possibly read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 SCREW_SPEED = "screw_speed"
 MOTOR_CURRENT = "motor_current"
@@ -21,14 +21,15 @@ class Signal:
     unit: str
     low: float
     high: float
+    span: float = field(init=False, repr=False)
+    possible: tuple[float, float] = field(init=False, repr=False)
 
-    @property
-    def span(self) -> float:
-        return self.high - self.low
-
-    @property
-    def possible(self) -> tuple[float, float]:
-        return self.low + LOWEST_POSSIBLE * self.span, self.low + HIGHEST_POSSIBLE * self.span
+    def __post_init__(self) -> None:
+        # Not properties, since every cycle reads them many times.
+        span = self.high - self.low
+        possible = (self.low + LOWEST_POSSIBLE * span, self.low + HIGHEST_POSSIBLE * span)
+        object.__setattr__(self, "span", span)
+        object.__setattr__(self, "possible", possible)
 
 
 @dataclass(frozen=True, slots=True)

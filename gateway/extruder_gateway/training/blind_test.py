@@ -75,7 +75,7 @@ def blanked_errors(
     results = (cycle.step(frame).values for frame in frames(run.time_s[kept], signals))
     shown = np.array([(values[best].value, values[width].value) for values in results], dtype=float)
 
-    scored = blind & np.isfinite(truth)
+    scored = blind & run.producing[kept] & np.isfinite(truth)
     errors = np.abs(shown[scored, 0] - truth[scored])
     return BlindErrors(
         rows=len(errors),

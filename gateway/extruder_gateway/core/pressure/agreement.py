@@ -12,16 +12,17 @@ from extruder_gateway.core.pressure.levels import Level, LevelKeeper
 from extruder_gateway.core.signals import Signal
 
 REFERENCE_S = 120.0
-# Minus the log density of a reading, given the others: about four standard deviations.
-SURPRISING = 5.0
+# Minus the log density of a reading, given the others: about 4.5 standard deviations, and rarer
+# than any upset.
+SURPRISING = 7.0
 # Suspects this close in surprise cannot be told apart.
 AS_LIKELY = 2.0
 # Too small to matter: as a share of the reading, and of the span. A zero moves between runs by
 # up to 2% of the span on real transducers, which counts where there is no fresh reference.
 SMALL_SHARE = 0.07
 SMALL_SPAN, SMALL_SPAN_BETWEEN_RUNS = 0.003, 0.025
-# A doubt lasts while the gap keeps this share of what raised it.
-DEADBAND = 0.6
+# A doubt lasts on less than it took to raise it: a share of the gap, and a head start in surprise.
+DEADBAND, ONCE_DOUBTED = 0.6, 4.0
 MOST_SUSPECTS = 2
 
 
@@ -62,11 +63,13 @@ def find_disagreements(
     small_span = SMALL_SPAN + SMALL_SPAN_BETWEEN_RUNS * math.sqrt(1 - memory**2)
     for _ in range(MOST_SUSPECTS):
         targets = [index for index, use in enumerate(candidates) if use]
-        if len(targets) < 2:
+        # With one pressure, drift cannot be told from a clog, wear or another lot.
+        if sum(candidates[: len(estimator.pressures)]) < 2:
             break
         answers, deviations = estimator.compare(now_s, targets, reference, candidates)
         implied, _ = answers.intervals()
         surprises = answers.surprise(deviations[targets]).tolist()
+        surprises = [s + ONCE_DOUBTED * doubted[i] for i, s in zip(targets, surprises, strict=True)]
         suspects = {}
         for index, surprise, change in zip(targets, surprises, implied.tolist(), strict=True):
             scale, own = estimator.scales[index], float(deviations[index])
@@ -75,8 +78,7 @@ def find_disagreements(
             expected = max(reading - gap, 0.1 * scale)
             small = (SMALL_SHARE + 0.3 * extrapolation) * expected
             small = max(small, small_span * signals[names[index]].span)
-            lenience = DEADBAND if doubted[index] else 1.0
-            if surprise > SURPRISING - 10 * (1 - lenience) and abs(gap) > lenience * small:
+            if surprise > SURPRISING and abs(gap) > (DEADBAND if doubted[index] else 1) * small:
                 suspects[index] = surprise, gap, gap / expected, abs(own) < abs(change) / 3
         if not suspects or max(s[0] for s in suspects.values()) < max(surprises) - AS_LIKELY:
             break

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from extruder_gateway.core.drive import Drive
 from extruder_gateway.core.faults import Fault
 from extruder_gateway.core.frame import NoReading, Reading
-from extruder_gateway.core.pressure import collapse, frozen, jumps, standstill
+from extruder_gateway.core.pressure import beat, collapse, frozen, jumps, standstill
 from extruder_gateway.core.pressure.estimator import Estimate, Estimator
 from extruder_gateway.core.pressure.load import Load, learn_usual, load_of, unmodelled_baseline
 from extruder_gateway.core.pressure.review import REVIEW_S, Review
@@ -29,6 +29,7 @@ class PressureMonitor:
         self._model = model = settings.pressure_model
         self._responses = model.relations.responses if model else {}
         self._unmodelled = [n for n in (*self._signals, MOTOR_CURRENT) if n not in self._responses]
+        self._noisy = [n for n, r in self._responses.items() if r.noisy and n in self._signals]
         self._estimator: Estimator | None = None
         if model is not None:
             after_screen = [name for name, signal in self._signals.items() if signal.after_screen]
@@ -120,6 +121,7 @@ class PressureMonitor:
                 transducer.stillness.rest()
             else:
                 self._watch_frozen(name, load, step_s)
+        self._watch_beats(speed_rpm, step_s)
 
     def _baselines(self, inputs: Mapping[str, Value]) -> dict[str, float]:
         speed_rpm = self.usual_rpm
@@ -181,9 +183,26 @@ class PressureMonitor:
         if expected is None and name in load.expected:
             usual = load.expected[name]
             expected = Estimate(usual, frozen.UNMODELLED_DOUBT * abs(usual))
-        noisy = name in self._responses and self._responses[name].noisy
+        noisy = name in self._noisy
         transducer, signal = self._state.transducers[name], self._signals[name]
         frozen.watch_frozen(transducer, signal, expected, step_s, noisy_in_training=noisy)
+
+    def _watch_beats(self, speed_rpm: float, step_s: float) -> None:
+        transducers = [self._state.transducers[name] for name in self._noisy]
+        for transducer in transducers:
+            reading, previous, findings = (
+                transducer.reading,
+                transducer.previous,
+                transducer.findings,
+            )
+            usable = transducer.is_evidence or findings.worst() in (Fault.AT_ODDS, Fault.LOST_BEAT)
+            if not usable or reading is None or previous is None or reading == previous:
+                continue
+            doubted = Fault.LOST_BEAT in findings.found
+            transducer.beat.update(reading, previous, speed_rpm, doubted=doubted)
+            if doubted or transducer.beat.recent_bar < beat.LOST * transducer.beat.usual_bar:
+                others = [t.beat for t in transducers if t is not transducer and t.is_evidence]
+                beat.judge_beat(transducer.beat, others, findings, step_s)
 
     def _watch_current(self, inputs: dict[str, Value], baselines: Mapping[str, float]) -> None:
         current, usual = self._drive.inputs.get(MOTOR_CURRENT), self._state.usual.get(MOTOR_CURRENT)
@@ -225,7 +244,7 @@ class PressureMonitor:
         for name in estimator.names:
             if name not in evidence:
                 sensor = state.transducers.get(name) or self._drive.inputs.get(name)
-                if sensor and sensor.reading is not None and sensor.findings.may_agree_again:
+                if sensor and sensor.reading is not None and sensor.findings.only_disagrees:
                     readings[name] = sensor.reading
         estimator.observe([baselines[name] for name in estimator.names], readings, step_s)
         healthy = tuple([name in evidence for name in estimator.names])

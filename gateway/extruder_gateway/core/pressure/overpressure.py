@@ -71,16 +71,21 @@ def report_unseen(
     *,
     healthy: bool,
     followed: bool,
+    disputed_rise: float,
 ) -> None:
-    """`followed` says that a healthy pressure would show this one rising."""
+    """`followed` says that a healthy pressure would show this one rising.
+
+    `disputed_rise` is the relative rise that a doubted pressure shows. The doubt may have fallen
+    on the wrong transducer, so for an alarm it counts.
+    """
     name, limit = signal.name, signal.alarm_high
     if limit is None:
         return
     if estimate is not None:
         kind = AlarmKind.HighPressureEstimated
-        highest = estimate.bar if healthy else estimate.bar + estimate.half_width_bar
+        highest = estimate.bar * (1 + disputed_rise) + (0 if healthy else estimate.half_width_bar)
         if highest > limit * (1 - ESTIMATE_DEADBAND * alarms.is_active(kind, name)):
-            verb = "is estimated" if estimate.bar > limit else "has no healthy reading and may be"
+            verb = "is estimated" if estimate.bar > limit else "may be"
             message = f"{name} {verb} over its limit of {limit:g} bar."
             alarms.report(now_s, kind, name, message, off_delay_s=ESTIMATE_OFF_DELAY_S)
     if healthy or line_state not in (LineState.Starting, LineState.Running):

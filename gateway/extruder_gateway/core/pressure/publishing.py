@@ -95,10 +95,19 @@ class PressurePublisher:
                     now_s,
                     healthy=name in healthy,
                     followed=followed,
+                    disputed_rise=self._disputed_rise(name, estimates),
                 )
         if self._state.screen.clogging and line_state is LineState.Running:
             self._report_screen(now_s, healthy)
         return values
+
+    def _disputed_rise(self, name: str, estimates: Mapping[str, Estimate]) -> float:
+        rise = 0.0
+        for other, share in self._followers.get(name, {}).items():
+            transducer, estimate = self._state.transducers[other], estimates.get(other)
+            if transducer.findings.only_disagrees and transducer.reading and estimate:
+                rise = max(rise, (transducer.reading / max(estimate.bar, 1.0) - 1) / share)
+        return rise
 
     def _no_estimate(self, name: str, line_state: LineState) -> Value:
         if name not in self._followers:

@@ -1,7 +1,8 @@
 """The slow part of the diagnosis, and the learning of levels. Runs every few seconds."""
 
-import math
 from collections.abc import Mapping
+
+import numpy as np
 
 from extruder_gateway.core.drive import Drive
 from extruder_gateway.core.faults import Fault, Findings
@@ -15,15 +16,17 @@ from extruder_gateway.core.pressure.estimator import Estimator
 from extruder_gateway.core.pressure.state import PressureState
 from extruder_gateway.core.signals import MANDREL_TURNS, MOTOR_CURRENT, Signal
 from extruder_gateway.core.timing import held, lasted
+from extruder_models.network import Floats
 from extruder_models.relations import Relations
 
 REVIEW_S = 10.0
-# Longer than an upset takes to travel the barrel. A new material reaches the current first.
-DOUBT_AFTER_S, BLAME_CURRENT_AFTER_S = 40.0, 60.0
-# An entry is wrong where the pressures fit the one before it this many times better, and the
-# difference is more than this share of them.
-MANDREL_FIT_RATIO, MANDREL_EFFECT = 3.0, 0.03
-BLAME_MANDREL_AFTER_S = 20.0
+# Longer than an upset takes to travel the barrel. A new material reaches the current first, and
+# has washed through to the die after about 125 revolutions.
+DOUBT_AFTER_S, BLAME_CURRENT_AFTER_REVOLUTIONS = 40.0, 130.0
+# A new entry that should move the pressures by this share is wrong if they go less than this
+# part of the way.
+MANDREL_EFFECT, MANDREL_FOLLOWED = 0.03, 0.3
+MANDREL_ANSWERED_S = 20.0
 
 
 class Review:
@@ -64,7 +67,7 @@ class Review:
     ) -> None:
         state, names = self._state, self._estimator.names
         smoothed = state.estimator.smoothed
-        doubted = tuple(n in smoothed and self._findings(n).may_agree_again for n in names)
+        doubted = tuple(n in smoothed and self._findings(n).only_disagrees for n in names)
         candidates = tuple(a or b for a, b in zip(healthy, doubted, strict=True))
         found = find_disagreements(
             self._estimator,
@@ -75,6 +78,7 @@ class Review:
             signals=self._signals,
             extrapolation=extrapolation,
         )
+        compared = sum(candidates[: len(self._estimator.pressures)]) > 1
         for name, candidate in zip(names, candidates, strict=True):
             disagreement = found.get(name)
             if name == MOTOR_CURRENT and disagreement and disagreement.rivals:
@@ -83,7 +87,7 @@ class Review:
                 self._doubt(name, disagreement, step_s)
             elif candidate:
                 state.at_odds_s.pop(name, None)
-                self._findings(name).probe(Fault.AT_ODDS, sum(candidates) > 1, step_s)
+                self._findings(name).probe(Fault.AT_ODDS, compared, step_s)
             elif state.at_odds_s.pop(name, None) is not None and name in state.estimator.levels:
                 # It drifted before it died.
                 state.estimator.levels[name].drop()
@@ -93,7 +97,8 @@ class Review:
         so_far_s = state.at_odds_s[name] = state.at_odds_s.get(name, -step_s) + step_s
         findings = self._findings(name)
         if name == MOTOR_CURRENT:
-            if so_far_s >= BLAME_CURRENT_AFTER_S or findings.found:
+            revolutions = so_far_s * (self._drive.speed_rpm or 0.0) / 60
+            if revolutions >= BLAME_CURRENT_AFTER_REVOLUTIONS or findings.found:
                 reason = f"Is {disagreement.share:+.0%} off, while the pressures and speed agree."
                 findings.add(Fault.AT_ODDS, f"{reason} Check the drive's current output.")
         elif so_far_s >= DOUBT_AFTER_S or Fault.AT_ODDS in findings.found:
@@ -107,28 +112,31 @@ class Review:
         drive, mandrel = self._drive, self._drive.inputs.get(MANDREL_TURNS)
         if mandrel is None or mandrel.reading is None:
             return False
-        ignored = False
-        if drive.agreed_turns is not None and drive.agreed_turns != mandrel.reading:
-            new, old = (
-                self._misfit(now_s, healthy, speed_rpm, turns)
-                for turns in (mandrel.reading, drive.agreed_turns)
-            )
-            ignored = new > max(MANDREL_FIT_RATIO * old, MANDREL_EFFECT)
-        drive.ignored_turns_s = held(drive.ignored_turns_s, ignored, step_s)
-        if not ignored:
-            drive.agreed_turns = mandrel.reading
-            mandrel.findings.remove(Fault.CONTRADICTED)
-        elif lasted(drive.ignored_turns_s, BLAME_MANDREL_AFTER_S):
+        entries = (
+            mandrel.reading,
+            mandrel.reading if drive.agreed_turns is None else drive.agreed_turns,
+        )
+        new, old = (self._gaps(now_s, healthy, speed_rpm, turns) for turns in entries)
+        effect = old - new
+        matters = bool(effect @ effect > MANDREL_EFFECT**2 * len(effect))
+        drive.new_turns_s = held(drive.new_turns_s, matters, step_s)
+        if matters and not lasted(drive.new_turns_s, MANDREL_ANSWERED_S):
+            return True
+        if matters and old @ effect < MANDREL_FOLLOWED * (effect @ effect):
             mandrel.findings.add(
                 Fault.CONTRADICTED,
                 f"Went from {drive.agreed_turns:g} to {mandrel.reading:g} turns, and no pressure "
                 "followed. Check the entry.",
             )
-        return ignored and not mandrel.findings.found
+        else:
+            drive.agreed_turns, drive.new_turns_s = mandrel.reading, None
+            mandrel.findings.remove(Fault.CONTRADICTED)
+        return False
 
-    def _misfit(
+    def _gaps(
         self, now_s: float, healthy: tuple[bool, ...], speed_rpm: float, turns: float
-    ) -> float:
+    ) -> Floats:
+        """Each healthy pressure's distance from its reference, were the mandrel at `turns`."""
         estimator, level = self._estimator, self._state.reference.level
         baselines, gaps = self._relations.baselines(speed_rpm, turns), []
         for index in range(len(estimator.pressures)):
@@ -136,7 +144,7 @@ class Review:
                 usual = level.memory(now_s) * level.residuals[index] if level else 0.0
                 shift = (estimator.baselines[index] - baselines[index]) / estimator.scales[index]
                 gaps.append(estimator.smoothed[index] + shift - usual)
-        return math.hypot(*gaps) / math.sqrt(len(gaps) or 1)
+        return np.array(gaps)
 
     def _learn(self, now_s: float, step_s: float, healthy: tuple[bool, ...]) -> None:
         state, estimator = self._state, self._estimator

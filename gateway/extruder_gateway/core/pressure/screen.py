@@ -31,7 +31,7 @@ class Screen:
         cause = (
             "The screen is clogging"
             if die_is_watched
-            else "The screen or the die is clogging (no die pressure tells them apart)"
+            else "The screen or the die is clogging, or the transducer drifts (cannot tell which)"
         )
         self.message = f"{cause}: head pressure is up {5 * round(20 * self.rise)}%."
         if nearest_limit is not None:

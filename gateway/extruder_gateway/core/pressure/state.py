@@ -11,8 +11,8 @@ from extruder_gateway.core.pressure.screen import Screen
 from extruder_gateway.core.pressure.transducer import Transducer
 from extruder_gateway.core.settings import LineSettings
 
-# What setting a transducer's zero puts right.
-CURED_BY_ZEROING = (Fault.AT_ODDS, Fault.HIGH_AT_STANDSTILL, Fault.SHUNT)
+# What a technician who sets a transducer's zero has also seen to.
+CURED_BY_ZEROING = (Fault.AT_ODDS, Fault.LOST_BEAT, Fault.HIGH_AT_STANDSTILL, Fault.SHUNT)
 
 
 @dataclass(slots=True)
@@ -70,6 +70,7 @@ class PressureState:
         for fault in CURED_BY_ZEROING:
             self.transducers[name].findings.remove(fault)
         self.transducers[name].high_at_rest_s = None
+        self.transducers[name].beat.samples = 0
         self._forget_zero(name)
 
     def _forget_zero(self, name: str) -> None:

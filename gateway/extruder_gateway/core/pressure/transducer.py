@@ -10,6 +10,7 @@ from extruder_gateway.core.faults import (
     why_impossible,
 )
 from extruder_gateway.core.frame import Reading
+from extruder_gateway.core.pressure.beat import Beat
 from extruder_gateway.core.signals import PressureSignal
 from extruder_gateway.core.stillness import Stillness
 from extruder_gateway.core.values import Status
@@ -22,6 +23,7 @@ EXCURSION_S = 10.0
 class Transducer:
     findings: Findings = field(default_factory=Findings)
     stillness: Stillness = field(default_factory=Stillness)
+    beat: Beat = field(default_factory=Beat)
     reading: float | None = None
     """This cycle's, if it is possible."""
     previous: float | None = None
