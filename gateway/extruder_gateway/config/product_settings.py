@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from extruder_gateway.config.documents import read_json
+from extruder_gateway.config.documents import json_error, read_json
 from extruder_gateway.config.gateway import GatewayConfig
+from extruder_gateway.config.line import Tag
 from extruder_gateway.config.product import ProductConfig
 from extruder_gateway.core.product.settings import (
     INNER,
@@ -14,8 +15,7 @@ from extruder_gateway.core.product.settings import (
     Product,
     ProductSettings,
 )
-from extruder_gateway.core.signals import Signal
-from extruder_gateway.errors import UserError
+from extruder_gateway.core.signals import SCREW_SPEED, Signal
 from extruder_models.flow.model import FlowModel
 
 
@@ -24,17 +24,12 @@ def bare_product_settings(config: GatewayConfig, name: str) -> ProductSettings |
     line = config.lines[name]
     if line.flow is None:
         return None
-    inputs = {}
-    for signal in line.inputs:
-        tag = line.tags[signal]
-        low, high = (tag.from_log.to_standard(end) for end in tag.config.range)
-        inputs[signal] = Signal(signal, tag.from_log.standard_unit, low, high)
     limit = line.pressures[line.flow.pressure].alarm_high
     to_bar = line.tags[line.flow.pressure].from_log.to_standard
     return ProductSettings(
         alarm_high=None if limit is None else to_bar(limit),
         pressure=line.flow.pressure,
-        inputs=inputs,
+        inputs={signal: signal_of(line.tags[signal]) for signal in line.inputs},
         materials={key: given.material() for key, given in config.materials.items()},
         products={key: _product(given) for key, given in config.products.items()},
         default_product=line.flow.product,
@@ -52,11 +47,31 @@ def product_settings(config: GatewayConfig, name: str) -> ProductSettings | None
         return settings
     model = read_json(flow.model, FlowModel)
     if model.pressure != flow.pressure:
-        raise UserError(
-            f'{flow.model}: pressure: the model was trained on "{model.pressure}", but '
-            f'lines.{name}.flow.pressure is "{flow.pressure}". Run `train flow` again.'
+        problem = (
+            f'the model was trained on "{model.pressure}", but lines.{name}.flow.pressure is '
+            f'"{flow.pressure}". Correct that, or run `train flow` again.'
         )
+        raise json_error(flow.model, ("pressure",), problem)
+    tags, ranges = config.lines[name].tags, model.ranges
+    for key, trained, tag in (
+        ("speed", ranges.speed, tags[SCREW_SPEED]),
+        ("pressure", ranges.pressure, tags[flow.pressure]),
+    ):
+        signal = signal_of(tag)
+        # Training takes no run that the sensor could not have read.
+        if trained and (trained.unit != signal.unit or trained.high > signal.possible[1]):
+            problem = (
+                f"the model was trained up to {trained.high:.4g} {trained.unit}, but {tag.name} "
+                f"reads up to {signal.high:.4g} {signal.unit}. Correct its `range` and `unit`, "
+                "or run `train flow` again."
+            )
+            raise json_error(flow.model, ("ranges", key), problem)
     return replace(settings, model=model)
+
+
+def signal_of(tag: Tag) -> Signal:
+    low, high = map(tag.from_log.to_standard, tag.config.range)
+    return Signal(tag.name, tag.from_log.standard_unit, low, high)
 
 
 def _product(given: ProductConfig) -> Product:

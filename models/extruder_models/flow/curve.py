@@ -12,6 +12,8 @@ from extruder_models.tube import mass_flow_kg_h
 
 # With fewer runs, the errors on runs left out say too little to call a value Good.
 FEWEST_TRUSTED_RUNS = 6
+# For a material with neither runs nor a viscosity.
+UNKNOWN_MELT_UNCERTAINTY = 0.2
 # A running line wanders about the steady points of its runs by this much.
 RANGE_MARGIN = 0.05
 TEMPERATURE_MARGIN_K = 5.0
@@ -32,6 +34,7 @@ class FlowEstimate(NamedTuple):
     in_range: bool
     doubt: str
     """Why it is Uncertain, as a clause, or empty."""
+    point: Point[float]
 
 
 class FlowCurve:
@@ -50,6 +53,8 @@ class FlowCurve:
         self.usual_temperature_c = sum(seen.temperature_c for seen in kin) / len(kin)
         self.usual_speed_rpm = sum(seen.speed_rpm for seen in kin) / len(kin)
         self._uncertainty = model.uncertainty if known else model.new_material_uncertainty
+        if not known and self._viscosity is model.typical_viscosity:
+            self._uncertainty = max(self._uncertainty, UNKNOWN_MELT_UNCERTAINTY)
 
         self._doubt = ""
         if trained is None:
@@ -77,6 +82,7 @@ class FlowCurve:
             self._viscosity.n,
             self.material.filler_percent,
             temperature_c,
+            float(self._viscosity is not self.model.typical_viscosity),
         )
 
     def flow_cm3_min(self, point: Point[float]) -> float:
@@ -119,7 +125,7 @@ class FlowCurve:
         if not doubt and temperature_c is None and ranges.temperature is not None:
             doubt = "there is no melt temperature, so the usual one is assumed"
         in_range = not outside and self.trained_name is not None
-        return FlowEstimate(cm3_min, kg_h, self._uncertainty + widening, in_range, doubt)
+        return FlowEstimate(cm3_min, kg_h, self._uncertainty + widening, in_range, doubt, point)
 
 
 def e_folds_outside(value: float, trained: TrainedRange) -> float:

@@ -16,7 +16,7 @@ Features = Annotated[list[float], Field(min_length=FEATURES, max_length=FEATURES
 
 def tadmor_klein_cm3_min(point: Point[Number], alpha: float, beta: float) -> Number:
     """Tadmor and Klein (1970): drag flow less back flow of a power-law melt that does not slip."""
-    viscosity = point.consistency * point.speed_rpm ** (point.n - 1)
+    viscosity: Number = point.consistency * point.speed_rpm ** (point.n - 1)
     drag = (4 + point.n) / 10 * alpha * point.speed_rpm
     return drag - beta * point.pressure_bar / ((1 + 2 * point.n) * viscosity)
 
@@ -25,7 +25,7 @@ def wall_slip_cm3_min(
     point: Point[Number], gripping_rpm: Number, alpha: float, beta: float
 ) -> Number:
     """Drag flow less back flow, at the speed N′ = N − k·N^δ that slip leaves."""
-    viscosity = point.consistency * gripping_rpm ** (point.n - 1)
+    viscosity: Number = point.consistency * gripping_rpm ** (point.n - 1)
     return alpha * gripping_rpm - beta * point.pressure_bar / viscosity
 
 

@@ -22,6 +22,8 @@ class Point(NamedTuple, Generic[Number]):
     n: Number
     filler_percent: Number
     temperature_c: Number
+    has_viscosity: Number
+    """0 where a typical melt's viscosity stands in for the material's own, else 1."""
 
 
 def melt_consistency(law: Viscosity, temperature_c: float) -> float:
@@ -31,4 +33,5 @@ def melt_consistency(law: Viscosity, temperature_c: float) -> float:
 
 def shear_stress_pa(point: Point[Number]) -> Number:
     """In the screw's channel."""
-    return point.consistency * (SHEAR_RATE_PER_RPM * point.speed_rpm) ** point.n
+    thinned: Number = (SHEAR_RATE_PER_RPM * point.speed_rpm) ** point.n
+    return point.consistency * thinned

@@ -4,10 +4,15 @@ import math
 from functools import cached_property
 from typing import Generic, Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import Field, field_serializer
 
 from extruder_models.flow.point import Number, Point, shear_stress_pa
 from extruder_models.record import Record
+
+# An unfilled melt slips too, as if it held this much filler.
+UNFILLED_PERCENT = 10.0
+# With neither runs nor a viscosity, an unusual pressure is as likely the melt's doing as the die's.
+PRESSURE_FROM_STIFFNESS = 0.6
 
 
 class Centre(Record):
@@ -62,16 +67,18 @@ def screw_flow_cm3_min(
     filler = point.filler_percent - centre.filler_percent
     warmer = point.temperature_c - centre.temperature_c
 
-    drag = math.e ** (law.drag + own.drag + law.drag_n * n + law.drag_temperature * warmer)
+    drag: Number = math.e ** (law.drag + own.drag + law.drag_n * n + law.drag_temperature * warmer)
     drag = drag * speed ** (law.drag_speed + own.speed)
 
-    slip = math.e ** (law.slip + law.slip_filler * filler)
-    slip = slip * speed**law.slip_speed * stress**law.slip_stress
+    filled = (point.filler_percent + UNFILLED_PERCENT) / (centre.filler_percent + UNFILLED_PERCENT)
+    stiffer = stress / speed**point.n
+    slip: Number = math.e**law.slip * filled**law.slip_filler
+    slip = slip * speed**law.slip_speed * stiffer**law.slip_stress
 
     # Pressure over the channel's shear stress, which drives flight leakage too.
     pressure = point.pressure_bar / centre.pressure_bar / stress
     pressure = pressure * math.e ** (law.back_temperature * warmer - own.stiffness)
-    back = math.e ** (law.back + law.back_n * n + law.back_filler * filler)
+    back: Number = math.e ** (law.back + law.back_n * n + law.back_filler * filler)
     back = back * speed**law.back_speed * pressure ** (math.e**law.back_power)
 
     # The last factor is 1 − back to the fourth order, and never reaches zero.
@@ -84,12 +91,25 @@ class SlippingScrew(Record):
     coefficients: Coefficients[float]
     departures: dict[str, Departure[float]]
 
+    @field_serializer("coefficients")
+    def _named_coefficients(self, coefficients: Coefficients[float]) -> dict[str, float]:
+        return coefficients._asdict()
+
+    @field_serializer("departures")
+    def _named_departures(
+        self, departures: dict[str, Departure[float]]
+    ) -> dict[str, dict[str, float]]:
+        return {material: own._asdict() for material, own in departures.items()}
+
     def flow_cm3_min(self, point: Point[float], material: str | None) -> float:
-        own = self.departures.get(material or "", _AS_ITS_DATA_SHEET)
+        own = self.departures.get(material or "")
+        if own is None:
+            own = Departure(0.0, 0.0, 0.0)
+            if not point.has_viscosity and point.pressure_bar > 0:
+                pressure = point.pressure_bar / self.centre.pressure_bar
+                stress = shear_stress_pa(point) / self.centre.stress_pa
+                own = Departure(0.0, 0.0, PRESSURE_FROM_STIFFNESS * math.log(pressure / stress))
         return screw_flow_cm3_min(point, self.centre, self.coefficients, own)
-
-
-_AS_ITS_DATA_SHEET = Departure(0.0, 0.0, 0.0)
 
 
 class PerRevolution(Record):

@@ -8,7 +8,9 @@ from typing import NamedTuple
 from extruder_gateway.core.product.settings import Motor, Product, ProductSettings
 from extruder_gateway.core.signals import MELT_TEMPERATURE, SCREW_SPEED
 from extruder_gateway.core.values import LineState, Status, Value
-from extruder_models.flow.curve import FlowCurve
+from extruder_models.flow.curve import FlowCurve, FlowEstimate
+from extruder_models.flow.point import Point
+from extruder_models.materials import Material
 from extruder_models.tube import volume_flow_cm3_min
 
 # Back flow and slip move a smooth-barrel screw's output per revolution by about this much.
@@ -45,6 +47,9 @@ class Melt(NamedTuple):
     cm3_min: float = 0.0
     kg_h: float = 0.0
     uncertainty: float = 0.0
+    relative_pressure: float = 0.0
+    """Over the melt's consistency, so that it follows flow and resistance but not temperature."""
+    n: float = 1.0
 
     def doubted(self, reason: str, footing: Footing, uncertainty: float = 0.0) -> "Melt":
         if self.status.is_bad:
@@ -93,39 +98,38 @@ class MeltEstimator:
         name = self._settings.pressure
         curve = self._curves.get(product.material)
         if curve is None:
-            # One gram a revolution, which the first sample's correction scales to the truth.
-            kg_h = speed_rpm * 0.06
-            material = self._settings.materials[product.material]
-            density = material.melt_density_g_cm3(temperature_c or ASSUMED_MELT_C)
-            cm3_min, uncertainty = volume_flow_cm3_min(kg_h, density), PER_REVOLUTION_UNCERTAINTY
-            in_range, doubt = True, "samples give only the output per revolution"
+            flow = _one_gram_a_turn(
+                self._settings.materials[product.material], speed_rpm, temperature_c
+            )
         elif curve.needs_pressure and pressure_bar is None:
             return Melt(head.status, f"there is no {name} pressure")
         else:
-            cm3_min, kg_h, uncertainty, in_range, doubt = curve.estimate(
-                speed_rpm, pressure_bar, temperature_c
-            )
+            flow = curve.estimate(speed_rpm, pressure_bar, temperature_c)
 
         temperature_lost = temperature_c is None and MELT_TEMPERATURE in inputs
         measured = head.status is Status.Good and not temperature_lost
         melt = Melt(
-            Status.Uncertain if doubt else Status.Good,
-            doubt,
+            Status.Uncertain if flow.doubt else Status.Good,
+            flow.doubt,
             Footing.RUN if measured else Footing.CORRECTION,
             True,
-            in_range,
+            flow.in_range,
             product.material,
             product.die,
             speed_rpm,
             temperature_c,
             pressure_bar,
-            cm3_min,
-            kg_h,
-            uncertainty,
+            flow.cm3_min,
+            flow.kg_h,
+            flow.uncertainty,
+            flow.point.pressure_bar / flow.point.consistency,
+            flow.point.n,
         )
-        if curve and curve.needs_pressure and pressure_bar is not None and head.status:
-            higher = curve.point(speed_rpm, pressure_bar + head_uncertainty_bar, temperature_c)
-            effect = abs(1 - curve.flow_cm3_min(higher) / cm3_min) if cm3_min else 0.0
+        if curve and curve.needs_pressure and head.status is not Status.Good:
+            higher = flow.point._replace(
+                pressure_bar=flow.point.pressure_bar + head_uncertainty_bar
+            )
+            effect = abs(1 - curve.flow_cm3_min(higher) / flow.cm3_min) if flow.cm3_min else 0.0
             if head.status is Status.UncertainSubstituteValue:
                 melt = melt.doubted(
                     f"the {name} pressure is an estimate", Footing.CORRECTION, effect
@@ -135,6 +139,17 @@ class MeltEstimator:
         if line_state is LineState.Starting:
             return melt.unsettled("the line is starting", Footing.CORRECTION)
         return melt
+
+
+def _one_gram_a_turn(
+    material: Material, speed_rpm: float, temperature_c: float | None
+) -> FlowEstimate:
+    """With no model. The first sample's correction scales it to the truth."""
+    point = Point(speed_rpm, 0.0, 1.0, 1.0, 0.0, temperature_c or ASSUMED_MELT_C, 0.0)
+    kg_h = speed_rpm * 0.06
+    cm3_min = volume_flow_cm3_min(kg_h, material.melt_density_g_cm3(point.temperature_c))
+    doubt = "samples give only the output per revolution"
+    return FlowEstimate(cm3_min, kg_h, PER_REVOLUTION_UNCERTAINTY, False, doubt, point)
 
 
 def shaft_power_kw(motor: Motor, current: float, screw_speed_rpm: float) -> float:

@@ -9,6 +9,7 @@ from extruder_gateway.core import events
 from extruder_gateway.core.alarms import AlarmKind, AlarmList
 from extruder_gateway.core.frame import NoReading
 from extruder_gateway.core.product.advice import Advice, Wanted, advise
+from extruder_gateway.core.product.feeding import Feeding
 from extruder_gateway.core.product.melt import Footing, Melt, MeltEstimator, number, shaft_power_kw
 from extruder_gateway.core.product.outputs import (
     REFIT_SUBJECT,
@@ -49,6 +50,7 @@ class ProductSensor:
         self._state = state
         self._selector = Selector(settings, state.selection)
         self._estimator = MeltEstimator(settings)
+        self._feeding = Feeding()
         self._samples = Samples(settings, state)
         self._tube = None
         if settings.die_to_laser_m is not None:
@@ -87,7 +89,7 @@ class ProductSensor:
             self._changes_seen = selector.changes
             self._mark_changeover()
         melt = self._melt(elapsed_s, line_state, inputs, head, head_uncertainty_bar)
-        self.in_training_range = melt.in_range
+        self.in_training_range = melt.in_range or self.settings.model is None
         self._samples.at_die.record(now_s, elapsed_s, melt, melt.kg_h)
 
         values = self._flow_values(now_s, elapsed_s, melt, inputs, alarms)
@@ -131,6 +133,7 @@ class ProductSensor:
         return advise(self.settings, wanted, self._state.calibration)
 
     def _mark_changeover(self) -> None:
+        self._feeding.forget()
         if self._tube is not None:
             self._tube.transit.mark_changeover()
 
@@ -144,7 +147,7 @@ class ProductSensor:
     ) -> Melt:
         selector = self._selector
         if selector.product is None:
-            return Melt(Status.BadConfigurationError, selector.problem)
+            return Melt(Status.BadConfigurationError, selector.problem, in_range=False)
         melt = self._estimator.estimate(
             selector.product, line_state, inputs, head, head_uncertainty_bar
         )
@@ -153,7 +156,7 @@ class ProductSensor:
             return melt.unsettled(CHANGEOVER, Footing.NOTHING)
         if selector.tag_lost and melt.kg_h:
             return melt.doubted("the PLC's product tag cannot be read", Footing.NOTHING)
-        return melt
+        return self._feeding.follow(melt, number(inputs, MOTOR_CURRENT), elapsed_s)
 
     def _flow_values(
         self,

@@ -63,10 +63,14 @@ class TubeSensor:
             return _without(inputs[LINE_SPEED].status, "there is no line speed", outer, ovality)
         if speed_m_min < self._standstill_m_min:
             speed_m_min = 0.0
-        elapsed_s = self._haul(now_s, longest_gap_s, melt, speed_m_min)
+        elapsed_s, length_m = self._haul(now_s, longest_gap_s, melt, speed_m_min)
+        if outer.status is not Status.BadInvalidState:
+            self._state.total_m += length_m * self._samples.speed_factor
 
         if not speed_m_min:
             piece = _no_piece(Status.BadInvalidState, "the haul-off stands still")
+        elif melt.status is Status.BadConfigurationError:
+            piece = _no_piece(melt.status, melt.reason)
         elif outer.status is Status.BadInvalidState:
             piece = _no_piece(outer.status, laser_problem)
         else:
@@ -76,12 +80,14 @@ class TubeSensor:
         self._samples.at_laser.record(now_s, elapsed_s, piece.melt, kg_h, made_at_m_min)
         return self._measure(piece, outer, ovality, laser_problem)
 
-    def _haul(self, now_s: float, longest_gap_s: float, melt: Melt, speed_m_min: float) -> float:
-        """Move the tube on, and return the time that this covers."""
+    def _haul(
+        self, now_s: float, longest_gap_s: float, melt: Melt, speed_m_min: float
+    ) -> tuple[float, float]:
+        """Move the tube on, and return the time and length that this covers."""
         last, self._last = self._last, (now_s, speed_m_min, melt)
         if last is None or now_s - last[0] > longest_gap_s:
             self.transit.forget()
-            return 0.0
+            return 0.0, 0.0
         last_s, last_speed_m_min, last_melt = last
         elapsed_s = now_s - last_s
         length_m = (speed_m_min + last_speed_m_min) / 120 * elapsed_s
@@ -90,8 +96,7 @@ class TubeSensor:
             if not last_speed_m_min:
                 melt = melt.unsettled("the haul-off stood still at this piece", Footing.NOTHING)
             self.transit.advance(length_m, kg_h / 3.6 * elapsed_s, elapsed_s, melt)
-            self._state.total_m += length_m * self._samples.speed_factor
-        return elapsed_s
+        return elapsed_s, length_m
 
     def _read_laser(self, inputs: Mapping[str, Value]) -> tuple[Value, Value, str]:
         """Outer diameter, ovality, and what is wrong with them."""
@@ -123,7 +128,7 @@ class TubeSensor:
             reason = "nothing left the die for the piece at the laser"
             return _without(Status.BadInvalidState, reason, outer, ovality)
         # A laser that has failed and a tube that has broken look alike.
-        if outer.value is None and self._axes:
+        if outer.value is None and outer.status is not Status.BadNotConnected:
             return _without(outer.status, laser_problem, outer, ovality)
 
         g_m = piece.grams * correction.factor / (piece.length_m * self._samples.speed_factor)

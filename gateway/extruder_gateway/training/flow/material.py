@@ -71,8 +71,8 @@ def _viscosity(table: Table, notes: list[str]) -> dict[str, Any]:
     used = rate >= SLOWEST_SHEAR_PER_S
     if used.sum() < 3 or rate[used].max() < 2 * rate[used].min():
         raise UserError(
-            f"{table.path}: a power law needs three readings or more at {SLOWEST_SHEAR_PER_S:g} 1/s "
-            "or above, over at least a twofold range of shear rate. Add readings."
+            f"{table.path}: a power law needs three readings or more at "
+            f"{SLOWEST_SHEAR_PER_S:g} 1/s or above, over a twofold range or more. Add readings."
         )
     temperature_c, rate, measured = temperature_c[used], rate[used], measured[used]
     law = fit_viscosity(temperature_c, rate, measured)
@@ -103,8 +103,8 @@ def _tait(table: Table, notes: list[str]) -> dict[str, Any]:
         or temperature_c.min() > WARMEST_START_C
     ):
         raise UserError(
-            f"{table.path}: Tait's law needs {2 * FEWEST_PER_DOMAIN} temperatures or more, from the "
-            f"melt down to {WARMEST_START_C:g} °C or less. Add readings, or give the material "
+            f"{table.path}: Tait's law needs {2 * FEWEST_PER_DOMAIN} temperatures or more, from "
+            f"the melt down to {WARMEST_START_C:g} °C or less. Add readings, or give the material "
             "`density: {melt: ..., solid: ...}` instead."
         )
     law = fit_tait(temperature_c, pressure_bar, volume)

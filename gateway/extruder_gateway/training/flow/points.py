@@ -47,7 +47,7 @@ def predict_to_file(
     signal_names = [n for n in config.lines[name].tags if any(n in row.signals for row in rows)]
     output_names = _output_names(settings, product)
     with replacing(out) as file:
-        writer = csv.writer(file)
+        writer = csv.writer(file, lineterminator="\n")
         labels = [columns.MATERIAL, columns.DIE] if product else []
         writer.writerow([*labels, *signal_names, *output_names, "InTrainingRange", "Reason"])
         for making, row in zip(made, rows, strict=True):

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from extruder_gateway.config.line import LineConfig
+from extruder_gateway.config.product_settings import signal_of
 from extruder_gateway.core.product.melt import ASSUMED_MELT_C
 from extruder_gateway.core.product.settings import ProductSettings
-from extruder_gateway.core.signals import MANDREL_TURNS, MELT_TEMPERATURE, SCREW_SPEED, Signal
+from extruder_gateway.core.signals import MANDREL_TURNS, MELT_TEMPERATURE, SCREW_SPEED
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.signals import table_signal
@@ -103,12 +104,11 @@ def _signal(table: Table, line: LineConfig, name: str, required: bool) -> Floats
     tag = line.tags.get(name)
     if tag is None or not (required or columns.has_signal(table, tag)):
         return np.full(len(table), np.nan)
-    unit = tag.from_log.standard_unit
-    limits = Signal(name, unit, *map(tag.from_log.to_standard, tag.config.range)).possible
+    signal = signal_of(tag)
     values = table_signal(table, tag, allow_empty=not required)
     if name == MELT_TEMPERATURE:
-        columns.require_within(table, name, values, MELT_LIMITS_C, unit)
-    return columns.require_within(table, name, values, limits, unit)
+        columns.require_within(table, name, values, MELT_LIMITS_C, signal.unit)
+    return columns.require_within(table, name, values, signal.possible, signal.unit)
 
 
 def _materials(table: Table, settings: ProductSettings) -> list[str]:

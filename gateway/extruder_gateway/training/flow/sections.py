@@ -25,13 +25,13 @@ def sections(training: Training, settings: ProductSettings) -> list[Section]:
         "RMSE in cm³/min, on runs that the model never saw: by "
         f"{FOLDS}-fold cross-validation, with each compound left out, and with each quarter of the "
         "speeds left out. A regression's settings come from a grid search on those same folds, "
-        "which flatters it a little. Our model is served unless another has under "
+        "which flatters it a little. The slipping screw is served unless another has under "
         f"{WINNING_RATIO:.0%} of its error in all three tests. "
         "Tree, forest and MLP are only compared."
     )
     parts = [
         Section("Verdict", verdict(training)),
-        Section("Comparison", [method, comparison_table(training)]),
+        Section("Comparison", [method, comparison_table(training), _settings(training)]),
     ]
     if training.files.has_pressure:
         note = (
@@ -69,13 +69,23 @@ def comparison_table(training: Training) -> Table:
     rows = [
         [
             scored.candidate.title + (" (served)" if scored is training.chosen else ""),
-            ", ".join(f"{name} {value:g}" for name, value in scored.settings.items()),
             *("-" if error is None else f"{error:.1f}" for _, error in scored.errors),
         ]
         for scored in training.scores
     ]
-    header = ["RMSE, cm³/min", "Settings", "Runs left out", "Compounds left out", "Speeds left out"]
-    return Table(header, rows, word_columns=2)
+    header = ["RMSE in cm³/min, leaving out:", "Runs", "Compounds", "Speeds"]
+    return Table(header, rows)
+
+
+def _settings(training: Training) -> Bullets:
+    return Bullets(
+        [
+            f"{scored.candidate.title}: "
+            + ", ".join(f"{name} {value:g}" for name, value in scored.settings.items())
+            for scored in training.scores
+            if scored.settings
+        ]
+    )
 
 
 def verdict(training: Training) -> list[str | Bullets]:

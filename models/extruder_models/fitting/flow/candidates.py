@@ -56,7 +56,7 @@ class Candidate:
         return Fitted(runs, pipeline)
 
 
-SCREW = Candidate("screw", "Slipping screw (ours)", 3, fit_screw)
+SCREW = Candidate("screw", "Slipping screw", 3, fit_screw)
 PER_REVOLUTION = Candidate("per-revolution", "Output per revolution", 1, fit_per_revolution)
 TADMOR_KLEIN = Candidate("tadmor-klein", "Tadmor-Klein", 3, paper.fit_tadmor_klein)
 WALL_SLIP = Candidate("wall-slip", "Wall slip", 6, paper.fit_wall_slip)

@@ -14,12 +14,12 @@ from extruder_models.network import Floats
 from extruder_models.record import Provenance
 
 # Relative standard errors to expect before any test, each counting as two results.
-EXPECTED_ERROR = 0.02
+EXPECTED_ERROR = 0.015
 EXPECTED_PER_REVOLUTION_ERROR = 0.05
 EXPECTED_NEW_MATERIAL_ERROR = 0.04
 EXPECTED_WEIGHT = 2
-# Surging and the next lot move a running line by this much, and no steady run shows it.
-RUNNING_ERROR = 0.008
+# Surging moves a running line by this much, and a catch of minutes averages it away.
+RUNNING_ERROR = 0.006
 # No catch errs by a fifth: such a run is a slip of the pen.
 MISTAKE_SHARE = 0.2
 FEWEST_RUNS_TO_JUDGE = 8

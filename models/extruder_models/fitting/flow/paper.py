@@ -45,7 +45,7 @@ def fit_wall_slip(runs: SteadyRuns) -> WallSlip:
         gripping = points.speed_rpm - slip[0] * top_rpm * (points.speed_rpm / top_rpm) ** slip[1]
         gripping = np.maximum(gripping, 1e-3 * points.speed_rpm)
         terms = np.column_stack([wall_slip_cm3_min(points, gripping, *unit) for unit in np.eye(2)])
-        linear = np.linalg.lstsq(terms, flow)[0]
+        linear = np.linalg.lstsq(terms, flow)[0].astype(float)
         return linear, terms @ linear - flow
 
     fits = [

@@ -91,6 +91,7 @@ class SteadyRuns:
             np.array([law.n for law in laws]),
             np.array([material.filler_percent for material in materials], dtype=float),
             self.temperature_c,
+            np.array([law is not typical for law in laws], dtype=float),
         )
 
     def features(self, training: "SteadyRuns | None" = None) -> Floats:

@@ -10,6 +10,7 @@ from extruder_models.fitting.flow.runs import SteadyRuns
 from extruder_models.fitting.levenberg_marquardt import descend
 from extruder_models.flow.point import shear_stress_pa
 from extruder_models.flow.screw import (
+    UNFILLED_PERCENT,
     Centre,
     Coefficients,
     Departure,
@@ -27,28 +28,31 @@ PRIORS = {
     "drag_speed": (0.0, 0.02),
     # Tadmor and Klein's (4 + n)/10 gives 0.23; plain drag flow gives none.
     "drag_n": (0.1, 0.2),
-    "drag_temperature": (0.0, 0.001),
+    "drag_temperature": (0.0, 0.0007),
     # From under 1% for a clean polyolefin to 20% for a heavily filled PVC.
-    "slip": (math.log(0.04), 1.0),
-    "slip_filler": (0.04, 0.025),
-    # Navier's law, slip velocity ∝ stress^b with b from 1 to 4, over the screw's velocity.
-    "slip_speed": (0.1, 0.35),
-    "slip_stress": (0.3, 0.7),
+    "slip": (math.log(0.03), 1.0),
+    "slip_filler": (1.1, 0.5),
+    # Navier's law has slip velocity ∝ stress^b, with b from 1 to 4. As a share of the screw's
+    # velocity, that changes little with speed, and much with the melt's stiffness.
+    "slip_speed": (0.25, 0.35),
+    "slip_stress": (1.2, 0.9),
     # From a grooved barrel's few percent to a deep channel's third.
     "back": (math.log(0.12), 1.0),
     # Linear for a Newtonian melt, and steeper for one that thins.
     "back_power": (math.log(1.25), 0.3),
     "back_speed": (0.0, 0.1),
-    # Tadmor and Klein's 1/(1 + 2n) gives −1.1, and a power-law channel's 1/n gives −2.7.
-    "back_n": (-1.0, 1.5),
-    "back_filler": (0.0, 0.007),
-    "back_temperature": (0.0, 0.01),
+    # Tadmor and Klein's 1/(1 + 2n) gives −1.1; the Newtonian form gives none.
+    "back_n": (-0.6, 0.9),
+    "back_filler": (0.0, 0.005),
+    "back_temperature": (0.0, 0.006),
 }
 # Standard deviations between compounds. Without a viscosity, stiffness may be off twofold.
 OWN_WITH_VISCOSITY = Departure(0.01, 0.01, 0.05)
 OWN_WITHOUT_VISCOSITY = Departure(0.03, 0.02, 0.5)
 # A careful catch repeats to about 1%. The weights count as so many runs or compounds.
 USUAL_SCATTER = 0.01
+# Lots differ this much in consistency, which scatters most the runs with most back flow.
+LOT_SCATTER = 0.03
 SCATTER_WEIGHT = 2.0
 OWN_WEIGHT = 1.0
 # Student's t with these degrees of freedom lets one bad catch count for little.
@@ -104,7 +108,8 @@ class _Posterior:
 
         shared = {name: np.array(PRIORS[name]) for name in Coefficients._fields}
         shared["drag"][0] += np.median(self.log_flow - np.log(runs.speed_rpm))
-        shared["slip"][0] += shared["slip_filler"][0] * self.centre.filler_percent
+        filled = 1 + self.centre.filler_percent / UNFILLED_PERCENT
+        shared["slip"][0] += shared["slip_filler"][0] * math.log(filled)
         means, spreads = np.array(list(shared.values())).T
         own = [
             OWN_WITH_VISCOSITY if runs.properties[name].viscosity else OWN_WITHOUT_VISCOSITY
@@ -146,7 +151,13 @@ class _Posterior:
         free = max(len(squares) - determined.sum(), 0.0)
         total = self.weights @ squares + SCATTER_WEIGHT * USUAL_SCATTER**2
         self.scatter = math.sqrt(total / (free + SCATTER_WEIGHT))
-        self.weights = (TAIL_DEGREES + 1) / (TAIL_DEGREES + squares / self.scatter**2)
+        stiffer = parameters.copy()
+        stiffer[-len(self.runs.materials) :] += LOT_SCATTER
+        from_lots = (self.misses(stiffer) - self.misses(parameters))[0] ** 2
+        shares = (USUAL_SCATTER**2 + from_lots) / USUAL_SCATTER**2
+        shares /= shares.mean()
+        tails = (TAIL_DEGREES + 1) / (TAIL_DEGREES + squares / shares / self.scatter**2)
+        self.weights = tails / shares
 
         shape = self.usual_own.shape
         sizes = (parameters[SHARED:].reshape(shape) / self.usual_own) ** 2
