@@ -51,10 +51,11 @@ def _steady_run(profile: ProfileName, start: Start, random: Random) -> Row:
     true_kg_h = fmean(step.true["mass_flow"] or 0 for step in steps)
     caught_g = true_kg_h / 3.6 * random.gauss(_CATCH_S, _TIMING_ERROR_S)
     weighed_g = random.gauss(caught_g, _SCALE_ERROR_G)
-    mandrel = f" at {start.mandrel_turns:g} turns" if start.mandrel_turns else ""
+    mandrel = {"mandrel_turns": start.mandrel_turns} if start.mandrel_turns else {}
     return {
         "material": start.material,
-        "die": f"{start.die_mm:g} mm{mandrel}",
+        "die": f"{start.die_mm:g} mm",
+        **mandrel,
         **{name: fmean(step.readings[name] or 0 for step in steps) for name in _RECORDED},
         "mass_flow": weighed_g / _CATCH_S * 3.6,
         "true_mass_flow": true_kg_h,

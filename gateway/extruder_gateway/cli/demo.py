@@ -1,0 +1,21 @@
+"""`demo`: simulator, gateway and operator page together."""
+
+from typing import Annotated
+
+import typer
+
+commands = typer.Typer()
+
+
+@commands.command()
+def demo(
+    simulator_port: Annotated[
+        int, typer.Option(min=1, max=65535, help="The simulated PLC.")
+    ] = 4840,
+    hmi_port: Annotated[int, typer.Option(min=1, max=65535, help="The gateway's OPC UA.")] = 4841,
+    web_port: Annotated[int, typer.Option(min=1, max=65535, help="The operator page.")] = 8080,
+) -> None:
+    """Watch the gateway on a simulated tube line, where a transducer soon fails."""
+    from extruder_gateway.cli.simulation.demo import Ports, run_demo
+
+    run_demo(Ports(simulator_port, hmi_port, web_port))
