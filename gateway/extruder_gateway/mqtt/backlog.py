@@ -12,6 +12,7 @@ import structlog
 
 from extruder_gateway.control.board import Board, LiveLine, Snapshot
 from extruder_gateway.control.metrics import Metrics
+from extruder_gateway.core.signals import MANDREL_TURNS
 from extruder_gateway.store.entries import Row, StorageError
 from extruder_gateway.store.store import Store
 
@@ -41,7 +42,8 @@ class Backlog:
         while True:
             lines = self._board.lines.values()
             rows = [self._row(line, line.latest) for line in lines if line.latest]
-            if rows and rows[0].number > self.newest:
+            # Lines are stepped in turn. A cycle caught half done comes from the history.
+            if len(rows) == len(lines) and rows[0].number == rows[-1].number > self.newest:
                 self._recent.append(rows)
                 self.newest = rows[0].number
                 self._metrics.broker_backlog = self.newest - self._delivered
@@ -79,7 +81,8 @@ class Backlog:
         return []
 
     def _row(self, line: LiveLine, latest: Snapshot) -> Row:
-        readings = {name: latest.frame.readings.get(name) for name in line.settings.inputs}
+        given = {MANDREL_TURNS: line.cycle.state.drive.entered_turns, **latest.frame.readings}
+        readings = {name: given.get(name) for name in line.settings.inputs}
         return Row(
             latest.number,
             latest.time,

@@ -1,0 +1,165 @@
+"""How fast a week's trend opens, and whether 20 open pages make a cycle late.
+
+The service and the simulator run as their own processes, on a week of simulated history. The pages
+are real Chromium tabs at low priority, since in a plant they run on other machines.
+"""
+
+import asyncio
+import os
+import socket
+import statistics
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import aiohttp
+import psutil
+import yaml
+from playwright.async_api import async_playwright
+
+from extruder_gateway.config.gateway import load_config
+from extruder_gateway.config.settings import load_settings
+from extruder_gateway.core.cycle import Cycle
+from extruder_gateway.core.frame import Frame
+from extruder_gateway.store.folder import create_state_dir
+from extruder_gateway.store.layout import Layout
+from extruder_gateway.store.store import Store
+from extruder_sim.scenario import Scenario
+from extruder_sim.simulation import run
+from tests.gateway.web.browser import launch
+from tests.gateway.web.site import readings_of, tube_line
+from tests.programs import GATEWAY
+from tests.waiting import eventually
+
+WEEK_S = 7 * 86_400
+PAGES = 20
+WATCHED_S = 60
+PEAK_BAR = 333.0
+
+# Presses a span's button, and gives the seconds until the peak is drawn.
+OPEN_WEEK = """async (peak) => {
+  const plot = document.getElementById("trend-plot");
+  const start = performance.now();
+  document.querySelector("[data-span='604800']").click();
+  const drawn = () => plot.data.some((t) => t.hovertemplate?.startsWith("Reading") && t.y.includes(peak));
+  do await new Promise(requestAnimationFrame); while (!drawn());
+  await new Promise(requestAnimationFrame);
+  return (performance.now() - start) / 1000;
+}"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+async def record_a_week(config):
+    """An hour of production over and over, with a peak of one second in the middle of the week."""
+    cycle = Cycle(load_settings(config, "tube"))
+    layout = Layout("tube", list(config.lines["tube"].tags), cycle.outputs)
+
+    def packed(time_s, readings):
+        return layout.pack(readings, cycle.step(Frame(time_s, readings)).values, True)
+
+    steps = list(run(Scenario(seed=1, duration_s=3600)))
+    hour = [packed(step.time_s, readings_of(step)) for step in steps]
+    peak = packed(steps[-1].time_s + 1, readings_of(steps[-1]) | {"head": PEAK_BAR})
+    start = datetime.now(UTC) - timedelta(seconds=WEEK_S)
+    create_state_dir(config.state_dir)
+    async with Store(config.state_dir, config.history) as store:
+        for second in range(WEEK_S):
+            row = peak if second == WEEK_S // 2 else hour[second % len(hour)]
+            store.record_cycle(start + timedelta(seconds=second), [row])
+            if second % 250 == 0:
+                await store.flush()
+
+
+@contextmanager
+def started(*arguments):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*GATEWAY, *map(str, arguments)], **quiet) as process:
+        try:
+            yield psutil.Process(process.pid)
+        finally:
+            process.terminate()
+
+
+async def scrape(client):
+    try:
+        lines = (await (await client.get("/metrics")).text()).splitlines()
+    except aiohttp.ClientError:
+        return {}
+    pairs = (line.rsplit(" ", 1) for line in lines if line.startswith("extruder_gateway_"))
+    return {name.removeprefix("extruder_gateway_"): float(value) for name, value in pairs}
+
+
+async def watch(client, service, title):
+    first, lateness_s = await scrape(client), []
+    cpu_s = sum(service.cpu_times()[:2])
+    for _ in range(WATCHED_S):
+        await asyncio.sleep(1)
+        last = await scrape(client)
+        lateness_s.append(last["cycle_lateness_seconds"])
+    late, skipped = (last[n] - first[n] for n in ("late_cycles_total", "skipped_cycles_total"))
+    print(
+        f"{title}: {last['open_pages']:.0f} open, {late:.0f} cycles late, {skipped:.0f} skipped; "
+        f"cycles ended {statistics.median(lateness_s) * 1000:.0f} ms after their due time "
+        f"(median), {max(lateness_s) * 1000:.0f} ms at worst; service CPU "
+        f"{(sum(service.cpu_times()[:2]) - cpu_s) / WATCHED_S:.1%}"
+    )
+
+
+async def open_page(browser, url):
+    page = await browser.new_page(viewport={"width": 1024, "height": 768})
+    await page.goto(url, timeout=120_000)
+    await page.locator("#trend-plot .scatterlayer").first.wait_for(
+        state="attached", timeout=120_000
+    )
+    return page
+
+
+async def measure(url, service):
+    async with aiohttp.ClientSession(url) as client, async_playwright() as playwright:
+        await eventually(lambda: scrape(client), within_s=120)
+        browser = await launch(playwright)
+        started_s = time.monotonic()
+        pages = [await open_page(browser, url)]
+        print(f"First page, up to its trend: {time.monotonic() - started_s:.1f} s")
+        times_s = []
+        for _ in range(5):
+            times_s.append(await asyncio.wait_for(pages[0].evaluate(OPEN_WEEK, PEAK_BAR), 60))
+            await pages[0].get_by_role("button", name="10 min").click()
+            await asyncio.sleep(1)
+        print(
+            f"A week's trend with its {PEAK_BAR:g} bar peak: {statistics.median(times_s):.2f} s "
+            f"(median of 5), {max(times_s):.2f} s at worst"
+        )
+        await watch(client, service, "One page")
+        pages += [await open_page(browser, url) for _ in range(PAGES - 1)]
+        await asyncio.gather(
+            watch(client, service, f"{PAGES} pages, which all open the week at once"),
+            *(page.evaluate(OPEN_WEEK, PEAK_BAR) for page in pages),
+        )
+        await browser.close()
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        plc_port, path = free_port(), Path(folder) / "gateway.yaml"
+        document = yaml.safe_load(tube_line())
+        document["lines"]["tube"]["plc"]["endpoint"] = f"opc.tcp://127.0.0.1:{plc_port}"
+        document["server"] = {"endpoint": f"opc.tcp://127.0.0.1:{free_port()}"}
+        document["web"] = {"listen": f"127.0.0.1:{free_port()}"}
+        path.write_text(yaml.safe_dump(document, sort_keys=False))
+        config = load_config(path)
+        asyncio.run(record_a_week(config))
+        with started("simulate", "--port", plc_port), started("run", path) as service:
+            os.nice(5)
+            asyncio.run(measure(config.web.url, service))
+
+
+if __name__ == "__main__":
+    main()
