@@ -18,8 +18,6 @@ serve({
       securityPolicy: ua.SecurityPolicy.Aes256_Sha256_RsaPss,
       clientCertificateManager: await trusting(folder, gatewayCertificate),
       connectionStrategy: { maxRetry: 0 },
-      // Short, so that the channel's keys are renewed during a test.
-      defaultSecureTokenLifetime: 10000,
     });
   },
 
@@ -54,7 +52,7 @@ serve({
   async joinAlarms() {
     const filter = ua.constructEventFilter(EVENT_FIELDS, ua.ofType("AlarmConditionType"));
     filter.selectClauses.push(
-      new ua.SimpleAttributeOperand({ typeDefinitionId: "ConditionType", attributeId: ua.AttributeIds.NodeId }),
+      new ua.SimpleAttributeOperand({ typeDefinitionId: ua.resolveNodeId("ConditionType"), attributeId: ua.AttributeIds.NodeId }),
     );
     const target = { nodeId: "Server", attributeId: ua.AttributeIds.EventNotifier };
     const item = await subscription.monitor(target, { filter, queueSize: 100 }, ua.TimestampsToReturn.Both);

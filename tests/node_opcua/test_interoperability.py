@@ -99,11 +99,6 @@ async def test_node_opcua_works_encrypted_as_the_plc_and_as_the_hmi(tmp_path, fr
 
         await eventually(heard)
 
-    async def is_turned_away():
-        with pytest.raises(NodeError) as refusal:
-            await hmi("connect", endpoint, USER, PASSWORD)
-        return "BadCertificateUntrusted" in str(refusal.value)
-
     async with script("plc.js") as plc, script("hmi.js") as hmi, asyncio.TaskGroup() as group:
         theirs, _ = await asyncio.gather(
             plc("start", plc_port, str(tmp_path / "plc"), ours, list(steady.readings)),
@@ -111,8 +106,10 @@ async def test_node_opcua_works_encrypted_as_the_plc_and_as_the_hmi(tmp_path, fr
         )
         TrustList(state, Peer.PLC).trust(bytes.fromhex(theirs))
         driving = group.create_task(drive(plc))
-        async with running(tmp_path / "gateway.log", "run", config):
-            await eventually(is_turned_away, STARTUP_S)
+        async with running(log := tmp_path / "gateway.log", "run", config):
+            await eventually(lambda: "server_listening" in log.read_text(), STARTUP_S)
+            with pytest.raises(NodeError, match="BadCertificateUntrusted"):
+                await hmi("connect", endpoint, USER, PASSWORD)
             (rejected,) = TrustList(state, Peer.HMI).entries()
             trust = ("certificates", "trust", config, fingerprint(rejected.der))
             assert (await asyncio.to_thread(run_command, *trust)).returncode == 0

@@ -243,3 +243,14 @@ async def test_a_new_password_ends_the_old_sessions(serve):
     await served.connect(ACCOUNT)
     served.rig.accounts.set_password(ACCOUNT[0], "another horse")
     await eventually(lambda: served.server.sessions == 0)
+
+
+async def test_a_session_outlives_the_renewal_of_its_channels_keys(serve, panel):
+    served = await serve(security="trusted")
+    trust_list(served).trust(panel.certificate_der)
+    hmi = await served.connect(identity=panel)
+    changes = await hmi.watch("p3.Measured")
+    await hmi.open_secure_channel(renew=True)
+    assert await hmi.read("State") == WAITING
+    await served.rig.step(p3=4.0)
+    await changes.until("p3.Measured", 4.0)

@@ -1,10 +1,16 @@
+from pathlib import Path
+
 import pytest
 from asyncua import ua
 
 from extruder_gateway.control.actions import actions_for
 from extruder_gateway.opcua.server import commands
+from extruder_gateway.store.entries import StorageError
+from extruder_sim.scenario import Scenario
+from extruder_sim.simulation import Simulation
 from tests.gateway.opcua.server.clients import ACCOUNT, node_id, refused
 
+ROOT = Path(__file__).parents[4]
 SUSPECT = "TransducerSuspect:p3"
 
 
@@ -101,3 +107,38 @@ async def test_entries_count_once_and_only_for_the_account_that_made_them(served
     with refused("BadInvalidArgument"):
         await anna.tag("Commands.Shelve").write_value(True)
     assert await audit(served) == [("anna", "Shelve")]
+
+
+async def test_an_action_that_the_disk_did_not_take_is_not_confirmed(served, monkeypatch):
+    async def fail(*_):
+        raise StorageError("the disk is full")
+
+    monkeypatch.setattr(served.rig.store, "commit_action", fail)
+    hmi = await served.connect(ACCOUNT)
+    with refused("UaStatusCodeError") as raised:
+        await hmi.tag("Commands.RecordScreenChange").write_value(True)
+    assert raised.value.code == ua.StatusCodes.Uncertain
+    result, message = await outcome(hmi)
+    assert result == "DoneButNotSaved"
+    assert "the disk is full" in message
+
+
+async def test_a_surprising_sample_waits_for_confirmation(serve):
+    example = (ROOT / "config/tube-line.yaml").read_text()
+    served = await serve(example.replace("../models", str(ROOT / "models")))
+    served.rig.add_account()
+    plant = Simulation(Scenario.model_validate({"duration_s": 3600}))
+    for _ in range(400):
+        await served.rig.step(**(step := plant.step()).readings)
+    hmi, grams = await served.connect(ACCOUNT), step.true["weight_per_metre"] * 1.3
+    with refused("BadRequestNotComplete"):
+        await hmi.call("EnterWeighedLength", 1, grams)
+    await hmi.tag("Commands.EnterWeighedLength.length_m").write_value(1.0)
+    await hmi.tag("Commands.EnterWeighedLength.grams").write_value(grams)
+    with refused("BadRequestNotComplete"):
+        await hmi.tag("Commands.EnterWeighedLength").write_value(True)
+    assert (await outcome(hmi))[0] == "NeedsConfirmation"
+    await hmi.tag("Commands.EnterWeighedLength.confirmed").write_value(1)
+    await hmi.tag("Commands.EnterWeighedLength").write_value(True)
+    assert await audit(served) == [("anna", "EnterWeighedLength")]
+    assert await hmi.read("Commands.EnterWeighedLength.confirmed") == (False, "Good")
