@@ -78,12 +78,11 @@ class Connector:
     async def _close(self, client: Client) -> None:
         try:
             with suppress(PlcError), explained():
-                async with asyncio.timeout(_CLOSE_WITHIN_S):
-                    if client.uaclient.has_session:
-                        self._unclosed = client
-                        await _close_session(client)
-                        self._unclosed = None
-                    await client.close_secure_channel()
+                if client.uaclient.has_session:
+                    self._unclosed = client
+                    await _close_session(client)
+                    self._unclosed = None
+                await client.close_secure_channel()
         finally:
             private.drop_socket(client)
 
@@ -94,11 +93,10 @@ class Connector:
             return
         try:
             with suppress(PlcError), explained():
-                async with asyncio.timeout(self._timing.give_up_s):
-                    await _open_channel(client)
-                    await self._log_in(client, password)
-                    await _close_session(client)
-                    await client.close_secure_channel()
+                await _open_channel(client)
+                await self._log_in(client, password)
+                await _close_session(client)
+                await client.close_secure_channel()
         finally:
             private.drop_socket(client)
 
@@ -114,4 +112,4 @@ async def _open_channel(client: Client) -> None:
 
 async def _close_session(client: Client) -> None:
     """asyncua's own forgets the session even when the PLC never heard of its end."""
-    await private.exchange(client, ua.CloseSessionRequest(DeleteSubscriptions=True), 0)
+    await private.exchange(client, ua.CloseSessionRequest(DeleteSubscriptions=True), _CLOSE_WITHIN_S)

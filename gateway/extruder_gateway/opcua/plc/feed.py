@@ -45,14 +45,16 @@ class Feed:
         self.points, self._repair_at_s = points, -math.inf
 
     async def run(self) -> None:
-        """Ends only with a PlcError."""
+        """Ends only with an error."""
+        # Not a TaskGroup, which before Python 3.13 drops a cancellation that meets an error.
+        jobs = self._listen(), self._keep_probing(), self._keep_repairing()
+        tasks = [asyncio.create_task(job) for job in jobs]
         try:
-            async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._listen())
-                tasks.create_task(self._keep_probing())
-                tasks.create_task(self._keep_repairing())
-        except* PlcError as errors:
-            raise errors.exceptions[0] from None
+            await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _keep_probing(self) -> None:
         while True:

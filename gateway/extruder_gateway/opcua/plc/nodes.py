@@ -21,7 +21,7 @@ _NOT_OFFERED = {
 
 def resolve(address: str, namespaces: Sequence[str]) -> ua.NodeId:
     try:
-        node = ua.NodeId.from_string(address.strip())
+        node = ua.NodeId.from_string(address.lstrip())
         index = node.NamespaceIndex
         if uri := getattr(node, "NamespaceUri", None):
             index = ua.Int16(_namespace_index(uri, namespaces))

@@ -45,7 +45,7 @@ _SPEED = _any_of("speed drehzahl geschw vitesse velocity", "rpm spd vit upm")
 _MAIN_DRIVE = "screw schneck extrud main haupt motor moteur"
 _HAUL_OFF = "haul abzug tirage tireu puller caterpillar chenille take_off"
 _AUXILIARY = (
-    "feeder dosi doseu forceur pump fan\\b lufter luefter ventil blower cutter saw wind wickl "
+    "feeder dosi doseu forceur pump fan\\b lufter luefter ventil blower cutter saw \\bwind wickl "
     "enroul heat heiz chauff additional"
 )
 _MELT = "melt masse schmelz matiere fondu"
