@@ -44,7 +44,8 @@ OPEN_WEEK = """async (peak) => {
   const plot = document.getElementById("trend-plot");
   const start = performance.now();
   document.querySelector("[data-span='604800']").click();
-  const drawn = () => plot.data.some((t) => t.hovertemplate?.startsWith("Reading") && t.y.includes(peak));
+  const isReading = (trace) => trace.hovertemplate?.startsWith("Reading");
+  const drawn = () => plot.data.find(isReading).y.includes(peak);
   do await new Promise(requestAnimationFrame); while (!drawn());
   await new Promise(requestAnimationFrame);
   return (performance.now() - start) / 1000;

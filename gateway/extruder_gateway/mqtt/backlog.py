@@ -87,7 +87,7 @@ class Backlog:
             latest.number,
             latest.time,
             line.name,
-            line.simulated or self._board.simulated,
+            line.simulated,
             line.cycle.outputs,
             latest.result.values,
             {name: value if isinstance(value, float) else None for name, value in readings.items()},

@@ -58,7 +58,7 @@ class Adviser:
 
 def _parameters(settings: ProductSettings) -> list[Parameter]:
     model = settings.model
-    dies = [die for die in model.resistance.dies if die] if model else []
+    dies = [die for die in model.resistance.dies if die] if model and model.resistance else []
     choices = {"product": [*settings.products], "material": [*settings.materials], "die": dies}
     return [
         *(_choice(name, offered) for name, offered in choices.items() if offered),

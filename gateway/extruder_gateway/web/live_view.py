@@ -46,6 +46,7 @@ def _tile(line: LiveLine, latest: Snapshot) -> dict[str, object]:
     alarms = _sounding(latest)
     return {
         "name": line.name,
+        "simulated": line.simulated,
         "pressures": list(line.settings.pressures),
         "values": {
             output.name: _shown(output, value)

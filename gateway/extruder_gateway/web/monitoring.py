@@ -129,7 +129,7 @@ class Monitoring:
                 o.name: v.value for o, v in zip(line.cycle.outputs, result.values, strict=True)
             }
             state.add_metric([name], float(values["State"] or 0))
-            simulated.add_metric([name], line.simulated or self._board.simulated)
+            simulated.add_metric([name], line.simulated)
             for alarm in result.alarms:
                 alarms.add_metric([name, alarm.kind, alarm.subject], 1)
             for pressure in line.settings.pressures:

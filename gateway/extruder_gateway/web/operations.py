@@ -31,6 +31,8 @@ class Operations:
         ]
 
     async def _offer(self, request: web.Request) -> web.Response:
+        # This also keeps the session from ending while the form is filled in.
+        self._sign_in.require_user(request)
         line = line_of(request, self._board)
         return answer([_form(action, line) for action in actions_for(line)])
 

@@ -1,6 +1,7 @@
 """The web server."""
 
 import asyncio
+import logging
 import os
 import ssl
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from typing import Self, cast
 
 import structlog
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from extruder_gateway.config.gateway import GatewayConfig
@@ -76,6 +78,7 @@ class OperatorPage:
             app,
             access_log=None,
             handler_cancellation=True,
+            auto_decompress=False,
             keepalive_timeout=IDLE_CONNECTION_S,
             shutdown_timeout=0.2,
         )
@@ -89,6 +92,7 @@ class OperatorPage:
         if config.certificate:
             tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
             load_identity(tls, config.certificate, config.key)
+        logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
         await self._runner.setup()
         try:
             self._listener = await asyncio.get_running_loop().create_server(
@@ -126,6 +130,11 @@ class OperatorPage:
 class _HangUp(asyncio.Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         cast(asyncio.Transport, transport).abort()
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """A request that is not HTTP has had its 400, and needs no traceback in the journal."""
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
 
 
 @web.middleware

@@ -71,7 +71,7 @@ class Streams:
                 {
                     "time": line.latest.time.timestamp(),
                     "revision": revision(board),
-                    "simulated": line.simulated or board.simulated,
+                    "simulated": line.simulated if name else board.simulated,
                     "lines_in_alarm": self._in_alarm,
                     **view,
                 }

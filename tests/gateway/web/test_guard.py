@@ -131,3 +131,12 @@ async def test_a_connection_past_the_limit_is_dropped(make_site, monkeypatch):
     assert await asyncio.wait_for(reader.read(), page.IDLE_CONNECTION_S / 2) == b""
     writer.close()
     await site.get("/api/plant")
+
+
+async def test_a_malformed_request_leaves_no_traceback(make_site, caplog):
+    site = await make_site()
+    reader, writer = await asyncio.open_connection("127.0.0.1", site.rig.config.web.port)
+    writer.write(b"GET / HTTP/1.1\r\nnot a header\r\n\r\n")
+    assert b" 400 " in await reader.readline()
+    writer.close()
+    assert "Traceback" not in caplog.text

@@ -38,7 +38,7 @@ async def test_names_and_history_need_a_sign_in(make_site, path):
 
 
 async def test_the_forms_are_those_of_the_action_table(make_site):
-    site = await make_site()
+    site = await make_site(demo_controls=[])
     await site.rig.step()
     forms = {form["name"]: form for form in await site.get("/api/lines/tube/actions")}
     assert list(forms) == [action.name for action in actions_for(site.rig.board.lines["tube"])]

@@ -102,10 +102,16 @@ const OPENERS = {
 
 onPress("open", (data) => OPENERS[data.open]());
 onPress("action", ({ action, ...given }) => asUser(() => openAction(line, action, given)));
-onPress("acknowledge", (data) => asUser(() => perform(line, "Acknowledge", { alarm: data.acknowledge })));
-onPress("unshelve", (data) => asUser(() => perform(line, "Shelve", { alarm: data.unshelve, minutes: 0 })));
+onPress("acknowledge", (data) =>
+  asUser(() => perform(line, "Acknowledge", { alarm: data.acknowledge })),
+);
+onPress("unshelve", (data) =>
+  asUser(() => perform(line, "Shelve", { alarm: data.unshelve, minutes: 0 })),
+);
 onPress("service", ({ service }) => asUser(() => serviceMenu(line, service)));
-onPress("demo", ({ demo }) => attempt(async () => notify((await post(`api/demo/${demo}`)).message)));
+onPress("demo", ({ demo }) =>
+  attempt(async () => notify((await post(`api/demo/${demo}`)).message)),
+);
 onPress("reveal", ({ reveal }) => byId(reveal).scrollIntoView({ block: "center" }));
 onPress("trend", ({ trend }) => {
   view.trend.choose(trend);
@@ -113,7 +119,10 @@ onPress("trend", ({ trend }) => {
 });
 
 session.onChange = () => plant && showAccount(plant, line, session);
-setInterval(() => session.user && !cycle.stale && refreshSession().catch(unlessRefused), SESSION_CHECK_MS);
+setInterval(
+  () => session.user && !cycle.stale && refreshSession().catch(unlessRefused),
+  SESSION_CHECK_MS,
+);
 setInterval(() => cycle.stale && render(), 1000);
 window.addEventListener("resize", render);
 window.addEventListener("hashchange", open);

@@ -20,7 +20,8 @@ export const svg = (tag, attributes = {}, ...children) =>
 
 export const byId = (id) => document.getElementById(id);
 
-export const button = (label, attributes) => html("button", { type: "button", ...attributes }, label);
+export const button = (label, attributes) =>
+  html("button", { type: "button", ...attributes }, label);
 
 // Keeps the elements that are there, so that a touch or the focus survives the next cycle.
 export function show(parent, ...children) {

@@ -9,11 +9,18 @@ export function fixed(number, decimals) {
 
 // "HighPressureEstimated" and "screw_speed" become sentences.
 export function words(name) {
-  const text = name.replace(/([a-z])([A-Z])/g, "$1 $2").replaceAll("_", " ").toLowerCase();
+  const text = name
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .replaceAll("_", " ")
+    .toLowerCase();
   return sentence(text.replace(/\bplc\b/, "PLC"));
 }
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+// Keeps the end, since long names of signals tend to start alike.
+export const shortened = (name, letters) =>
+  name.length > letters ? `…${name.slice(2 - letters)}` : name;
 
 // In the browser's time zone, as 2026-03-01 14:05:09.
 export function localTime(seconds) {

@@ -2,6 +2,7 @@
 
 import { button, byId, html, show } from "./dom.js";
 import { clock } from "./format.js";
+import { isExtrapolating } from "./line/models.js";
 import { valueOf } from "./readout.js";
 
 export function showHeader(plant, line, cycle) {
@@ -11,10 +12,19 @@ export function showHeader(plant, line, cycle) {
   document.title = `${stale ? "NOT LIVE: " : ""}${title} – Extruder gateway`;
   show(
     byId("heading"),
-    line && plant.lines.length > 1 &&
-      html("a", { class: "button", href: "#/" }, "‹ All lines", elsewhere > 0 && html("strong", {}, `(${elsewhere} more in alarm)`)),
+    line &&
+      plant.lines.length > 1 &&
+      html(
+        "a",
+        { class: "button", href: "#/" },
+        "‹ All lines",
+        elsewhere > 0 && html("strong", {}, `(${elsewhere} more in alarm)`),
+      ),
     html("h1", {}, title),
     line && html("span", { class: "state", id: "state" }, valueOf(values, "State") ?? "Unknown"),
+    line?.has_pressure_model &&
+      isExtrapolating(values) &&
+      html("span", { class: "tag" }, "OUTSIDE TRAINING RANGE"),
     (simulated ?? plant.simulated) && html("span", { class: "simulation" }, "SIMULATION"),
     html("time", {}, !stale && time != null && clock(time)),
   );
@@ -24,18 +34,31 @@ export function showStale({ stale, time }) {
   const since = time == null ? "" : ` since ${clock(time)}`;
   document.body.classList.toggle("stale", stale);
   byId("stale").hidden = !stale;
-  show(byId("stale"), stale && [html("strong", {}, "NOT LIVE. "), `Nothing from the gateway${since}. Trying again.`]);
+  show(
+    byId("stale"),
+    stale && [html("strong", {}, "NOT LIVE. "), `Nothing from the gateway${since}. Trying again.`],
+  );
 }
 
 export function showAccount(plant, line, { user }) {
   show(
     byId("account"),
-    line && [button("Actions", { "data-open": "actions" }), button("Records", { "data-open": "records" })],
-    !plant.demo && (user ? button(`Sign out ${user}`, { "data-open": "sign-out" }) : button("Sign in", { "data-open": "sign-in" })),
+    line && [
+      button("Actions", { "data-open": "actions" }),
+      button("Records", { "data-open": "records" }),
+    ],
+    !plant.demo &&
+      (user
+        ? button(`Sign out ${user}`, { "data-open": "sign-out" })
+        : button("Sign in", { "data-open": "sign-in" })),
   );
 }
 
 export function showDemo({ demo_controls: labels }) {
   byId("demo").hidden = labels.length === 0;
-  show(byId("demo"), html("strong", {}, "Try:"), labels.map((label, index) => button(label, { "data-demo": index })));
+  show(
+    byId("demo"),
+    html("strong", {}, "Try:"),
+    labels.map((label, index) => button(label, { "data-demo": index })),
+  );
 }

@@ -39,6 +39,9 @@ function lookOfBest(values, pressure) {
   return status === "Good" && healthy ? "measured" : "doubted";
 }
 
+export const measured = (values, name, decimals) =>
+  reading(isUncertain(values, name) ? "doubted" : "measured", valueOf(values, name), decimals);
+
 export const calculated = (values, name, decimals) =>
   reading(isUncertain(values, name) ? "uncertain" : "calculated", valueOf(values, name), decimals);
 

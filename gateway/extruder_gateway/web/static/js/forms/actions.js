@@ -9,7 +9,8 @@ import { downloadForm } from "./records.js";
 
 const offered = (line) => get(linePath(line.name, "/actions"));
 const takes = (action, parameter) => action.parameters.some(({ name }) => name === parameter);
-const entries = (line, actions, given) => actions.map((action) => [action.label, () => openForm(line, action, given)]);
+const entries = (line, actions, given) =>
+  actions.map((action) => [action.label, () => openForm(line, action, given)]);
 
 export async function actionMenu(line) {
   const actions = (await offered(line)).filter((action) => !takes(action, "alarm"));
@@ -17,7 +18,11 @@ export async function actionMenu(line) {
     line.has_flow_model && ["Get set-up advice", () => adviceForm(line)],
     ["Download history", () => downloadForm(line)],
   ];
-  openDialog(`Actions on ${line.name}`, menu([...entries(line, actions, {}), ...extras.filter(Boolean)]), { wide: true });
+  openDialog(
+    `Actions on ${line.name}`,
+    menu([...entries(line, actions, {}), ...extras.filter(Boolean)]),
+    { wide: true },
+  );
 }
 
 export async function serviceMenu(line, pressure) {
@@ -50,20 +55,34 @@ function openForm(line, action, given) {
     field("Note (optional)", html("input", { name: "note", maxlength: 200, autocomplete: "off" })),
   ];
   let questioned = false;
-  const element = form(action.label, fields, async ({ note, ...parameters }, { refusal, submit }) => {
-    const answer = await perform(line, action.name, questioned ? { ...parameters, confirmed: true } : parameters, note);
-    if (answer.result !== "unconfirmed") return;
-    refusal.textContent = answer.message;
-    // A question of its own, so that a double tap on the button cannot answer it.
-    const confirm = menu([["The numbers are right: confirm", () => {
-      questioned = true;
-      confirm.remove();
-      element.requestSubmit();
-    }]]);
-    confirm.classList.add("confirm");
-    element.querySelector(".confirm")?.remove();
-    submit.after(confirm);
-  });
+  const element = form(
+    action.label,
+    fields,
+    async ({ note, ...parameters }, { refusal, submit }) => {
+      const answer = await perform(
+        line,
+        action.name,
+        questioned ? { ...parameters, confirmed: true } : parameters,
+        note,
+      );
+      if (answer.result !== "unconfirmed") return;
+      refusal.textContent = answer.message;
+      // A question of its own, so that a double tap on the button cannot answer it.
+      const confirm = menu([
+        [
+          "The numbers are right: confirm",
+          () => {
+            questioned = true;
+            confirm.remove();
+            element.requestSubmit();
+          },
+        ],
+      ]);
+      confirm.classList.add("confirm");
+      element.querySelector(".confirm")?.remove();
+      submit.after(confirm);
+    },
+  );
   // A confirmation holds only for the numbers that were questioned.
   element.oninput = ({ target }) => {
     if (target.name === "note") return;

@@ -18,8 +18,16 @@ export async function adviceForm(line) {
   const path = linePath(line.name, "/advice");
   const result = html("div", { class: "stack", id: "advice" });
   const fields = [
-    html("p", { class: "quiet" }, "Pick a product, or give the weight, or two sizes. Give one speed to fix the rate. Nothing is sent to the machine."),
-    html("div", { class: "fields" }, (await get(path)).map((parameter) => parameterField(parameter))),
+    html(
+      "p",
+      { class: "quiet" },
+      "Pick a product, or give the weight, or two sizes. Give one speed to fix the rate. Nothing is sent to the machine.",
+    ),
+    html(
+      "div",
+      { class: "fields" },
+      (await get(path)).map((parameter) => parameterField(parameter)),
+    ),
   ];
   const element = form("Get advice", fields, async (parameters) => {
     result.replaceChildren(...described(await post(path, { parameters })));
@@ -34,8 +42,14 @@ const described = (advice) => [
   html(
     "dl",
     { class: "readouts" },
-    FIGURES.map(([name, label, unit, decimals]) => readout(label, reading("calculated", advice[name], decimals), unit)),
+    FIGURES.map(([name, label, unit, decimals]) =>
+      readout(label, reading("calculated", advice[name], decimals), unit),
+    ),
   ),
-  html("p", {}, `For ${fixed(advice.weight_g_m, 1)} ±${fixed(advice.weight_uncertainty_g_m, 1)} g/m of ${advice.material}${advice.die && `, die ${advice.die}`}.`),
+  html(
+    "p",
+    {},
+    `For ${fixed(advice.weight_g_m, 1)} ±${fixed(advice.weight_uncertainty_g_m, 1)} g/m of ${advice.material}${advice.die && `, die ${advice.die}`}.`,
+  ),
   problem(advice.doubts.map((doubt) => `${sentence(doubt)}.`).join(" ")),
 ];

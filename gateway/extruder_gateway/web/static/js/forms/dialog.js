@@ -11,7 +11,10 @@ export function openDialog(title, content, { wide = false } = {}) {
   const close = button("Close", {});
   close.onclick = closeDialog;
   dialog.classList.toggle("wide", wide);
-  dialog.replaceChildren(html("div", { class: "title" }, html("h2", { id: "dialog-title" }, title), close), content);
+  dialog.replaceChildren(
+    html("div", { class: "title" }, html("h2", { id: "dialog-title" }, title), close),
+    content,
+  );
   if (!dialog.open) dialog.showModal();
   dialog.querySelector("input, select")?.focus();
 }
@@ -54,7 +57,9 @@ export function form(label, fields, send) {
 }
 
 export function menu(entries) {
-  const buttons = entries.map(([label, open]) => Object.assign(button(label, {}), { onclick: () => attempt(open) }));
+  const buttons = entries.map(([label, open]) =>
+    Object.assign(button(label, {}), { onclick: () => attempt(open) }),
+  );
   return html("div", { class: "menu" }, buttons);
 }
 

@@ -7,18 +7,29 @@ import { NO_VALUE, fixed, localTime, words } from "../format.js";
 import { attempt, openDialog } from "./dialog.js";
 import { signedIn } from "./session.js";
 
-const alarmTitle = (name) => titleOf({ kind: name.split(":")[0], subject: name.split(":")[1] ?? "" });
+const alarmTitle = (name) =>
+  titleOf({ kind: name.split(":")[0], subject: name.split(":")[1] ?? "" });
 
 const figure = (number) => (number == null ? NO_VALUE : fixed(number, 2));
 
 const RECORDS = {
   alarms: {
     label: "Alarms",
-    columns: { Alarm: (e) => alarmTitle(e.alarm), Change: (e) => e.change, Reason: (e) => e.message },
+    columns: {
+      Alarm: (e) => alarmTitle(e.alarm),
+      Change: (e) => e.change,
+      Reason: (e) => e.message,
+    },
   },
   audit: {
     label: "Actions",
-    columns: { Who: (e) => e.user, Action: (e) => [words(e.action), html("p", { class: "quiet" }, e.parameters)], Before: (e) => e.old, After: (e) => e.new, Note: (e) => e.note },
+    columns: {
+      Who: (e) => e.user,
+      Action: (e) => [words(e.action), html("p", { class: "quiet" }, e.parameters)],
+      Before: (e) => e.old,
+      After: (e) => e.new,
+      Note: (e) => e.note,
+    },
   },
   samples: {
     label: "Samples",
@@ -33,7 +44,13 @@ const RECORDS = {
   },
 };
 
-const PERIODS = { "Last hour": 3600, "Last 8 hours": 28800, "Last day": 86400, "Last week": 604800, Everything: null };
+const PERIODS = {
+  "Last hour": 3600,
+  "Last 8 hours": 28800,
+  "Last day": 86400,
+  "Last week": 604800,
+  Everything: null,
+};
 
 export async function openRecords(line, kind = "alarms") {
   const entries = await get(linePath(line.name, `/records/${kind}`));
@@ -44,28 +61,44 @@ export async function openRecords(line, kind = "alarms") {
     tab.onclick = () => attempt(() => (other === "alarms" ? open() : signedIn(open)));
     return tab;
   });
-  const columns = { Time: (entry) => localTime(Date.parse(entry.time) / 1000), ...RECORDS[kind].columns };
-  const content = entries.length > 0 ? table(columns, entries) : html("p", { class: "quiet" }, "Nothing yet.");
-  openDialog(`Records of ${line.name}`, html("div", { class: "stack" }, html("div", { class: "segments" }, tabs), content), { wide: true });
+  const columns = {
+    Time: (entry) => localTime(Date.parse(entry.time) / 1000),
+    ...RECORDS[kind].columns,
+  };
+  const content =
+    entries.length > 0 ? table(columns, entries) : html("p", { class: "quiet" }, "Nothing yet.");
+  openDialog(
+    `Records of ${line.name}`,
+    html("div", { class: "stack" }, html("div", { class: "segments" }, tabs), content),
+    { wide: true },
+  );
 }
 
-const table = (columns, entries) =>
-  html(
-    "div",
-    { class: "scrolls" },
-    html(
-      "table",
-      {},
-      html("thead", {}, html("tr", {}, Object.keys(columns).map((name) => html("th", {}, name)))),
-      html("tbody", {}, entries.map((entry) => html("tr", {}, Object.values(columns).map((read) => html("td", {}, read(entry)))))),
-    ),
+function table(columns, entries) {
+  const heads = Object.keys(columns).map((name) => html("th", {}, name));
+  const cells = (entry) =>
+    Object.entries(columns).map(([name, read]) => html("td", { "data-label": name }, read(entry)));
+  const rows = entries.map((entry) => html("tr", {}, cells(entry)));
+  return html(
+    "table",
+    { class: "records" },
+    html("thead", {}, html("tr", {}, heads)),
+    html("tbody", {}, rows),
   );
+}
 
 export function downloadForm(line) {
   const links = Object.entries(PERIODS).map(([label, span]) => {
     const href = linePath(line.name, span ? `/history.csv?span_s=${span}` : "/history.csv");
     return html("a", { class: "button", href, download: true }, label);
   });
-  const about = html("p", { class: "quiet" }, "A CSV file with a row for each second. Times are UTC.");
-  openDialog(`History of ${line.name}`, html("div", { class: "stack" }, about, html("div", { class: "menu" }, links)));
+  const about = html(
+    "p",
+    { class: "quiet" },
+    "A CSV file with a row for each second. Times are UTC.",
+  );
+  openDialog(
+    `History of ${line.name}`,
+    html("div", { class: "stack" }, about, html("div", { class: "menu" }, links)),
+  );
 }

@@ -19,11 +19,30 @@ export async function signedIn(work) {
   // The browser knows best whether what is typed would travel in the clear.
   if (!session.may_sign_in || !window.isSecureContext) return warn("Sign in", session.needs_tls);
   if (!session.has_accounts) {
-    return warn("Sign in", "There is no account yet. Make one on the gateway's PC: extruder-gateway accounts add CONFIG NAME");
+    return warn(
+      "Sign in",
+      "There is no account yet. Make one on the gateway's PC: extruder-gateway accounts add CONFIG NAME",
+    );
   }
   const fields = [
-    field("Name", html("input", { name: "user", required: true, autocomplete: "username", autocapitalize: "none" })),
-    field("Password", html("input", { name: "password", type: "password", required: true, autocomplete: "current-password" })),
+    field(
+      "Name",
+      html("input", {
+        name: "user",
+        required: true,
+        autocomplete: "username",
+        autocapitalize: "none",
+      }),
+    ),
+    field(
+      "Password",
+      html("input", {
+        name: "password",
+        type: "password",
+        required: true,
+        autocomplete: "current-password",
+      }),
+    ),
   ];
   openDialog(
     "Sign in",

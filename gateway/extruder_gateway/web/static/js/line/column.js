@@ -1,7 +1,7 @@
 // One pressure in the drawing: its number, its bar, its limit and the model's estimate.
 
 import { svg } from "../dom.js";
-import { fixed } from "../format.js";
+import { fixed, shortened } from "../format.js";
 
 const SHORT_MARKS = { substitute: "EST.", doubted: "DOUBT", held: "PEAK" };
 
@@ -11,26 +11,44 @@ export function column(pressure, x, plan, y) {
   const half = Math.min(1.2 * unit, 0.2 * pitch);
   const left = x - pitch / 2;
   const letters = Math.floor(pitch / (0.62 * unit));
+  const over = limit != null && best.number > limit;
   const mark = markOf(pressure, pitch / unit);
   return svg(
     "g",
-    { "data-trend": name, "data-look": best.look, class: alarm && `priority-${alarm.priority}` },
+    { "data-trend": name, class: alarm && `priority-${alarm.priority}` },
     svg("title", {}, `${name}: ${best.text} bar ${best.mark}`),
     svg("rect", { class: "touch", x: left, y: 0, width: pitch, height: floor }),
-    alarm && svg("rect", { class: "frame", x: left + 2, y: 2, width: pitch - 4, height: numberSize + 2.4 * unit }),
-    svg("text", { class: "name", x, y: 1.3 * unit }, name.length > letters ? `…${name.slice(1 - letters)}` : name),
-    svg("text", { class: `value ${best.look}`, x, y: 1.4 * unit + 0.87 * numberSize, "font-size": sizeOf(best, plan) }, best.text),
+    alarm &&
+      svg("rect", {
+        class: "frame",
+        x: left + 2,
+        y: 2,
+        width: pitch - 4,
+        height: numberSize + 2.4 * unit,
+      }),
+    svg("text", { class: "name", x, y: 1.3 * unit }, shortened(name, letters)),
+    svg(
+      "text",
+      {
+        class: `value ${best.look}`,
+        x,
+        y: 1.4 * unit + 0.87 * numberSize,
+        "font-size": sizeOf(best, plan),
+      },
+      best.text,
+    ),
     mark && svg("text", { class: `mark ${best.look}`, x, y: 2.2 * unit + numberSize }, mark),
     svg("path", { class: "stem", d: `M${x} ${floor}V${plan.axis}` }),
-    best.number != null && bar(best, x, half, floor, y, limit),
+    best.number != null && bar(best, x, half, floor, y, over),
     best.number == null && pressure.failed && cross(x, floor - 8),
-    limit != null && limitMark(limit, x, half, y(limit), plan),
+    limit != null && limitMark(limit, x, half, y(limit), unit, over),
     estimateMark(pressure, x + half + 0.5 * unit, y),
   );
 }
 
 function markOf({ best, uncertainty }, room) {
-  const reach = best.look === "substitute" && uncertainty != null ? ` ±${Math.ceil(uncertainty)}` : "";
+  const reach =
+    best.look === "substitute" && uncertainty != null ? ` ±${Math.ceil(uncertainty)}` : "";
   const long = best.mark + reach;
   const short = SHORT_MARKS[best.look] ?? "";
   return [long, short + reach, short].find((text) => 0.6 * text.length < room) ?? short;
@@ -42,22 +60,37 @@ const sizeOf = ({ text, look }, { numberSize }) =>
 
 const cross = (x, y) => svg("path", { class: "cross", d: `M${x - 6} ${y - 6}l12 12m0-12-12 12` });
 
-function bar({ look, number }, x, half, floor, y, limit) {
-  const over = limit != null && number > limit ? " over" : "";
+function bar({ look, number }, x, half, floor, y, over) {
   const height = Math.max(2, floor - y(number));
-  return svg("rect", { class: `bar ${look}${over}`, x: x - half, y: floor - height, width: 2 * half, height });
+  return svg("rect", {
+    class: over ? `bar ${look} over` : `bar ${look}`,
+    x: x - half,
+    y: floor - height,
+    width: 2 * half,
+    height,
+  });
 }
 
-const limitMark = (limit, x, half, y, { unit }) => [
-  ["limit-edge", "limit"].map((kind) => svg("path", { class: kind, d: `M${x - half - 4} ${y}h${2 * half + 8}` })),
-  svg("text", { class: "caption limit-value", x, y: y - 0.3 * unit }, fixed(limit, 0)),
+// On a bar that has passed it, the figure goes under the line: above, it would read as the bar's.
+const limitMark = (limit, x, half, y, unit, over) => [
+  ["limit-edge", "limit"].map((kind) =>
+    svg("path", { class: kind, d: `M${x - half - 4} ${y}h${2 * half + 8}` }),
+  ),
+  svg(
+    "text",
+    { class: "caption limit-value", x, y: y + (over ? 1.05 : -0.3) * unit },
+    fixed(limit, 0),
+  ),
 ];
 
 function estimateMark({ estimate, uncertainty }, x, y) {
   if (estimate == null) return null;
   const [high, low] = [y(estimate + (uncertainty ?? 0)), y(estimate - (uncertainty ?? 0))];
   return [
-    svg("path", { class: "whisker", d: `M${x - 4} ${high}h8M${x} ${high}V${low}M${x - 4} ${low}h8` }),
+    svg("path", {
+      class: "whisker",
+      d: `M${x - 4} ${high}h8M${x} ${high}V${low}M${x - 4} ${low}h8`,
+    }),
     svg("path", { class: "whisker", d: `M${x} ${y(estimate) - 5}l5 5-5 5-5-5z` }),
   ];
 }

@@ -9,6 +9,7 @@ import { machine } from "./machine.js";
 
 // Narrower than this, in text heights, three digits do not fit: the drawing scrolls instead.
 const NARROWEST_COLUMN = 2.5;
+const WIDEST_COLUMN = 11;
 const ROUND_TOPS = [1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8, 10];
 
 export class Drawing {
@@ -16,7 +17,11 @@ export class Drawing {
 
   constructor(line) {
     this.line = line;
-    show(byId("legend"), line.pressures.length > 0 && legend("bar", "hatchedBar", "whisker", "limit"));
+    show(
+      byId("legend"),
+      line.pressures.length > 0 &&
+        legend("bar", ...(line.has_pressure_model ? ["hatchedBar", "whisker"] : []), "limit"),
+    );
   }
 
   show({ values, alarms, stale }) {
@@ -31,9 +36,12 @@ export class Drawing {
     }));
     const plan = planOf(host, pressures, this.line.has_tube);
     const top = this.#fitScale(pressures);
-    const y = (bar) => plan.floor - Math.min(1.03, Math.max(0, bar / top)) * (plan.floor - plan.ceiling);
+    const y = (bar) =>
+      plan.floor - Math.min(1.03, Math.max(0, bar / top)) * (plan.floor - plan.ceiling);
     const clogging = sounding(alarms).some((alarm) => alarm.kind === "ScreenClogging");
-    const blind = stale ? "Not live" : valueOf(values, "State") === "Disconnected" && "No readings from the PLC";
+    const blind = stale
+      ? "Not live"
+      : valueOf(values, "State") === "Disconnected" && "No readings from the PLC";
     show(
       host,
       svg(
@@ -43,14 +51,20 @@ export class Drawing {
         profile(pressures, plan, y),
         pressures.map((pressure, index) => column(pressure, plan.centres[index], plan, y)),
         machine(plan, { tube: this.line.has_tube, clogging }),
-        blind && svg("text", { class: "blind", x: (plan.start + plan.die) / 2, y: plan.floor - plan.unit }, blind),
+        blind &&
+          svg(
+            "text",
+            { class: "blind", x: (plan.start + plan.die) / 2, y: plan.floor - plan.unit },
+            blind,
+          ),
       ),
     );
   }
 
   // The scale grows at once and shrinks late, so that a bar moves only when its pressure does.
   #fitScale(pressures) {
-    const needed = 1.05 * Math.max(10, ...pressures.flatMap((p) => [p.best.number ?? 0, p.alarm_high ?? 0]));
+    const needed =
+      1.05 * Math.max(10, ...pressures.flatMap((p) => [p.best.number ?? 0, p.alarm_high ?? 0]));
     if (needed > this.#top || needed < 0.4 * this.#top) {
       const decade = 10 ** Math.floor(Math.log10(needed));
       this.#top = Math.round(decade * ROUND_TOPS.find((round) => round * decade >= needed));
@@ -70,15 +84,24 @@ function planOf(host, pressures, tube) {
   const nose = (before === pressures.length ? 2.6 : 0.3) * unit;
   const width = Math.max(host.clientWidth, start + count * NARROWEST_COLUMN * unit + nose + after);
   const die = width - after;
-  const pitch = (die - nose - start) / count;
+  const pitch = Math.min((die - nose - start) / count, WIDEST_COLUMN * unit);
+  // A few transducers gather at the tip, where they usually sit.
+  const first = die - nose - count * pitch;
   const axis = host.clientHeight - 2.6 * unit;
   const numberSize = Math.min(2.8 * unit, pitch / 2.65);
   return {
-    unit, roomy, width, start, die, pitch, axis, numberSize,
+    unit,
+    roomy,
+    width,
+    start,
+    die,
+    pitch,
+    axis,
+    numberSize,
     height: host.clientHeight,
     end: width,
-    screen: Math.max(start + before * pitch, start + 2 * unit),
-    centres: pressures.map((_, index) => start + (index + 0.5) * pitch),
+    screen: pressures.length > 0 ? Math.max(first + before * pitch, start + 2 * unit) : die - nose,
+    centres: pressures.map((_, index) => first + (index + 0.5) * pitch),
     ceiling: 3.2 * unit + numberSize,
     floor: axis - 1.9 * unit,
   };
@@ -87,7 +110,12 @@ function planOf(host, pressures, tube) {
 const scale = ({ start, die, roomy, unit }, top, y) =>
   [0, top / 2, top].map((bar) => [
     svg("path", { class: "grid", d: `M${start} ${y(bar)}H${die}` }),
-    bar > 0 && svg("text", { class: "caption end", x: start - (roomy ? 6 : 0), y: y(bar) + 0.3 * unit }, bar),
+    bar > 0 &&
+      svg(
+        "text",
+        { class: "caption end", x: start - (roomy ? 6 : 0), y: y(bar) + 0.3 * unit },
+        bar,
+      ),
   ]);
 
 function profile(pressures, { centres }, y) {

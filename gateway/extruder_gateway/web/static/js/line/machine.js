@@ -49,18 +49,34 @@ function screw(from, to, axis, bore) {
   }
   const [thin, thick] = [0.35 * bore, 0.7 * bore];
   const root = `M${from} ${axis - thin}L${to - bore} ${axis - thick}L${to} ${axis}L${to - bore} ${axis + thick}L${from} ${axis + thin}z`;
-  return [svg("path", { class: "steel", d: root }), svg("path", { class: "flights", d: flights.join("") })];
+  return [
+    svg("path", { class: "steel", d: root }),
+    svg("path", { class: "flights", d: flights.join("") }),
+  ];
 }
 
 function downstream(from, to, axis, unit, below) {
   const at = (share) => from + share * (to - from);
   const belt = (y) =>
-    svg("rect", { class: "steel", x: at(0.68), y, width: 0.28 * (to - from), height: 0.7 * unit, rx: 0.35 * unit });
+    svg("rect", {
+      class: "steel",
+      x: at(0.68),
+      y,
+      width: 0.28 * (to - from),
+      height: 0.7 * unit,
+      rx: 0.35 * unit,
+    });
   return [
-    svg("path", { class: "flights", d: `M${at(0.05)} ${axis - 0.7 * unit}v${1.5 * unit}H${at(0.33)}v${-1.5 * unit}` }),
+    svg("path", {
+      class: "flights",
+      d: `M${at(0.05)} ${axis - 0.7 * unit}v${1.5 * unit}H${at(0.33)}v${-1.5 * unit}`,
+    }),
     box("steel", at(0.48) - 0.45 * unit, axis - 1.15 * unit, 0.9 * unit, 0.6 * unit),
     box("steel", at(0.48) - 0.45 * unit, axis + 0.55 * unit, 0.9 * unit, 0.6 * unit),
-    svg("path", { class: "profile estimated", d: `M${at(0.48)} ${axis - 0.55 * unit}v${1.1 * unit}` }),
+    svg("path", {
+      class: "profile estimated",
+      d: `M${at(0.48)} ${axis - 0.55 * unit}v${1.1 * unit}`,
+    }),
     belt(axis - 4 - 0.7 * unit),
     belt(axis + 4),
     caption(at(0.19), below, "Bath"),

@@ -4,12 +4,16 @@ import { html } from "../dom.js";
 import { localTime } from "../format.js";
 import { valueOf } from "../readout.js";
 
+export const isExtrapolating = (values) =>
+  valueOf(values, "State") === "Running" && valueOf(values, "InTrainingRange") === false;
+
 export function models(line, { values }) {
   const running = line.models.some((model) => model.trained != null);
-  const outside = valueOf(values, "State") === "Running" && valueOf(values, "InTrainingRange") === false;
   return [
     html("div", { class: "title" }, html("h2", {}, "Models")),
-    running && outside && html("p", { class: "problem" }, "The line runs outside their training range."),
+    running &&
+      isExtrapolating(values) &&
+      html("p", { class: "problem" }, "The line runs outside their training range."),
     html("ul", {}, line.models.map(model)),
   ];
 }
@@ -29,8 +33,16 @@ const errorTable = ([head, ...rows]) =>
     "table",
     {},
     html("thead", {}, cells("th", head)),
-    html("tbody", {}, rows.map((row) => cells("td", row))),
+    html(
+      "tbody",
+      {},
+      rows.map((row) => cells("td", row)),
+    ),
   );
 
 const cells = (tag, row) =>
-  html("tr", {}, row.map((cell, index) => html(tag, { class: index > 0 && "right" }, cell)));
+  html(
+    "tr",
+    {},
+    row.map((cell, index) => html(tag, { class: index > 0 && "right" }, cell)),
+  );

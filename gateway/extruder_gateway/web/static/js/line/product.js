@@ -2,15 +2,27 @@
 
 import { button, html, svg } from "../dom.js";
 import { fixed, sentence } from "../format.js";
-import { calculated, figure, isUncertain, readout, valueOf } from "../readout.js";
+import { calculated, figure, isUncertain, measured, readout, valueOf } from "../readout.js";
 
-export const DIMENSIONS = [
+const DIMENSIONS = [
   { name: "WeightPerMetre", label: "Weight", decimals: 1 },
   { name: "InnerDiameter", label: "Inner diameter", decimals: 2 },
   { name: "WallThickness", label: "Wall", decimals: 2 },
+  { name: "OuterDiameter", label: "Outer diameter", decimals: 2, isMeasured: true },
 ];
 
-const FIGURES = [
+// The laser's reading is among the inputs, and gets a gauge only to show its tolerance.
+export const dimensionsOf = ({ units }) =>
+  DIMENSIONS.filter(
+    ({ name, isMeasured }) => (isMeasured ? `product.${name}Low` : `tube.${name}`) in units,
+  );
+
+export const limitsOf = (values, name) =>
+  ["Low", "High"]
+    .map((end) => valueOf(values, `product.${name}${end}`))
+    .filter((limit) => limit != null);
+
+export const FIGURES = [
   ["flow.Mass", "Throughput", 1],
   ["flow.Correction", "Sample correction", 1],
   ["flow.SpecificEnergy", "Specific energy", 3],
@@ -28,27 +40,41 @@ export function product(line, { values, stale }) {
     html(
       "div",
       { class: "title" },
-      html("div", {}, html("h2", {}, line.has_tube ? "Tube, estimated" : "Flow, estimated"), html("small", {}, names.filter(Boolean).join(", "))),
+      html(
+        "div",
+        {},
+        html("h2", {}, line.has_tube ? "Tube" : "Flow"),
+        html("small", {}, names.filter(Boolean).join(", ")),
+      ),
       button("Enter sample", { "data-action": sample, disabled: stale }),
     ),
-    line.has_tube && DIMENSIONS.map((dimension) => gauge(dimension, line.units, values)),
+    dimensionsOf(line).map((dimension) => gauge(dimension, line.units, values)),
     html(
       "dl",
       { class: "readouts" },
       FIGURES.filter(([name]) => name in line.units).map(([name, label, decimals]) =>
-        readout(label, calculated(values, name, decimals), line.units[name], { "data-trend": name }),
+        readout(label, calculated(values, name, decimals), line.units[name], {
+          "data-trend": name,
+        }),
       ),
     ),
-    reason && html("p", { class: "reason" }, uncertain && html("span", { class: "tag" }, "UNCERTAIN"), ` ${sentence(reason)}.`),
+    reason &&
+      html(
+        "p",
+        { class: "reason" },
+        uncertain && html("span", { class: "tag" }, "UNCERTAIN"),
+        ` ${sentence(reason)}.`,
+      ),
   ];
 }
 
-function gauge({ name, label, decimals }, units, values) {
-  const shown = calculated(values, `tube.${name}`, decimals);
+function gauge({ name, label, decimals, isMeasured }, units, values) {
+  const shown = (isMeasured ? measured : calculated)(values, `tube.${name}`, decimals);
   const reach = valueOf(values, `tube.${name}Uncertainty`);
-  const [low, high] = ["Low", "High"].map((end) => valueOf(values, `product.${name}${end}`));
-  const limited = low != null && high != null;
-  const verdict = limited && shown.number != null && (shown.number < low ? "LOW" : shown.number > high && "HIGH");
+  const [low, high] = limitsOf(values, name);
+  const limited = high != null;
+  const verdict =
+    limited && shown.number != null && (shown.number < low ? "LOW" : shown.number > high && "HIGH");
   return html(
     "div",
     { class: verdict ? "gauge outside" : "gauge", "data-trend": `tube.${name}` },
@@ -57,25 +83,41 @@ function gauge({ name, label, decimals }, units, values) {
       { class: "reading" },
       html("div", {}, label, " ", verdict && html("span", { class: "tag verdict" }, verdict)),
       figure(shown),
-      html("small", {}, reach != null && [`±${fixed(reach, decimals)}`, html("br")], units[`tube.${name}`]),
+      html(
+        "small",
+        {},
+        reach != null && [`±${fixed(reach, decimals)}`, html("br")],
+        units[`tube.${name}`],
+      ),
     ),
-    limited && scale(shown.number, reach ?? 0, low, high, decimals),
+    limited && scale(shown, reach ?? 0, low, high, decimals),
   );
 }
 
-// The tolerance takes the middle half, so that all gauges read alike.
-function scale(number, reach, low, high, decimals) {
-  const at = (value) => `${Math.min(98, Math.max(2, 25 + (50 * (value - low)) / (high - low)))}%`;
-  return svg(
+// The tolerance always takes the same part of the track, so that all gauges read alike.
+function scale({ number, look }, reach, low, high, decimals) {
+  const at = (value) => `${Math.min(98, Math.max(2, 20 + (60 * (value - low)) / (high - low)))}%`;
+  const track = svg(
     "svg",
     { "aria-hidden": "true" },
-    svg("rect", { class: "track", y: 4, width: "100%", height: 10 }),
-    svg("rect", { class: "allowed", x: "25%", y: 4, width: "50%", height: 10 }),
-    svg("line", { class: "target", x1: "50%", x2: "50%", y1: 4, y2: 14 }),
-    [low, high].map((limit) => svg("text", { x: at(limit), y: "92%" }, fixed(limit, decimals))),
+    svg("rect", { class: "track", y: "10%", width: "100%", height: "80%" }),
+    svg("rect", { class: "allowed", x: "20%", y: "10%", width: "60%", height: "80%" }),
+    svg("line", { class: "target", x1: "50%", x2: "50%", y1: "10%", y2: "90%" }),
     number != null && [
-      svg("line", { class: "interval", x1: at(number - reach), x2: at(number + reach), y1: 9, y2: 9 }),
-      svg("svg", { x: at(number), y: 9 }, svg("path", { class: "pointer", d: "M0-8l8 8-8 8-8-8z" })),
+      svg("line", {
+        class: "interval",
+        x1: at(number - reach),
+        x2: at(number + reach),
+        y1: "50%",
+        y2: "50%",
+      }),
+      svg(
+        "svg",
+        { x: at(number), y: "50%" },
+        svg("path", { class: `pointer ${look}`, d: "M0-8l8 8-8 8-8-8z" }),
+      ),
     ],
   );
+  const [from, to] = [low, high].map((limit) => html("small", {}, fixed(limit, decimals)));
+  return html("div", { class: "scale" }, from, track, to);
 }

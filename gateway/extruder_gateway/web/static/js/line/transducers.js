@@ -49,7 +49,11 @@ function row(name, values, stale) {
     {},
     html("th", { scope: "row" }, name),
     html("td", {}, known ? badge(health) : NO_VALUE),
-    html("td", { class: "right" }, figure(reading(health === "Normal" ? "measured" : "doubted", measured, 1))),
+    html(
+      "td",
+      { class: "right" },
+      figure(reading(health === "Normal" ? "measured" : "doubted", measured, 1)),
+    ),
     html(
       "td",
       { class: "right wide-only" },
@@ -58,7 +62,9 @@ function row(name, values, stale) {
     ),
     html("td", { class: "right" }, button("Service", { "data-service": name, disabled: stale })),
   );
-  const why = reason && html("tr", { class: "reason" }, html("td"), html("td", { colspan: 4 }, sentence(reason)));
+  const why =
+    reason &&
+    html("tr", { class: "reason" }, html("td"), html("td", { colspan: 4 }, sentence(reason)));
   return html("tbody", { "data-transducer": name }, cells, why);
 }
 
@@ -67,7 +73,12 @@ function badge(health) {
   return html(
     "span",
     { class: `health ${health}` },
-    svg("svg", { viewBox: "0 0 20 20" }, svg("path", { d: outline }), svg("text", { x: 10, y: health === "OffSpec" ? 16.5 : 14 }, sign)),
+    svg(
+      "svg",
+      { viewBox: "0 0 20 20" },
+      svg("path", { d: outline }),
+      svg("text", { x: 10, y: health === "OffSpec" ? 16.5 : 14 }, sign),
+    ),
     label,
   );
 }

@@ -15,12 +15,35 @@ export function figureOf(subject, samples, [from, to], fontSize) {
   const traces = [
     source && substituted(samples, subject, (to - from) / 600),
     uncertainty && band(samples, estimated, uncertainty),
-    estimated && curve(samples, estimated, "Estimate ≈", decimals, { color: QUIET, width: 2, dash: "7px,4px" }, middle),
-    measured && curve(samples, measured, "Reading ", decimals, { color: INK, width: 1.5 }, extremes),
+    estimated &&
+      curve(
+        samples,
+        estimated,
+        "Estimate ≈",
+        decimals,
+        { color: QUIET, width: 2, dash: "7px,4px" },
+        middle,
+      ),
+    measured &&
+      curve(samples, measured, "Reading ", decimals, { color: INK, width: 1.5 }, extremes),
   ];
   const dotted = { line: { color: INK, width: 1.5, dash: "2px,4px" } };
-  const limitLines = limits.map((limit) => trace([[from, limit], [to, limit]], dotted));
-  const axis = { gridcolor: "#dcdee1", linecolor: "#7b828a", showline: true, zeroline: false, fixedrange: true };
+  const limitLines = limits.map((limit) =>
+    trace(
+      [
+        [from, limit],
+        [to, limit],
+      ],
+      dotted,
+    ),
+  );
+  const axis = {
+    gridcolor: "#dcdee1",
+    linecolor: "#7b828a",
+    showline: true,
+    zeroline: false,
+    fixedrange: true,
+  };
   const layout = {
     margin: { l: 3.4 * fontSize, r: 8, t: 4, b: 1.6 * fontSize },
     font: { family: "system-ui, sans-serif", size: 0.85 * fontSize, color: QUIET },
@@ -29,11 +52,23 @@ export function figureOf(subject, samples, [from, to], fontSize) {
     showlegend: false,
     dragmode: false,
     hovermode: "x",
-    xaxis: { ...axis, type: "date", range: [localTime(from), localTime(to)], tickformat: tickFormat(to - from), tickangle: 0, nticks: 7, hoverformat: "%e %b %H:%M:%S" },
+    xaxis: {
+      ...axis,
+      type: "date",
+      range: [localTime(from), localTime(to)],
+      tickformat: tickFormat(to - from),
+      tickangle: 0,
+      nticks: 7,
+      hoverformat: "%e %b %H:%M:%S",
+    },
     yaxis: { ...axis, range: rangeOf(traces, subject), exponentformat: "none" },
     yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },
   };
-  return { data: [...traces.filter(Boolean), ...limitLines], layout, config: { displayModeBar: false, responsive: true } };
+  return {
+    data: [...traces.filter(Boolean), ...limitLines],
+    layout,
+    config: { displayModeBar: false, responsive: true },
+  };
 }
 
 const tickFormat = (span) => (span <= 300 ? "%H:%M:%S" : span <= 86400 ? "%H:%M" : "%e %b");
@@ -49,7 +84,10 @@ const trace = (points, style) => ({
 // Through both ends of each bucket, so that no peak is averaged away.
 function extremes(time, [low, high], [before] = [low]) {
   if (low === high) return [[time, low]];
-  const ends = [[time, low], [time, high]];
+  const ends = [
+    [time, low],
+    [time, high],
+  ];
   return before > (low + high) / 2 ? ends.reverse() : ends;
 }
 // A dashed line that zigzags would look solid. The band keeps the estimate's peaks.
@@ -57,7 +95,9 @@ const middle = (time, [low, high]) => [[time, (low + high) / 2]];
 
 function curve(samples, name, label, decimals, line, pointsOf) {
   const points = stretches(samples, (sample) => sample[name]).flatMap((stretch) => {
-    const drawn = stretch.flatMap((sample, index) => pointsOf(sample.time, sample[name], stretch[index - 1]?.[name]));
+    const drawn = stretch.flatMap((sample, index) =>
+      pointsOf(sample.time, sample[name], stretch[index - 1]?.[name]),
+    );
     return [...drawn, GAP];
   });
   const hovertemplate = `${label}%{y:.${decimals}f}<extra></extra>`;
@@ -71,18 +111,29 @@ function band(samples, estimated, uncertainty) {
     ...stretch.map((sample) => [sample.time, sample[estimated][0] - reach(sample)]).reverse(),
     GAP,
   ]);
-  return trace(points, { fill: "toself", fillcolor: "#d3d6da", line: { width: 1, color: "#d3d6da" } });
+  return trace(points, {
+    fill: "toself",
+    fillcolor: "#d3d6da",
+    line: { width: 1, color: "#d3d6da" },
+  });
 }
 
 function substituted(samples, { source, measured }, pad) {
   // With no reading and no estimate, the gap says it all.
-  const replaced = (sample) => sample[source]?.includes(SOURCES.Estimated) || (sample[source]?.[1] > 0 && sample[measured]);
+  const replaced = (sample) =>
+    sample[source]?.includes(SOURCES.Estimated) || (sample[source]?.[1] > 0 && sample[measured]);
   const points = stretches(samples, replaced).flatMap((stretch) => {
     const [start, end] = [stretch[0].time - pad, stretch.at(-1).time + pad];
     return [[start, 0], [start, 1], [end, 1], [end, 0], GAP];
   });
   const fillpattern = { shape: "/", size: 9, solidity: 0.08, fgcolor: SUBSTITUTE, fgopacity: 0.6 };
-  return trace(points, { yaxis: "y2", fill: "toself", fillcolor: "transparent", fillpattern, line: { width: 0 } });
+  return trace(points, {
+    yaxis: "y2",
+    fill: "toself",
+    fillcolor: "transparent",
+    fillpattern,
+    line: { width: 0 },
+  });
 }
 
 // Never so narrow that noise fills the plot and looks like trouble.

@@ -8,7 +8,8 @@ export const SOURCES = { Measured: 0, Estimated: 1, Unavailable: 2 };
 
 export function samplesOf(names, history, cycles, from) {
   const samples = [];
-  const add = (time, read) => samples.push({ time, ...Object.fromEntries(names.map((n) => [n, read(n)])) });
+  const add = (time, read) =>
+    samples.push({ time, ...Object.fromEntries(names.map((n) => [n, read(n)])) });
   const stored = history?.times_s ?? [];
   const width = stored.length > 1 ? stored[1] - stored[0] : 0;
   const hasData = (index) => names.some((name) => history.high[name][index] != null);
@@ -16,7 +17,9 @@ export function samplesOf(names, history, cycles, from) {
   const last = stored.findLastIndex((_, index) => hasData(index));
   for (let index = 0; index <= last; index++) {
     const [low, high] = [history.low, history.high];
-    add(Math.min(stored[index] + width / 2, history.asked), (n) => (high[n][index] == null ? null : [low[n][index], high[n][index]]));
+    add(Math.min(stored[index] + width / 2, history.asked), (n) =>
+      high[n][index] == null ? null : [low[n][index], high[n][index]],
+    );
   }
   let reach = last < 0 ? -Infinity : stored[last] + width;
   const storedUntil = Math.min(reach, history?.asked ?? -Infinity) - GAP_S;
@@ -26,7 +29,9 @@ export function samplesOf(names, history, cycles, from) {
     reach = Math.max(reach, time);
     add(time, (name) => pointOf(valueOf(values, name)));
   }
-  return samples.filter((sample) => sample.time >= from).sort((one, other) => one.time - other.time);
+  return samples
+    .filter((sample) => sample.time >= from)
+    .sort((one, other) => one.time - other.time);
 }
 
 function pointOf(value) {

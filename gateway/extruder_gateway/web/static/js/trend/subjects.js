@@ -1,7 +1,6 @@
 // What a line can show a trend of.
 
-import { DIMENSIONS } from "../line/product.js";
-import { valueOf } from "../readout.js";
+import { FIGURES, dimensionsOf, limitsOf } from "../line/product.js";
 
 export function subjectsOf(line) {
   const pressures = line.pressures.map(({ name, alarm_high: limit, low, high }) => ({
@@ -9,16 +8,22 @@ export function subjectsOf(line) {
     label: `${name}, bar`,
     measured: `${name}.Measured`,
     source: `${name}.Source`,
-    ...(line.has_pressure_model && { estimated: `${name}.Estimated`, uncertainty: `${name}.Uncertainty` }),
+    ...(line.has_pressure_model && {
+      estimated: `${name}.Estimated`,
+      uncertainty: `${name}.Uncertainty`,
+    }),
     limits: () => (limit == null ? [] : [limit]),
     narrowest: 0.02 * (high - low),
     decimals: 1,
   }));
-  const tube = DIMENSIONS.map(({ name, label, decimals }) => ({
-    ...estimate(line, `tube.${name}`, label, decimals),
-    limits: (values) => ["Low", "High"].map((end) => valueOf(values, `product.${name}${end}`)).filter((limit) => limit != null),
+  const tube = dimensionsOf(line).map(({ name, label, decimals, isMeasured }) => ({
+    ...output(line, `tube.${name}`, label, decimals),
+    ...(isMeasured && { measured: `tube.${name}`, estimated: null }),
+    limits: (values) => limitsOf(values, name),
   }));
-  const flow = [estimate(line, "flow.Mass", "Throughput", 1), estimate(line, "flow.Correction", "Sample correction", 1), estimate(line, "flow.SpecificEnergy", "Specific energy", 3)];
+  const flow = FIGURES.filter(([name]) => name in line.units).map((figure) =>
+    output(line, ...figure),
+  );
   const inputs = line.inputs.map(({ name, label, unit, decimals }) => ({
     name,
     label: `${label}, ${unit}`,
@@ -26,15 +31,16 @@ export function subjectsOf(line) {
     narrowest: 10 ** (1 - decimals),
     decimals,
   }));
-  const offered = [...tube, ...flow].filter(({ name }) => name in line.units);
-  return [...pressures, ...offered, ...inputs].map((subject) => ({
+  return [...pressures, ...tube, ...flow, ...inputs].map((subject) => ({
     limits: () => [],
-    series: [subject.measured, subject.estimated, subject.uncertainty, subject.source].filter(Boolean),
+    series: [subject.measured, subject.estimated, subject.uncertainty, subject.source].filter(
+      Boolean,
+    ),
     ...subject,
   }));
 }
 
-const estimate = (line, name, label, decimals) => ({
+const output = (line, name, label, decimals) => ({
   name,
   label: `${label}, ${line.units[name]}`,
   estimated: name,

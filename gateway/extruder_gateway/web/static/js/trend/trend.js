@@ -9,7 +9,15 @@ import { plotly } from "./plotly.js";
 import { samplesOf } from "./series.js";
 import { subjectsOf } from "./subjects.js";
 
-const SPANS = { "1 min": 60, "10 min": 600, "1 h": 3600, "8 h": 28800, "1 d": 86400, "1 wk": 604800, "4 wk": 2419200 };
+const SPANS = {
+  "1 min": 60,
+  "10 min": 600,
+  "1 h": 3600,
+  "8 h": 28800,
+  "1 d": 86400,
+  "1 wk": 604800,
+  "4 wk": 2419200,
+};
 // Live cycles extend the history for this long, and then it is asked for again.
 const REFRESH_S = 300;
 const RETRY_S = 10;
@@ -34,7 +42,8 @@ export class Trend {
     const menu = byId("trend-subject");
     menu.replaceChildren(...this.subjects.map((s) => html("option", { value: s.name }, s.label)));
     menu.onchange = () => this.choose(menu.value);
-    byId("trend-spans").onclick = byId("trend-pages").onclick = ({ target }) => this.#press(target.dataset);
+    byId("trend-spans").onclick = byId("trend-pages").onclick = ({ target }) =>
+      this.#press(target.dataset);
     window.Plotly?.purge(byId("trend-plot"));
     this.subject = this.subjects.find((s) => s.limits({}).length > 0) ?? this.subjects[0];
     this.choose(choice.subject);
@@ -58,7 +67,9 @@ export class Trend {
     if (cycle.stale || cycle === previous) return void this.#draw();
     // What happened while we were not told is in the history.
     if (previous?.stale || Math.abs(cycle.time - previous?.time) > RETRY_S) this.#askAt = 0;
-    this.#cycles = this.#cycles.filter(({ time }) => time < cycle.time && time > cycle.time - 2 * REFRESH_S);
+    this.#cycles = this.#cycles.filter(
+      ({ time }) => time < cycle.time && time > cycle.time - 2 * REFRESH_S,
+    );
     this.#cycles.push(cycle);
     if (cycle.time >= this.#askAt) this.#ask();
     // Over hours, a second moves nothing by as much as a pixel.
@@ -88,9 +99,16 @@ export class Trend {
     const request = ++this.#request;
     const asked = this.#end ?? this.#latest.time;
     this.#askAt = this.#end == null ? asked + REFRESH_S : Infinity;
-    const query = new URLSearchParams({ series: this.subject.series, span_s: choice.span, end_s: asked });
+    const query = new URLSearchParams({
+      series: this.subject.series,
+      span_s: choice.span,
+      end_s: asked,
+    });
     try {
-      const [history] = await Promise.all([get(linePath(this.line.name, `/trend?${query}`)), plotly()]);
+      const [history] = await Promise.all([
+        get(linePath(this.line.name, `/trend?${query}`)),
+        plotly(),
+      ]);
       if (request !== this.#request) return;
       [this.#history, this.#problem] = [{ ...history, asked }, ""];
     } catch (error) {
@@ -111,7 +129,15 @@ export class Trend {
     const samples = samplesOf(this.subject.series, this.#history, cycles, to - choice.span);
     const plot = byId("trend-plot");
     const fontSize = parseFloat(getComputedStyle(plot).fontSize);
-    window.Plotly.react(plot, figureOf({ ...this.subject, limits: this.#limits() }, samples, [to - choice.span, to], fontSize));
+    window.Plotly.react(
+      plot,
+      figureOf(
+        { ...this.subject, limits: this.#limits() },
+        samples,
+        [to - choice.span, to],
+        fontSize,
+      ),
+    );
     this.#drawnAt = this.#latest.time;
   }
 
@@ -136,7 +162,12 @@ export class Trend {
     show(
       byId("trend-legend"),
       past && html("strong", { class: "tag" }, `NOT LIVE: UNTIL ${localTime(this.#end)}`),
-      legend(measured && "solid", estimated && "dashed", uncertainty && "band", source && "substituted"),
+      legend(
+        measured && "solid",
+        estimated && "dashed",
+        uncertainty && "band",
+        source && "substituted",
+      ),
       limitKey(this.#limits()),
       this.#problem && html("strong", {}, this.#problem),
     );
