@@ -31,6 +31,28 @@ lines:
       head: {node: "ns=2;s=Head", range: [0, 500], alarm_high: 350}
 """
 
+TUBE_CONFIG = """
+materials:
+  PP: {density: {melt: 0.742, solid: 0.906}}
+products:
+  thin: {material: PP, die: "=20"}
+  thick: {material: PP, die: "24"}
+lines:
+  tube:
+    inputs:
+      screw_speed: {node: "ns=2;s=Speed", range: [0, 200], column: "Speed, actual"}
+      motor_current: {node: "ns=2;s=Current", range: [0, 80]}
+      mandrel_turns: {range: [0, 10]}
+      melt_temperature: {node: "ns=2;s=Melt", range: [32, 752], unit: °F}
+      outer_diameter: {node: "ns=2;s=Laser", range: [0, 30]}
+      line_speed: {node: "ns=2;s=HaulOff", range: [0, 40]}
+    pressures:
+      head: {node: "ns=2;s=Head", range: [0, 50], alarm_high: 35, unit: MPa, column: PT101}
+    flow: {model: flow.json, pressure: head, product: thin}
+    tube: {die_to_laser_m: 6}
+"""
+TUBE_READINGS = {"melt_temperature": 200.0, "outer_diameter": 16.0, "line_speed": 10.0}
+
 
 class Rig:
     def __init__(self, folder, text=None, **keys):
@@ -76,6 +98,10 @@ class Rig:
     def value(self, output, line="tube"):
         live = self.board.lines[line]
         return live.latest.result.values[[o.name for o in live.cycle.outputs].index(output)]
+
+    async def stored(self, name="Heartbeat", line="tube"):
+        ever = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+        return [p.value.value for p in await self.store.series(line, name, *ever, limit=10**9)]
 
     async def step(self, n=1, **readings):
         self.readings.update(readings)

@@ -11,14 +11,19 @@ from extruder_gateway.service.daemon import Daemon
 from extruder_gateway.service.log_setup import configure_logging
 from extruder_gateway.service.notifier import Notifier
 
-# A cycle of 200 lines holds about 20,000 objects until the next. The default of 700 would have the
-# collector walk them again and again.
-YOUNG_OBJECTS = 100_000
+# A line holds a few hundred objects from one cycle to the next. At the default threshold of 700
+# the collector would walk them again and again.
+YOUNG_OBJECTS, YOUNG_OBJECTS_PER_LINE = 5000, 500
 
 
 def serve(path: Path, config: GatewayConfig) -> None:
     configure_logging()
+    tune_collector(len(config.lines))
     asyncio.run(_serve(path, config))
+
+
+def tune_collector(lines: int) -> None:
+    gc.set_threshold(YOUNG_OBJECTS + YOUNG_OBJECTS_PER_LINE * lines, 5, 5)
 
 
 async def _serve(path: Path, config: GatewayConfig) -> None:
@@ -38,4 +43,3 @@ async def _settle_collector(daemon: Daemon) -> None:
     """The address space lasts as long as the process, so the collector can leave it alone."""
     await daemon.ready.wait()
     gc.freeze()
-    gc.set_threshold(YOUNG_OBJECTS, 5, 5)

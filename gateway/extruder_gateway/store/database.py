@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from extruder_gateway.errors import UserError
 from extruder_gateway.store.entries import StorageError
@@ -102,13 +103,31 @@ class Database:
                 yield connection
             self._failure = None
 
+    def fetch(self, query: str) -> list[Any]:
+        """For start-up, when the disk may be too full for the usual way of opening."""
+        # An attempt that meets damage has the next one set the file aside and salvage it.
+        for _ in range(2):
+            with suppress(StorageError), self.transaction() as connection:
+                return connection.execute(query).fetchall()
+        with self._guarded(), closing(sqlite3.connect(self.path, BUSY_TIMEOUT_S)) as connection:
+            # Keeps the log's index in memory instead of in a new file.
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+            self._schema.version_of(connection, self.path)
+            return connection.execute(query).fetchall()
+
     def continue_salvage(self) -> None:
+        if self._salvage is not None:
+            with self._guarded():
+                deadline_s = time.monotonic() + SALVAGE_SLICE_S
+                if all(time.monotonic() < deadline_s for _ in self._salvage):
+                    self.end_salvage()
+
+    def end_salvage(self) -> None:
+        """Keeps the damaged file, in place of any earlier one."""
         with self._guarded():
-            deadline_s = time.monotonic() + SALVAGE_SLICE_S
-            for _ in self._salvage or ():
-                if time.monotonic() > deadline_s:
-                    return
             self._salvage = None
+            _move(self._wreck, self.path.with_suffix(".damaged"))
+            self._notice_until_s = time.monotonic() + REBUILT_NOTICE_S
 
     def close(self) -> None:
         connection, self._connection, self._salvage = self._connection, None, None
@@ -177,8 +196,6 @@ class Database:
                 for rows in copy_table(wreck, table):
                     insert(connection, "INSERT OR IGNORE", table, rows)
                     yield
-        _move(self._wreck, self.path.with_suffix(".damaged"))
-        self._notice_until_s = time.monotonic() + REBUILT_NOTICE_S
 
 
 def insert(connection: sqlite3.Connection, verb: str, table: str, rows: Sequence[SqlRow]) -> None:

@@ -51,8 +51,7 @@ class HistoryWriter:
         self._waiting.append(cycle)
 
     def last_number(self) -> int | None:
-        with self.database.transaction() as connection:
-            number: int | None = connection.execute("SELECT max(number) FROM cycles").fetchone()[0]
+        number: int | None = self.database.fetch("SELECT max(number) FROM cycles")[0][0]
         return number
 
     def write(self) -> None:
@@ -67,7 +66,10 @@ class HistoryWriter:
             self._held = []
 
     def tidy(self) -> None:
-        if self.database.salvaging:
+        if self.database.salvaging and shortage(self.database.path):
+            # A second copy of the history would fill the disk.
+            self.database.end_salvage()
+        elif self.database.salvaging:
             self.database.continue_salvage()
         elif self._untidy_cycles >= SPAN_CYCLES or self.shortage:
             with self.database.transaction() as connection:

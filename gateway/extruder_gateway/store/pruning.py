@@ -19,8 +19,11 @@ PAGES_RELEASED_PER_TURN = 2000
 
 
 def shortage(path: Path) -> str | None:
-    if shutil.disk_usage(path.parent).free >= RESERVE_BYTES:
-        return None
+    try:
+        if shutil.disk_usage(path.parent).free >= RESERVE_BYTES:
+            return None
+    except OSError as error:
+        return f"{path.parent}: {error.strerror}. Check the disk."
     return (
         f"The disk of {path.parent} has under {RESERVE_BYTES // MEGABYTE} MB free, so the oldest "
         "history may be deleted early. Free some space, or lower history.max_size_mb."

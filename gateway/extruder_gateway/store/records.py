@@ -111,9 +111,9 @@ class RecordWriter:
 
     def saved(self) -> tuple[dict[str, tuple[int, bytes]], dict[str, int]]:
         """The states by line, each with its time, and the cursors by name."""
-        with self.database.transaction() as connection:
-            states = connection.execute("SELECT * FROM states").fetchall()
-            cursors = dict(connection.execute("SELECT * FROM cursors"))
+        # The bounds leave out what damage has made of a number.
+        states = self.database.fetch("SELECT * FROM states WHERE time_ms BETWEEN 0 AND 1e14")
+        cursors = dict(self.database.fetch("SELECT * FROM cursors WHERE number BETWEEN 0 AND 1e12"))
         return {line: (time_ms, state) for line, time_ms, state in states}, cursors
 
 

@@ -71,7 +71,7 @@ class Store:
     def problem(self) -> str | None:
         since_s = self._writing_since_s
         if since_s is not None and time.monotonic() - since_s > PATIENCE_S:
-            return f"The disk of {self._folder} does not answer."
+            return f"Writing to {self._folder} does not finish. Check the disk."
         records, history = self._databases
         return records.problem or history.problem or self.history.shortage
 
@@ -84,7 +84,7 @@ class Store:
 
     async def flush(self) -> None:
         """Returns when all that was queued is on disk, or the disk has failed."""
-        self._writing_since_s = time.monotonic()
+        self._writing_since_s = self._writing_since_s or time.monotonic()
         while await asyncio.wrap_future(self._writer.submit(self._write)):
             self._writing_since_s = time.monotonic()
         self._writing_since_s = None
@@ -100,6 +100,8 @@ class Store:
     def save_state(self, line: str, when: datetime, state: CycleState) -> None:
         self.states[line] = saved = SavedState(when, STATE_JSON.dump_json(state))
         self._records.add_state(line, when, saved.text)
+        # So that the numbering survives the loss of the history.
+        self._records.add_cursor("cycle", self.next_number - 1)
 
     def save_cursor(self, name: str, number: int) -> None:
         self._cursors[name] = number
@@ -115,7 +117,7 @@ class Store:
         try:
             await asyncio.wait_for(written, PATIENCE_S)
         except TimeoutError:
-            raise StorageError(f"The disk of {self._folder} does not answer.") from None
+            raise StorageError(f"{self._folder}: the disk does not answer.") from None
 
     async def cursor(self, name: str) -> int | None:
         return self._cursors.get(name)
@@ -179,16 +181,14 @@ class Store:
             raise
 
     def _open(self) -> None:
-        last_number = None
-        # A first attempt that meets damage sets the file aside, and the second salvages it.
-        for _ in range(2):
-            with suppress(StorageError):
-                states, self._cursors = self._records.saved()
-                self.states = {n: SavedState(from_ms(ms), text) for n, (ms, text) in states.items()}
-            with suppress(StorageError):
-                last_number = self.history.last_number()
+        with suppress(StorageError):
+            states, self._cursors = self._records.saved()
+            self.states = {n: SavedState(from_ms(ms), text) for n, (ms, text) in states.items()}
+        used = list(self._cursors.values())
+        with suppress(StorageError):
+            used.append(self.history.last_number() or 0)
         # Numbers start at the Unix time and rise no faster, so that is beyond any that was lost.
-        self.next_number = max([last_number or int(time.time()), *self._cursors.values()]) + 1
+        self.next_number = (max(used, default=0) or int(time.time())) + 1
 
     def _write(self) -> bool:
         """True if more is waiting. A failure is kept in `problem`, and tried again next time."""

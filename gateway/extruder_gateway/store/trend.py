@@ -17,7 +17,8 @@ from extruder_gateway.store.rollup import LONGEST_SPAN_MS, last_rolled_up
 
 MOST_BUCKETS = 10_000
 ROWS_AT_A_TIME = 4096
-_SECOND_MS, _MINUTE_MS = 1000, 60_000
+# Wider than the time between two cycles or spans, or jitter would leave a bucket empty.
+NARROWEST_MS, NARROWEST_OF_SPANS_MS = 1500, LONGEST_SPAN_MS + 1500
 
 _SPANS = f"""
     SELECT number, time_ms, layout, low, high, checksum
@@ -38,9 +39,9 @@ def read_trend(
 ) -> Trend:
     start_ms, end_ms = to_ms(start), max(to_ms(end), to_ms(start))
     buckets = min(max(buckets, 1), MOST_BUCKETS)
-    width_ms = max(math.ceil((end_ms - start_ms) / buckets), _SECOND_MS)
-    if width_ms > _MINUTE_MS / 2:
-        width_ms = max(width_ms, _MINUTE_MS)
+    width_ms = max(math.ceil((end_ms - start_ms) / buckets), NARROWEST_MS)
+    if width_ms > NARROWEST_OF_SPANS_MS / 2:
+        width_ms = max(width_ms, NARROWEST_OF_SPANS_MS)
     count = max(math.ceil((end_ms - start_ms) / width_ms), 1)
     # One snapshot, or a minute that is rolled up meanwhile could be missed.
     connection.execute("BEGIN")
@@ -64,7 +65,7 @@ def read_trend(
                         np.fmin.at(low[row], index, lows[:, layout.columns[name]])
                         np.fmax.at(high[row], index, highs[:, layout.columns[name]])
 
-    if width_ms < _MINUTE_MS:
+    if width_ms < NARROWEST_OF_SPANS_MS:
         gather(_BY_TIME)
     else:
         gather(_SPANS)
