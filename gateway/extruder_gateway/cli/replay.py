@@ -48,7 +48,7 @@ def replay(
             if not path.exists()
         ]
         notes += [
-            f"The log has no column for {tag}." for tag in given.tags if tag not in found.signals
+            f"The log has no readings of {tag}." for tag in given.tags if tag not in found.signals
         ]
         used = (settings.pressure_model, settings.product and settings.product.model)
         if any(model.provenance.simulated for model in used if model):

@@ -13,16 +13,19 @@ Cells: TypeAlias = "pd.Series"
 TOP_ROWS = 300
 
 _NUMBER = re.compile(r"[-+(]?(\d[\d.,' ]*|[.,]\d+)([eE][-+]?\d+)?[-)]?")
+_WEEKDAY = r"[a-z]+(?:day|tag|di)|mittwoch|dimanche|mon|tue|wed|thu|fri|sat|sun|[mdfs][aior]"
 _DATE = (
-    r"(?:[^\W\d]+\.?,? +)?"  # a weekday
+    rf"(?:(?:{_WEEKDAY})\.?,? +)?"
     r"(?:\d{1,4}[-/. ]+(?:\d{1,2}|[^\W\d]{3,})[-/., ]+\d{1,4}\.?"
     r"|[^\W\d]{3,}[-/. ]+\d{1,2}[-/, ]+\d{2,4}|\d{1,2}[^\W\d]{3}\d{2,4}|\d{8}(?=[ T]\d))"
 )
 _CLOCK = (
-    r"\d{1,2}:\d\d(?::\d\d(?:[.,:]\d+)?)?|(?<=\d[ T_-])\d\d(?:[-.]\d\d[-.]\d\d|\d{4})(?:\.\d+)?"
+    r"\d{1,2}:\d\d(?::\d\d(?:[.,:]\d+)?)?|(?<=\d[ T_-])(?:\d\d?[-.]\d\d[-.]\d\d|\d{6})(?:\.\d+)?"
 )
+_BETWEEN = r"(?:[ T,_-]+|:(?=\d\d:\d\d:))"
 MOMENT = re.compile(
-    rf"(?:L?DT#|')?(?P<date>{_DATE})?(?:(?(date)[ T,_:-]+)(?P<clock>(?:{_CLOCK})(?: ?[ap]\.?m\.?)?)"
+    rf"(?:L?DT#|')?(?P<date>{_DATE})?"
+    rf"(?:(?(date){_BETWEEN})(?P<clock>(?:{_CLOCK})(?: ?[ap]\.?m\.?)?)"
     r" ?(?P<zone>[a-z]{1,4}|(?:UTC|GMT)?[-+]\d\d?(?::?\d\d)?)?)?",
     re.IGNORECASE,
 )

@@ -178,13 +178,17 @@ def _long_form(rest: list[_Column], time: TimeColumns, times: _Column) -> Layout
     numbers = [c for c in others if c.content is Content.NUMBER and c not in tags]
     values = [c for c in others if c.key in _VALUE_NAMES] or numbers
     if not tags and 3 * len(set(times.cells)) <= 2 * len(times.cells):
-        tags = [c for c in others if c.content is Content.TEXT and len(set(c.cells)) > 1]
+        tags = [c for c in others if c.content is Content.TEXT and _tells_rows_apart(c, times)]
     if not tags or len(values) != 1:
         return None
     tag = next((c for c in tags if c.content is Content.TEXT), tags[0])
-    flags.sort(key=lambda column: column.key.startswith(("status", "flag")))
+    flags.sort(key=lambda c: ("opc" not in c.key, c.key.startswith(("status", "flag"))))
     value = ValueColumn(values[0].name, values[0].index, time, flags[0].index if flags else None)
     return Layout([value], tag.index, unit.index if unit else None)
+
+
+def _tells_rows_apart(column: _Column, times: _Column) -> bool:
+    return len(set(zip(times.cells, column.cells, strict=False))) >= 0.9 * len(times.cells)
 
 
 def _by_column(grid: Grid, rest: list[_Column], times: list[TimeColumns]) -> Layout:

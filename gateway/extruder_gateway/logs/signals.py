@@ -55,6 +55,8 @@ def read_signals(
         elif has_column or name in required:
             column = log.require(tag.column, f"Set `column` for {name} in the config.")
             signals[name] = _converted(log, column, tag)
+        if name in signals and name not in required and np.isnan(signals[name]).all():
+            del signals[name]
         if name in signals and (health := log.find(f"{name}.Health")) in log.texts:
             suspect[name] = log.text(health) != Health.Normal.name
     if len(log.time_s) == 0:

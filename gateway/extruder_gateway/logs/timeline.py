@@ -7,12 +7,13 @@ import numpy as np
 from extruder_gateway.config.spelling import quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs import moments
-from extruder_gateway.logs.cells import MIDNIGHT, Cells, as_text, is_number
+from extruder_gateway.logs.cells import MIDNIGHT, Cells, as_text, is_moment, is_number
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.layout import TimeColumns
 from extruder_gateway.logs.moments import DAY_S, Moments
 from extruder_gateway.logs.options import DateOrder
 
+FOOTER_LINES = 10
 # 1900 to 2200.
 _EARLIEST_S, _LATEST_S = -2.2e9, 7.2e9
 
@@ -28,10 +29,10 @@ def read_times(
     unread = own[~is_time].dropna().astype(str)
     if time.date is not None:
         unread = (cells[time.date][unread.index].fillna("").astype(str) + " " + unread).str.strip()
-    # The last line may be a footer, or cut short by a logger that is still writing.
-    last_line = own.last_valid_index()
+    end = own.index[is_time].max() if is_time.any() else np.inf
     for line in unread.index[unread.str.contains(r"\d") & ~unread.str.startswith("#")]:
-        if line != last_line or not is_time.any():
+        is_footer = line > end and unread.index[-1] - end <= FOOTER_LINES
+        if not is_footer or is_moment(unread[line]):
             raise UserError(
                 f"{grid.place(line, time.main)}: {quoted(unread[line])} is not a time "
                 + (f"in the order {order}" if order else "like the others")

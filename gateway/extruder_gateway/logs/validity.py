@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from extruder_gateway.config.spelling import folded
-from extruder_gateway.logs.cells import CellError, Cells
+from extruder_gateway.logs.cells import CellError, Cells, plain
 
 FLAG_NAME = re.compile(
     r"(?P<tag>.*?)(?:(?P<one_is_good>validity|valid|gültig)|(?P<zero_is_good>invalid|questionable)"
@@ -16,6 +16,8 @@ FLAG_NAME = re.compile(
 )
 _GOOD = ("good", "ok", "valid", "gut", "gültig", "bon")
 _BAD = ("bad", "uncertain", "invalid", "schlecht", "ungültig")
+# A reading in alarm is a true reading.
+_ALARM_STATES = ("normal", "alarm", "warn", "hi", "hh", "low", "lolo", "ll")
 _TRUTH = {"true": "1", "yes": "1", "wahr": "1", "false": "0", "no": "0", "falsch": "0"}
 # Classic OPC keeps quality in a byte, good from 128 up. In OPC UA the top two bits are 0 if good.
 _CLASSIC_GOOD, _UA_UNCERTAIN = 128, 1 << 30
@@ -40,14 +42,14 @@ def valid_rows(name: str, cells: Cells) -> NDArray[np.bool_]:
     match = FLAG_NAME.fullmatch(folded(name))
     assert match is not None
     codes, distinct = pd.factorize(cells)
-    words = [str(cell).strip().lower() for cell in distinct]
+    words = [plain(str(cell)).lower() for cell in distinct]
     numbers = [_code(_TRUTH.get(word, word)) for word in words]
     seen = {number for number in numbers if number is not None}
     if match["one_is_good"]:
         good = {1}
     elif match["zero_is_good"]:
         good = {0}
-    elif any(_CLASSIC_GOOD <= number < 256 for number in seen):
+    elif seen & {_CLASSIC_GOOD, 192}:
         good = {number for number in seen if _CLASSIC_GOOD <= number < 256}
     elif len(seen) < 2 or any(not 0 <= number < _UA_UNCERTAIN for number in seen):
         good = {number for number in seen if 0 <= number < _UA_UNCERTAIN}
@@ -60,7 +62,7 @@ def valid_rows(name: str, cells: Cells) -> NDArray[np.bool_]:
             '"valid" if 1 does, or in "invalid" if 0 does.',
         )
     verdicts = [
-        word.startswith(_GOOD) or not word if number is None else number in good
+        word.startswith(_GOOD + _ALARM_STATES) or not word if number is None else number in good
         for word, number in zip(words, numbers, strict=True)
     ]
     return np.array([*verdicts, True])[codes]

@@ -34,7 +34,7 @@ SAVED_AS = {
     "descriptions": HEADER + "When,Main screw,Before the die\n" + ROWS,
     "groups": ",Drive,Melt\n" + CLEAN,
     "totals": CLEAN + "Total,161.5,1146.75\n",
-    "footer": CLEAN + "2 rows exported\n",
+    "footer": CLEAN + "2 rows\nExported 2026-03-15\n",
     "header again": CLEAN.replace("25\n", "25\n\n" + HEADER),
     "header last": ROWS + HEADER,
     "trailing separators": CLEAN.replace("\n", ",\n") + ",,,\n",

@@ -37,6 +37,18 @@ def test_flag_whose_meaning_is_unclear_is_refused(read):
         read("time,tag,value,status\n0,p,5,0\n1,p,6,1\n")
 
 
+def test_opc_quality_outranks_a_historians_own_and_an_alarm_is_no_fault(read):
+    text = "time,tag,value,Quality,OPCQuality\n0,p,5,0,192\n1,p,0,1,24\n2,p,6,133,192\n"
+    assert_array_equal(read(text).column("p"), [5, NAN, 6])
+    text = "time,tag,value,status\n0,p,5,Normal\n1,p,900,HiHi\n2,p,0,Comm fail\n"
+    assert_array_equal(read(text).column("p"), [5, 900, NAN])
+
+
+def test_repeated_times_and_a_column_of_states_do_not_make_long_form(read):
+    rows = (f"06:0{row // 4},{row},{'run' if row % 5 else 'stop'}" for row in range(12))
+    assert read("time,p,state\n" + "\n".join(rows)).column("p").tolist() == list(range(12))
+
+
 def test_status_of_a_machine_is_no_flag(read):
     log = read("time,motor,motor status,Status\n0,5,0,Stopped\n1,6,1,Running\n")
     assert log.column("motor").tolist() == [5, 6]

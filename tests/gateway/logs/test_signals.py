@@ -45,6 +45,11 @@ def test_missing_column_gets_the_nearest_names(save):
     assert list(read_signals(path, LINE, required=["screw_speed"]).signals) == ["screw_speed"]
 
 
+def test_signal_with_no_node_and_an_empty_column_is_not_wired(save):
+    found = read_signals(save("time,screw_speed,Head Pressure,p1\n0,80,,\n"), LINE)
+    assert list(found.signals) == ["screw_speed", "head"]
+
+
 def test_two_columns_of_the_wanted_name_are_refused(save):
     with pytest.raises(UserError, match='2 columns match "Head Pressure"'):
         read_signals(save("time,screw_speed,head pressure,HEAD PRESSURE\n0,80,1,2\n"), LINE)

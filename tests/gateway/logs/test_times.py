@@ -30,6 +30,7 @@ def times_of(log):
         "20260314180000",
         "2026-03-14_18-00-00",
         "DT#2026-03-14-18:00:00",
+        "14.3.2026 18.00.00",
         "46095.75",
         "46095,75",
     ],
@@ -103,6 +104,12 @@ def test_two_separate_days_do_not_settle_day_and_month(read):
 def test_bad_time_among_the_data_is_refused_with_its_line(read, bad):
     with pytest.raises(UserError, match=r"log\.csv:3: "):
         read(log_at("2026-03-14 06:00:00", bad, "2026-03-14 06:00:02"))
+
+
+@pytest.mark.parametrize("text", ["14/03 06:00:00", "Mar 14 06:00:00"])
+def test_hour_is_not_taken_for_a_missing_year(read, text):
+    with pytest.raises(UserError, match="Write times like"):
+        read(log_at(text))
 
 
 def test_times_without_dates_run_through_midnight(read):
