@@ -52,7 +52,15 @@ def train_from_files(
     outcome = f"Model: {written}\nReport: {report_path(written)}"
     if written != line.pressure_model:
         outcome += "\nThe line keeps its present model until you run: " + shlex.join(
-            ["extruder-gateway", "activate", str(config_path), "--line", name]
+            [
+                "extruder-gateway",
+                "activate",
+                str(config_path),
+                "--line",
+                name,
+                "--model",
+                "pressure",
+            ]
         )
     marks = [SIMULATED] if simulated else []
     console = Console()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from extruder_gateway.core.line_state import PRODUCING
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import (
     MANDREL_TURNS,
@@ -136,7 +137,12 @@ def _lack(logs: Sequence[CleanLog], name: str) -> str | None:
         steady.append(steady_rows(log.run)[usable])
     speed, row_s = np.concatenate(speeds), np.concatenate(seconds)
     if not speed.size:
-        return "there is no production to learn from"
+        return (
+            f"there is no production to learn from: the screw never runs above {PRODUCING:.2%} of "
+            "its range for long"
+            if name == SCREW_SPEED
+            else "it has no usable reading in production"
+        )
     if row_s.sum() < LEAST_PRODUCTION_S or len(speed) < LEAST_ROWS:
         return f"there are only {row_s.sum() / 60:.0f} minutes of production, in {len(speed)} rows"
     order = np.argsort(speed)

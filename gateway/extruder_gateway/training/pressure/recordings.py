@@ -21,8 +21,8 @@ from extruder_models.record import DataSource
 Mask = NDArray[np.bool_]
 
 SIMULATED_COLUMN = "simulated"
-# Over a month at a row a second. The memory needed grows with the rows.
-MOST_ROWS = 3_000_000
+# Three weeks at a row a second. The memory needed grows with the rows.
+MOST_ROWS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,6 @@ def read_recording(path: Path, line: LineConfig, options: ReadOptions) -> Record
         if log.find(column) in log.texts:
             estimated = log.text(column) != Source.Measured.name
             suspect[name] = estimated | suspect.get(name, False)
-    # An export from a real line may carry the column too, filled with zeros.
-    simulated = bool(log.find(SIMULATED_COLUMN)) and not np.all(log.column(SIMULATED_COLUMN) == 0)
+    # The export of a real line has the column too, left empty.
+    simulated = bool(log.find(SIMULATED_COLUMN) and np.any(log.column(SIMULATED_COLUMN) > 0))
     return Recording(path.name, found.time_s, found.signals, suspect, simulated, digest, log.notes)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.training.pressure.comparison import Comparison
@@ -20,11 +21,14 @@ GRADES = (
 # A 95% interval that holds less than this misleads.
 LEAST_COVERAGE = 0.85
 LEAST_AVAILABILITY = 0.9
+# Shorter losses are left to the report.
 NOTABLE_LOSS_S = 300
 # Between rows further apart the process itself moves.
 NOISE_PERIOD_S = 10.0
-# The median distance between two draws of unit normal noise.
-MEDIAN_STEP_OF_NOISE = 0.954
+# Several turns of the screw, so that its beat averages out.
+NOISE_ROWS = 7
+# The largest departures from the running mean are changes of setting.
+SHARE_OF_REAL_STEPS = 0.02
 
 
 def verdict(training: Training, comparison: Comparison | None) -> list[str | Bullets | Table]:
@@ -73,12 +77,16 @@ def _errors_table(training: Training) -> Table:
 
 
 def _noise_bar(training: Training, name: str) -> float:
-    """The scatter from one reading to the next, which no estimate can follow."""
+    """The scatter about a running mean, which no estimate can follow."""
     fast = (log.run for log in training.logs if log.period_s <= NOISE_PERIOD_S)
-    parts = (np.diff(run.signals[name][run.producing]) for run in fast if name in run.signals)
-    steps = np.concatenate([[], *parts])
-    steps = np.abs(steps[np.isfinite(steps)])
-    return float(np.median(steps)) / MEDIAN_STEP_OF_NOISE if steps.size else 0.0
+    series = [run.signals[name][run.producing] for run in fast if name in run.signals]
+    values = np.concatenate([[], *series])
+    values = values[np.isfinite(values)]
+    if not values.size:
+        return 0.0
+    squares = (values - uniform_filter1d(values, NOISE_ROWS)) ** 2
+    quiet = squares[squares <= np.quantile(squares, 1 - SHARE_OF_REAL_STEPS)]
+    return float(np.sqrt(quiet.mean() * NOISE_ROWS / (NOISE_ROWS - 1)))
 
 
 def _grade(training: Training) -> str:

@@ -22,6 +22,16 @@ def test_our_own_history_marks_estimated_and_doubted_rows(tmp_path):
     assert not recording.simulated
 
 
+@pytest.mark.parametrize(
+    ("mark", "simulated"), [("", False), ("0", False), ("1", True), ("TRUE", True)]
+)
+def test_a_log_is_simulated_only_where_its_column_says_so(tmp_path, mark, simulated):
+    header, *rows = HISTORY.splitlines()
+    marked = [f"{header},simulated", *(f"{row},{mark}" for row in rows)]
+    (tmp_path / "log.csv").write_text("\n".join(marked))
+    assert read_recording(tmp_path / "log.csv", LINE, ReadOptions()).simulated == simulated
+
+
 def test_logs_past_the_limit_are_refused_before_the_next_is_read(tmp_path, monkeypatch):
     monkeypatch.setattr(recordings, "MOST_ROWS", 5)
     (tmp_path / "a.csv").write_text(HISTORY)
