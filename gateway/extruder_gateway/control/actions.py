@@ -62,7 +62,7 @@ def _on_transducer(
 
 
 _GRAMS = _number("grams", "Weight", "g")
-_MINUTES_AGO = _number("minutes_ago", "Minutes ago", "min", 0.0)
+_MINUTES_AGO = _number("minutes_ago", "Taken how long ago", "min", 0.0)
 _CONFIRMED = Parameter("confirmed", ParameterKind.FLAG, "Confirmed", default=False)
 _ALARM = Parameter("alarm", ParameterKind.TEXT, "Alarm", choices=_active_alarms)
 

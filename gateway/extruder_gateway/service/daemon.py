@@ -10,7 +10,7 @@ from pathlib import Path
 
 import structlog
 
-from extruder_gateway.config.gateway import GatewayConfig, load_config
+from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.control.accounts import Accounts
 from extruder_gateway.control.board import Board
 from extruder_gateway.control.demo import DemoControl
@@ -23,7 +23,7 @@ from extruder_gateway.opcua.plc.reader import PlcReader
 from extruder_gateway.opcua.server.hmi_server import HmiServer
 from extruder_gateway.service.notifier import Notifier
 from extruder_gateway.service.schedule import next_due
-from extruder_gateway.service.setup import Setup, load_setup
+from extruder_gateway.service.setup import Setup, load_setup, reload_setup
 from extruder_gateway.service.stepper import Stepper
 from extruder_gateway.store.folder import claim_state_dir
 from extruder_gateway.store.store import Store
@@ -52,6 +52,7 @@ class Daemon:
         """Set when the servers listen and the first cycle has run."""
         self._demo_controls = demo_controls
         self._notifier = notifier or Notifier()
+        self._setup = load_setup(config)
         self._reader = PlcReader(config)
         self._stepper = Stepper(self.board, self.store, self._reader)
         self._stopping = asyncio.Event()
@@ -69,11 +70,10 @@ class Daemon:
 
     async def run(self) -> None:
         config = self.board.config
-        setup = load_setup(config)
         async with AsyncExitStack() as stack:
             stack.enter_context(claim_state_dir(config.state_dir))
             await stack.enter_async_context(self.store)
-            self._configure(setup)
+            self._configure(self._setup)
             parts = await self._open_parts(stack)
             stack.callback(lambda: self._stepper.save_states(datetime.now(UTC)))
             try:
@@ -150,6 +150,7 @@ class Daemon:
         metrics.store_problem = self.store.problem
 
     def _configure(self, setup: Setup) -> None:
+        self._setup = setup
         setup.report_missing_models()
         self._stepper.configure(setup.config, setup.settings, datetime.now(UTC))
 
@@ -159,8 +160,7 @@ class Daemon:
             path = await self._reloads.get()
             self._notifier.send("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
             try:
-                config = await asyncio.to_thread(load_config, path)
-                self._next_setup = await asyncio.to_thread(load_setup, config, self.board.config)
+                self._next_setup = await asyncio.to_thread(reload_setup, path, self._setup)
             except Exception as error:  # noqa: BLE001  Nothing in a file may end the old config.
                 self._refuse_reload(error)
 

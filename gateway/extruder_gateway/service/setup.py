@@ -1,12 +1,14 @@
 """A config with the models that it names, read and found fit to run."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import structlog
 
-from extruder_gateway.config.gateway import GatewayConfig
+from extruder_gateway.config.gateway import GatewayConfig, load_config
 from extruder_gateway.config.settings import load_settings
 from extruder_gateway.core.settings import LineSettings
+from extruder_gateway.errors import UserError
 
 log = structlog.get_logger()
 
@@ -19,21 +21,38 @@ class Setup:
     config: GatewayConfig
     settings: dict[str, LineSettings]
 
-    def report_missing_models(self) -> None:
+    def models(self) -> dict[tuple[str, str], Path | None]:
+        """By line and kind: None for a model in use, or else the file that is not there."""
+        found: dict[tuple[str, str], Path | None] = {}
         for name, settings in self.settings.items():
             line = self.config.lines[name]
-            if line.pressure_model and settings.pressure_model is None:
-                log.warning("no_model_yet", line=name, remedy="Run `train pressure`, then reload.")
-            if settings.product and settings.product.model is None:
-                log.warning("no_model_yet", line=name, remedy="Run `train flow`, then reload.")
+            if line.pressure_model:
+                found[name, "pressure"] = None if settings.pressure_model else line.pressure_model
+            if line.flow and settings.product:
+                found[name, "flow"] = None if settings.product.model else line.flow.model
+        return found
+
+    def report_missing_models(self) -> None:
+        for (line, kind), missing in self.models().items():
+            if missing:
+                remedy = f"Run `train {kind}`, then reload."
+                log.warning("no_model_yet", line=line, file=str(missing), remedy=remedy)
 
 
-def load_setup(config: GatewayConfig, running: GatewayConfig | None = None) -> Setup:
-    """With `running`, for a reload: the sections that need a restart stay as they are."""
-    settings = {name: load_settings(config, name) for name in config.lines}
-    if running is not None:
-        kept = {key: getattr(running, key) for key in NEED_RESTART}
-        if changed := [key for key, old in kept.items() if getattr(config, key) != old]:
-            log.warning("restart_needed", sections=changed)
-        config = config.model_copy(update=kept)
-    return Setup(config, settings)
+def load_setup(config: GatewayConfig) -> Setup:
+    return Setup(config, {name: load_settings(config, name) for name in config.lines})
+
+
+def reload_setup(path: Path, running: Setup) -> Setup:
+    """The sections that need a restart stay as they are."""
+    new, old_models = load_setup(load_config(path)), running.models()
+    for (line, kind), missing in new.models().items():
+        if missing and (line, kind) in old_models and old_models[line, kind] is None:
+            raise UserError(
+                f'{missing}: no such file, so "{line}" would lose the {kind} model that it runs '
+                f"on. Correct the path in {path}, or run `train {kind}` first."
+            )
+    kept = {key: getattr(running.config, key) for key in NEED_RESTART}
+    if changed := [key for key, old in kept.items() if getattr(new.config, key) != old]:
+        log.warning("restart_needed", sections=changed)
+    return Setup(new.config.model_copy(update=kept), new.settings)
