@@ -44,12 +44,12 @@ class Tags:
         found = await self.node(name).read_data_value(raise_on_bad_status=False)
         return found.Value.Value, found.StatusCode.name
 
-    async def once(self, name, status):
-        """The first value seen with this status."""
+    async def once(self, name, *statuses):
+        """The first value seen with one of these statuses."""
 
         async def seen():
             value, found = await self.read(name)
-            return found == status and [value]
+            return found in statuses and [value]
 
         [value] = await eventually(seen, STARTUP_S)
         return value

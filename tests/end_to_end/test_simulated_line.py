@@ -39,4 +39,7 @@ async def test_an_hmi_sees_the_estimate_take_over_from_a_failed_transducer(tmp_p
             "tube.WallThickness": "Tube.WallThickness",
         }.items():
             true = await plant.once(f"True.{truth}", "Good")
-            assert await hmi.once(output, "Good") == pytest.approx(true, rel=0.06), output
+            # The tube is Uncertain until the piece that left the die first has reached the laser.
+            assert await hmi.once(output, "Good", "Uncertain") == pytest.approx(true, rel=0.06), (
+                output
+            )
