@@ -22,7 +22,7 @@ def read_times(
     grid: Grid, cells: Mapping[int, Cells], time: TimeColumns, order: DateOrder | None
 ) -> Moments:
     """NaN in rows that are not data: empty ones, totals, a header that comes again."""
-    with grid.blaming(time.main):
+    with grid.blaming(time.main), np.errstate(over="ignore"):
         found = _combined(grid, cells, time, order)
     is_time = (found.seconds > _EARLIEST_S) & (found.seconds < _LATEST_S)
     own = cells[time.main]
@@ -45,7 +45,7 @@ def read_times(
         grid.notes.append(
             f"Left out {len(unread):,} row(s) without a time, the first on line {unread.index[0]}."
         )
-    seconds = np.where(is_time, np.round(found.seconds, 3), np.nan)
+    seconds = np.round(np.where(is_time, found.seconds, np.nan), 3)
     return Moments(seconds, found.is_utc, found.note)
 
 

@@ -105,3 +105,15 @@ def test_inspect_shows_names_as_text(tmp_path):
     printed = run("inspect", path).stdout
     assert "[/red]p" in printed
     assert "\x1b[2J" not in printed
+
+
+def test_product_named_like_a_formula_stays_text(folder, tmp_path):
+    config = tmp_path / "line.yaml"
+    config.write_text(
+        CONFIG + "    flow: {model: flow.json, pressure: head, product: '=1,2'}\n"
+        "materials: {PP: {density: {melt: 0.74, solid: 0.9}}}\n"
+        "products: {'=1,2': {material: PP}}\n"
+    )
+    run("replay", config, folder / "log.csv", "--out", tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(encoding="utf-8") as file:
+        assert next(csv.DictReader(file))["product.Name"] == "'=1,2"
