@@ -61,7 +61,7 @@ def trust(
     from cryptography.hazmat.primitives.serialization import Encoding
 
     from extruder_gateway.config.gateway import load_config
-    from extruder_gateway.opcua.certificates import read_certificate
+    from extruder_gateway.opcua.certificate_files import read_certificate
     from extruder_gateway.opcua.trust import Peer, TrustList, find_entries, fingerprint
 
     state_dir = load_config(config).state_dir

@@ -1,7 +1,6 @@
 """Our one application certificate, which PLCs and HMIs both see."""
 
 import ipaddress
-import os
 import socket
 import tempfile
 from dataclasses import dataclass
@@ -15,6 +14,12 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from extruder_gateway.errors import UserError
+from extruder_gateway.opcua.certificate_files import (
+    make_folder,
+    read_certificate,
+    read_small,
+    write_new,
+)
 
 APPLICATION_NAME = "extruder-gateway"
 LIFETIME = timedelta(days=20 * 366)
@@ -59,7 +64,7 @@ def own_identity(state_dir: Path) -> Identity:
     folder = _own_folder(state_dir)
     try:
         if not folder.exists():
-            _create(folder)
+            _create(folder, state_dir)
     except OSError as error:
         raise UserError(
             f"{folder}: cannot store our certificate: {error.strerror}. "
@@ -87,7 +92,7 @@ def expiry_warning(state_dir: Path, now: datetime) -> str | None:
 def read_identity(certificate_path: Path, key_path: Path) -> Identity:
     certificate = read_certificate(certificate_path)
     try:
-        key = serialization.load_pem_private_key(_read(key_path), password=None)
+        key = serialization.load_pem_private_key(read_small(key_path), password=None)
     except (ValueError, TypeError, UnsupportedAlgorithm):
         raise UserError(
             f"{key_path}: not a usable private key. Save it as PEM, without a passphrase."
@@ -97,45 +102,20 @@ def read_identity(certificate_path: Path, key_path: Path) -> Identity:
     return Identity(certificate, key, certificate_path, key_path)
 
 
-def read_certificate(path: Path) -> x509.Certificate:
-    content = _read(path)
-    is_pem = b"-----BEGIN" in content
-    try:
-        return (x509.load_pem_x509_certificate if is_pem else x509.load_der_x509_certificate)(
-            content
-        )
-    except (ValueError, x509.InvalidVersion):
-        raise UserError(f"{path}: not a certificate. Export it as DER or PEM.") from None
-
-
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise UserError(
-            f"{path}: {error.strerror}. Check the path, and run as the user who owns the file."
-        ) from error
-
-
 def _own_folder(state_dir: Path) -> Path:
     return state_dir / "certificates" / "own"
 
 
-def _create(folder: Path) -> None:
+def _create(folder: Path, state_dir: Path) -> None:
     """Key and certificate appear together, even where two commands race."""
     key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
-    folder.parent.mkdir(parents=True, exist_ok=True)
+    certificate = _self_signed(key).public_bytes(serialization.Encoding.DER)
+    make_folder(folder.parent, state_dir)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = Path(scratch) / folder.name
-        draft.mkdir()
-        (draft / _KEY_FILE).touch(mode=0o600)
-        for name, content in (
-            (_KEY_FILE, _as_pem(key)),
-            (_CERTIFICATE_FILE, _self_signed(key).public_bytes(serialization.Encoding.DER)),
-        ):
-            with (draft / name).open("wb", buffering=0) as file:
-                file.write(content)
-                os.fsync(file.fileno())
+        make_folder(draft, state_dir)
+        write_new(draft / _KEY_FILE, _as_pem(key), state_dir, secret=True)
+        write_new(draft / _CERTIFICATE_FILE, certificate, state_dir)
         try:
             draft.rename(folder)
         except OSError:

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.serialization import Encoding
 
 from extruder_gateway.config.spelling import quoted
 from extruder_gateway.errors import UserError
-from extruder_gateway.opcua.certificates import read_certificate
+from extruder_gateway.opcua.certificate_files import make_folder, read_certificate, write_new
 
 # Anyone who can reach our port can add a rejected certificate.
 MAX_REJECTED = 100
@@ -57,6 +57,7 @@ class TrustList:
     """Two folders of certificates, read at every question so that a change acts at once."""
 
     def __init__(self, state_dir: Path, peer: Peer) -> None:
+        self._state_dir = state_dir
         self._peer = peer
         self._trusted = state_dir / "certificates" / peer / "trusted"
         self._rejected = state_dir / "certificates" / peer / "rejected"
@@ -69,9 +70,9 @@ class TrustList:
         if self.is_trusted(der):
             return True
         # Neither garbage nor a full disk changes the answer.
-        with suppress(ValueError, x509.InvalidVersion, OSError):
+        with suppress(ValueError, x509.InvalidVersion, OSError, UserError):
             x509.load_der_x509_certificate(leaf(der))
-            _store(self._rejected, der)
+            self._store(self._rejected, der)
             by_age = sorted(self._rejected.iterdir(), key=lambda path: path.stat().st_mtime_ns)
             for path in by_age[:-MAX_REJECTED]:
                 path.unlink()
@@ -79,7 +80,7 @@ class TrustList:
 
     def trust(self, der: bytes) -> None:
         try:
-            stored = _store(self._trusted, der)
+            stored = self._store(self._trusted, der)
             (self._rejected / stored.name).unlink(missing_ok=True)
         except OSError as error:
             raise _not_ours(error) from error
@@ -92,6 +93,14 @@ class TrustList:
 
     def entries(self) -> list[Entry]:
         return self._read(self._trusted) + self._read(self._rejected)
+
+    def _store(self, folder: Path, der: bytes) -> Path:
+        make_folder(folder, self._state_dir)
+        path = folder / f"{fingerprint(der)}.der"
+        if not path.exists() or path.read_bytes() != leaf(der):
+            path.unlink(missing_ok=True)
+            write_new(path, leaf(der), self._state_dir)
+        return path
 
     def _read(self, folder: Path) -> list[Entry]:
         entries = []
@@ -113,14 +122,6 @@ def find_entries(state_dir: Path, typed: str, peers: Iterable[Peer] = Peer) -> l
             f"least {_SHORTEST_FINGERPRINT} characters of one that `certificates list` shows."
         )
     return found
-
-
-def _store(folder: Path, der: bytes) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    path = folder / f"{fingerprint(der)}.der"
-    if not path.exists() or path.read_bytes() != leaf(der):
-        path.write_bytes(leaf(der))
-    return path
 
 
 def _not_ours(error: OSError) -> UserError:

@@ -112,4 +112,6 @@ async def _open_channel(client: Client) -> None:
 
 async def _close_session(client: Client) -> None:
     """asyncua's own forgets the session even when the PLC never heard of its end."""
-    await private.exchange(client, ua.CloseSessionRequest(DeleteSubscriptions=True), _CLOSE_WITHIN_S)
+    await private.exchange(
+        client, ua.CloseSessionRequest(DeleteSubscriptions=True), _CLOSE_WITHIN_S
+    )

@@ -50,7 +50,8 @@ class Feed:
         jobs = self._listen(), self._keep_probing(), self._keep_repairing()
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
-            await asyncio.gather(*tasks)
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
         finally:
             for task in tasks:
                 task.cancel()
@@ -79,9 +80,10 @@ class Feed:
             if point.node is not node or point.heard_s > asked_s:
                 continue
             point.accept(value, status, now_s)
-            missed |= point.changed_s == now_s and value == value and point in reporting
+            missed |= point.changed_s == now_s and point in reporting
             if is_missing(status):
                 point.unbind(no_such_tag(point))
+                self._log_problem(point)
         if missed and self._subscription:
             self._subscription.missed_changes += 1
         self.halted = _HALTED.get(state) if isinstance(state, int) else None
@@ -128,11 +130,12 @@ class Feed:
         await bind(self._session, points, namespaces, self._timing)
         for point, reason in zip(points, before, strict=True):
             if point.problem and point.problem.reason != reason:
-                self._log.warning(
-                    "plc_tag_unusable", node=point.address, problem=str(point.problem)
-                )
+                self._log_problem(point)
             elif reason and not point.problem:
                 self._log.info("plc_tag_found", node=point.address)
+
+    def _log_problem(self, point: Point) -> None:
+        self._log.warning("plc_tag_unusable", node=point.address, problem=str(point.problem))
 
     async def _listen(self) -> None:
         request = ua.PublishRequest()

@@ -60,7 +60,8 @@ class Point:
         self.node, self.problem = None, problem
 
     def accept(self, value: Any, status: int, now_s: float) -> None:
-        if value != self.value and not status & _BAD:
+        # NaN differs even from itself.
+        if value != self.value and value == value and not status & _BAD:
             self.changed_s = now_s
         self.value, self.status, self.heard_s = value, status, now_s
 

@@ -87,7 +87,7 @@ class Draft:
         yield ""
         yield from self._pressures([m for m in matches if m.role == PRESSURE])
         if product := self.suggestions.get(PRODUCT):
-            yield "# Lets the PLC choose among `products`, once there are any."
+            yield "# Lets the PLC choose among `products`, once the line has a `flow` section."
             yield f"# product_tag: {{node: {self._address(product)}}}"
         yield ""
 

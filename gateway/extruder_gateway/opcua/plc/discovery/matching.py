@@ -51,11 +51,14 @@ def quantity_of(role: str) -> units.Quantity:
 def find_matches(variables: Sequence[Found]) -> list[Match]:
     """Best first. A variable fills at most one role."""
     # In OPC 40084, what stands beside an ActualValue is its setpoint, limits and so on.
-    monitored = {found.path[:-1] for found in variables if found.path[-1] == "ActualValue"}
+    monitored = {found.path[:-1] for found in variables if found.path[-1] == "ActualValue"} - {()}
     matches = []
     for found in variables:
         is_placeholder = any(name.endswith(">") for name in found.path)
-        if is_placeholder or (found.path[:-1] in monitored and found.path[-1] != "ActualValue"):
+        is_accessory = found.path[-1] != "ActualValue" and any(
+            found.path[:-up] in monitored for up in range(1, _NEAR + 1)
+        )
+        if is_placeholder or is_accessory:
             continue
         near = [words(name) for name in found.path[-_NEAR:]]
         own = _PER_MINUTE.sub("", f"{near[-1]} / {words(found.label)}")

@@ -95,7 +95,7 @@ ROLES = {
         re.compile(r"(^|/)Drives/[^/]+/Speed/ActualValue$"),
     ),
     PRESSURE: Role(
-        _any_of("pressure druck pression", "press? pres"),
+        _any_of("pressure druck(?!er) pression", "press? pres"),
         _any_of(
             f"{_MELT} {_DIE} head kopf tete barrel zylinder fourreau screen sieb filtre",
             "die",

@@ -1,0 +1,127 @@
+from pathlib import Path
+
+import pytest
+import yaml
+from asyncua import ua
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from extruder_gateway.config.gateway import GatewayConfig
+from extruder_gateway.config.source import SourceConfig
+from extruder_gateway.opcua.plc.discovery.browsing import Found
+from extruder_gateway.opcua.plc.discovery.draft import UNSURE, Draft
+from extruder_gateway.opcua.plc.discovery.matching import find_matches, find_suggestions
+from extruder_gateway.opcua.plc.nodes import resolve
+from extruder_gateway.opcua.units import engineering_units
+
+NAMESPACES = ["http://opcfoundation.org/UA/", "urn:plc"]
+
+
+def tag(path, unit=None, value=5.0, identifier=None):
+    units = unit and engineering_units(unit)
+    return Found(ua.NodeId(identifier or path, 1), tuple(path.split("/")), units=units, value=value)
+
+
+def drafted(*tags, namespaces=NAMESPACES):
+    variables = sorted((tag(t) if isinstance(t, str) else t for t in tags), key=lambda t: t.path)
+    source = SourceConfig(endpoint="opc.tcp://127.0.0.1:1")
+    draft = Draft(source, Path("state"), namespaces, find_suggestions(variables))
+    text = draft.text(find_matches(variables))
+    return text, GatewayConfig.model_validate(yaml.safe_load(text)).lines
+
+
+def nodes(signals):
+    return {name: (signal.node or "").partition(";s=")[2] for name, signal in signals.items()}
+
+
+ROLES = ["screw_speed", "motor_current", "melt_temperature", "outer_diameter", "line_speed"]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "pressures", "decoys"),
+    [
+        (
+            "DB1/ScrewRPM DB1/MainMotorAmps DB1/MeltTemp DB1/Laser_OD DB1/HaulOff/Speed",
+            "DB1/HeadPressure DB1/Barrel_Press_2",
+            "DB1/ScrewRPM_SP DB1/Zone1Temp DB1/AirPressure DB1/HeadPressureMax DB1/FeederSpeed "
+            "DB1/CurrentRecipe DB1/Compressor DB1/HeaterCurrent DB1/CurrentTime",
+        ),
+        (
+            "rSchneckendrehzahl_Ist Motorstrom Massetemperatur Außendurchmesser "
+            "Abzugsgeschwindigkeit",
+            "Massedruck_1 Düsendruck",
+            "rSchneckendrehzahl_Soll Öldruck Wasserdruck Zylindertemperatur Innendurchmesser "
+            "Heizstrom Massedruck_Grenzwert Drucker Druckluft",
+        ),
+        (
+            "mesure_vitesse_vis mesure_intensité_moteur température_matière diamètre_extérieur "
+            "vitesse_tirage",
+            "mesure_pression_1 pression_filière",
+            "consigne_vitesse_vis pression_huile température_zone_01 etat_alarme_pression "
+            "vitesse_doseur",
+        ),
+    ],
+    ids=["English", "German", "French"],
+)
+def test_signals_are_found_by_name_among_lookalikes(inputs, pressures, decoys):
+    _, lines = drafted(*f"{inputs} {pressures} {decoys}".split())
+    [line] = lines.values()
+    assert nodes(line.inputs) == dict(zip(ROLES, inputs.split(), strict=True))
+    assert set(nodes(line.pressures).values()) == set(pressures.split())
+
+
+def test_the_real_lines_tags_are_found_among_its_hundred(shared):
+    with (shared / "recyplast" / "recyplast_2024-07-16.csv").open() as file:
+        [line] = drafted(*file.readline().strip().split(","))[1].values()
+    assert nodes(line.inputs) == {
+        "screw_speed": "mesure_vitesse_moteur",
+        "motor_current": "mesure_courant_moteur",
+        "melt_temperature": "mesure_temperature_matiere",
+    }
+    assert list(line.pressures) == ["p1", "p2", "p3", "p4", "matiere"]
+
+
+def test_a_match_by_unit_alone_is_marked_and_keeps_the_unit():
+    text, lines = drafted(tag("AI_1", "rpm"), tag("AI_2", "psi", 3000.0), tag("AI_3", "°C"))
+    [line] = lines.values()
+    [pressure] = line.pressures.values()
+    assert nodes(line.inputs) == {"screw_speed": "AI_1"}
+    assert (pressure.unit, pressure.range) == ("psi", (0, 15000))
+    assert all(UNSURE in row for row in text.splitlines() if "node:" in row or "range:" in row)
+
+
+def test_a_tag_with_no_value_is_mentioned_but_not_used():
+    text, lines = drafted("ScrewSpeed", tag("MeltPressure", value=None))
+    assert lines["extruder"].pressures == {}
+    assert "MeltPressure, now no value" in text
+
+
+def test_each_extruder_becomes_a_line():
+    paths = [f"Hall/Line {n}/{name}" for n in (1, 2) for name in ("ScrewSpeed", "DiePressure")]
+    _, lines = drafted(*paths)
+    assert {name: nodes(line.pressures) for name, line in lines.items()} == {
+        "line1": {"die": "Hall/Line 1/DiePressure"},
+        "line2": {"die": "Hall/Line 2/DiePressure"},
+    }
+
+
+def test_an_empty_plc_gives_a_valid_draft_that_says_so():
+    assert "no screw speed was found" in drafted()[0]
+
+
+@pytest.mark.parametrize("name", ["No", "State", "Screw Speed", "Flow", "1e3", "x" * 300, "Δ"])
+def test_any_name_becomes_a_valid_one(name):
+    [line] = drafted(tag(f"{name}/Value", "bar"), tag(f"{name}/PV", "bar"))[1].values()
+    assert len(line.pressures) == (0 if name == "State" else 2)
+
+
+@settings(max_examples=50)
+@given(st.text(st.sampled_from("a\"'\\\n\r\t#:{}&*!%;= \x1b\x85\u2028\ufeffé"), min_size=1))
+def test_what_the_plc_says_stays_text(said):
+    namespaces = ["", f"urn:{said}"]
+    speed = tag(f"{said}/ScrewSpeed {said}", identifier=said)
+    others = [tag(f"{said}/{name} {said}") for name in ("MeltPressure", "Heartbeat", "Recipe")]
+    text, lines = drafted(speed, *others, namespaces=namespaces)
+    [line] = lines.values()
+    assert resolve(line.inputs["screw_speed"].node, namespaces) == speed.node
+    assert all(row.isprintable() for row in text.split("\n"))
