@@ -42,6 +42,10 @@ class Network(Record):
             raise ValueError("the layers do not fit the inputs and outputs. Train the model again.")
         return self
 
+    def __eq__(self, other: object) -> bool:
+        # Pydantic's own would compare the cached arrays too, and fail on them.
+        return isinstance(other, Network) and self.model_dump() == other.model_dump()
+
     @cached_property
     def _unscaled_layers(self) -> list[tuple[Floats, Floats]]:
         """The layers with the scaling folded into the first and the last."""

@@ -22,3 +22,12 @@ def test_layers_that_do_not_fit_each_other_are_refused():
     layers = [SMALL["layers"][0], {"weights": [[3], [4]], "biases": [0]}]
     with pytest.raises(ValidationError, match="do not fit"):
         Network.model_validate(SMALL | {"layers": layers})
+
+
+def test_networks_still_compare_after_use():
+    wide = {
+        "layers": [{"weights": [[2, 1]], "biases": [0, 0]}, {"weights": [[3], [1]], "biases": [0]}]
+    }
+    first, second = Network.model_validate(SMALL | wide), Network.model_validate(SMALL | wide)
+    assert first.predict(np.array([130.0])) == second.predict(np.array([130.0]))
+    assert first == second != Network.model_validate(SMALL)

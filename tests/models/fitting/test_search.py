@@ -34,4 +34,4 @@ def test_parallel_and_serial_searches_give_the_same_networks():
     serial, tried = search([("speed", "load")], quick=False)
     parallel, _ = search([("speed", "load")], quick=False, parallel=True)
     assert len({trial.recipe.hidden for trial in tried}) == 4
-    assert serial[0].network.model_dump() == parallel[0].network.model_dump()
+    assert serial[0].network == parallel[0].network

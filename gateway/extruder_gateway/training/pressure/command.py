@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from extruder_gateway.config.gateway import load_config
-from extruder_gateway.config.model_files import save_model
+from extruder_gateway.config.model_files import report_of, save_model
 from extruder_gateway.config.settings import bare_settings
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
@@ -17,7 +17,7 @@ from extruder_gateway.training.pressure.recordings import read_recordings
 from extruder_gateway.training.pressure.sections import sections
 from extruder_gateway.training.pressure.trainer import train_pressure
 from extruder_gateway.training.pressure.verdict import logs_table, reading_notes, verdict
-from extruder_gateway.training.report import SIMULATED, report_path, show, write_report
+from extruder_gateway.training.report import SIMULATED, show, write_report
 
 
 def train_from_files(
@@ -48,8 +48,8 @@ def train_from_files(
     written = save_model(line.pressure_model, training.model)
     simulated = training.model.provenance.simulated
     report = sections(training, comparison)
-    write_report(report_path(written), f"Pressure model of {name}", report, simulated=simulated)
-    outcome = f"Model: {written}\nReport: {report_path(written)}"
+    write_report(report_of(written), f"Pressure model of {name}", report, simulated=simulated)
+    outcome = f"Model: {written}\nReport: {report_of(written)}"
     if written != line.pressure_model:
         outcome += "\nThe line keeps its present model until you run: " + shlex.join(
             [
