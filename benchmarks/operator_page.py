@@ -1,11 +1,12 @@
 """How fast a week's trend opens, and whether 20 open pages make a cycle late.
 
-The service and the simulator run as their own processes, on a week of simulated history. The pages
-are real Chromium tabs at low priority, since in a plant they run on other machines.
+The service and the simulator run as their own processes, on a week of simulated history. One page
+is real Chromium. The others are scripts that make the page's requests, since in a plant their
+browsers run on other machines; with --browsers they are real tabs too.
 """
 
+import argparse
 import asyncio
-import os
 import socket
 import statistics
 import subprocess
@@ -55,6 +56,17 @@ OPEN_WEEK = """async (peak) => {
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def write_config(folder, **keys):
+    """The demo's line on free ports. Gives the file, and the port that the simulator must use."""
+    plc_port, path = free_port(), folder / "gateway.yaml"
+    document = yaml.safe_load(tube_line()) | keys
+    document["lines"]["tube"]["plc"]["endpoint"] = f"opc.tcp://127.0.0.1:{plc_port}"
+    document["server"] = {"endpoint": f"opc.tcp://127.0.0.1:{free_port()}"}
+    document["web"] = {"listen": f"127.0.0.1:{free_port()}"}
+    path.write_text(yaml.safe_dump(document, sort_keys=False))
+    return path, plc_port
 
 
 async def record_a_week(config):
@@ -122,7 +134,22 @@ async def open_page(browser, url):
     return page
 
 
-async def measure(url, service):
+async def act_as_a_page(url):
+    """Loads the script, follows the line, and opens the week anew every ten seconds."""
+    series = "head.Measured,head.Estimated,head.Uncertainty,head.Source"
+    async with aiohttp.ClientSession(url, raise_for_status=True) as client:
+        await (await client.get("/plotly/plotly.min.js")).read()
+        stream = await client.ws_connect("/api/stream?line=tube")
+        while True:
+            query = {"series": series, "span_s": WEEK_S}
+            trend = await (await client.get("/api/lines/tube/trend", params=query)).json()
+            assert PEAK_BAR in trend["high"]["head.Measured"]
+            for _ in range(10):
+                await stream.send_str("next")
+                await stream.receive_json()
+
+
+async def measure(url, service, all_real):
     async with aiohttp.ClientSession(url) as client, async_playwright() as playwright:
         await eventually(lambda: scrape(client), within_s=120)
         browser = await launch(playwright)
@@ -139,27 +166,28 @@ async def measure(url, service):
             f"(median of 5), {max(times_s):.2f} s at worst"
         )
         await watch(client, service, "One page")
-        pages += [await open_page(browser, url) for _ in range(PAGES - 1)]
-        await asyncio.gather(
-            watch(client, service, f"{PAGES} pages, which all open the week at once"),
-            *(page.evaluate(OPEN_WEEK, PEAK_BAR) for page in pages),
-        )
+        if all_real:
+            pages += [await open_page(browser, url) for _ in range(PAGES - 1)]
+        async with asyncio.TaskGroup() as group:
+            others = [group.create_task(act_as_a_page(url)) for _ in range(PAGES - len(pages))]
+            for page in pages:
+                group.create_task(page.evaluate(OPEN_WEEK, PEAK_BAR))
+            await watch(client, service, f"{PAGES} pages, which all open the week at once")
+            for other in others:
+                other.cancel()
         await browser.close()
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--browsers", action="store_true", help="open every page in Chromium")
+    all_real = parser.parse_args().browsers
     with tempfile.TemporaryDirectory() as folder:
-        plc_port, path = free_port(), Path(folder) / "gateway.yaml"
-        document = yaml.safe_load(tube_line())
-        document["lines"]["tube"]["plc"]["endpoint"] = f"opc.tcp://127.0.0.1:{plc_port}"
-        document["server"] = {"endpoint": f"opc.tcp://127.0.0.1:{free_port()}"}
-        document["web"] = {"listen": f"127.0.0.1:{free_port()}"}
-        path.write_text(yaml.safe_dump(document, sort_keys=False))
+        path, plc_port = write_config(Path(folder))
         config = load_config(path)
         asyncio.run(record_a_week(config))
         with started("simulate", "--port", plc_port), started("run", path) as service:
-            os.nice(5)
-            asyncio.run(measure(config.web.url, service))
+            asyncio.run(measure(config.web.url, service, all_real))
 
 
 if __name__ == "__main__":

@@ -46,7 +46,14 @@ export function alarmBanner({ alarms, stale, waiting }) {
   const [first, ...others] = sounding(alarms);
   if (!first) return calm(stale || waiting ? "Alarms unknown" : shelvedOrNone(alarms.length));
   const unseen = others.filter((alarm) => !alarm.acknowledged).length;
-  const more = `+${others.length}` + (first.acknowledged && unseen ? ` (${unseen} new)` : "");
+  const news = first.acknowledged && unseen > 0 ? ` (${unseen} new)` : "";
+  const more = html(
+    "span",
+    {},
+    `+${others.length}`,
+    html("span", { class: "wide-only" }, " more"),
+    news,
+  );
   return alarmRow(
     first,
     (stale ? "Last known: " : "") + reasonOf(first),

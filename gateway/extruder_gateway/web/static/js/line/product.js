@@ -97,27 +97,27 @@ function gauge({ name, label, decimals, isMeasured }, units, values) {
 // The tolerance always takes the same part of the track, so that all gauges read alike.
 function scale({ number, look }, reach, low, high, decimals) {
   const at = (value) => `${Math.min(98, Math.max(2, 20 + (60 * (value - low)) / (high - low)))}%`;
-  const track = svg(
+  const [top, height, middle] = ["6%", "40%", "26%"];
+  return svg(
     "svg",
-    { "aria-hidden": "true" },
-    svg("rect", { class: "track", y: "10%", width: "100%", height: "80%" }),
-    svg("rect", { class: "allowed", x: "20%", y: "10%", width: "60%", height: "80%" }),
-    svg("line", { class: "target", x1: "50%", x2: "50%", y1: "10%", y2: "90%" }),
+    { class: "scale" },
+    svg("rect", { class: "track", y: top, width: "100%", height }),
+    svg("rect", { class: "allowed", x: "20%", y: top, width: "60%", height }),
+    svg("line", { class: "target", x1: "50%", x2: "50%", y1: top, y2: "46%" }),
+    [low, high].map((limit) => svg("text", { x: at(limit), y: "97%" }, fixed(limit, decimals))),
     number != null && [
       svg("line", {
         class: "interval",
         x1: at(number - reach),
         x2: at(number + reach),
-        y1: "50%",
-        y2: "50%",
+        y1: middle,
+        y2: middle,
       }),
       svg(
         "svg",
-        { x: at(number), y: "50%" },
-        svg("path", { class: `pointer ${look}`, d: "M0-8l8 8-8 8-8-8z" }),
+        { x: at(number), y: middle },
+        svg("path", { class: `pointer ${look}`, d: "M0-7l7 7-7 7-7-7z" }),
       ),
     ],
   );
-  const [from, to] = [low, high].map((limit) => html("small", {}, fixed(limit, decimals)));
-  return html("div", { class: "scale" }, from, track, to);
 }
