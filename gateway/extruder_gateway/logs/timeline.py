@@ -45,7 +45,7 @@ def read_times(
         grid.notes.append(
             f"Left out {len(unread):,} row(s) without a time, the first on line {unread.index[0]}."
         )
-    seconds = np.round(np.where(is_time, found.seconds, np.nan), 3)
+    seconds = np.where(is_time, found.seconds, np.nan).round(3)
     return Moments(seconds, found.is_utc, found.note)
 
 
