@@ -14,6 +14,7 @@ from extruder_gateway.opcua.server.codes import (
     Codes,
     Id,
     fault,
+    our_id,
     standard_id,
     status_code,
 )
@@ -35,7 +36,7 @@ class MonitoredItems:
         self._ids = itertools.count(1)
         self._values: dict[int, ValueWatch] = {}
         self._events: dict[int, EventWatch] = {}
-        self._tags: dict[int, tuple[Tag, ua.NodeId]] = {}
+        self._tags: dict[int, Tag] = {}
         self.sampler = Sampler(read)
         catalog.events.listeners.add(self.sampler.hear)
 
@@ -56,7 +57,7 @@ class MonitoredItems:
             if item_id in self._events:
                 size = self._events[item_id].configure(parameters)
             elif item_id in self._values:
-                node_id = self._tags[item_id][1] if item_id in self._tags else ua.NodeId()
+                node_id = our_id(self._tags[item_id].identifier if item_id in self._tags else "")
                 size = self._values[item_id].configure(parameters, self._span(node_id, parameters))
             else:
                 raise fault(Codes.BadMonitoredItemIdInvalid)
@@ -73,7 +74,7 @@ class MonitoredItems:
         elif not watch.reporting:
             watch.reporting = True
             if item_id in self._tags:
-                tag = self._tags[item_id][0]
+                tag = self._tags[item_id]
                 self._values[item_id].offer(tag.value, tag.status, tag.encoded)
             elif item_id in self._values:
                 self.sampler.send(self._values[item_id])
@@ -83,7 +84,7 @@ class MonitoredItems:
         if value_watch := self._values.pop(item_id, None):
             value_watch.stop()
             if item_id in self._tags:
-                self._tags.pop(item_id)[0].watchers.remove(value_watch)
+                self._tags.pop(item_id).watchers.remove(value_watch)
             else:
                 self.sampler.remove(value_watch)
             self._quotas.values.give_back()
@@ -131,7 +132,7 @@ class MonitoredItems:
         self._values[item_id] = watch
         if tag:
             tag.watchers.add(watch)
-            self._tags[item_id] = tag, target.NodeId
+            self._tags[item_id] = tag
         else:
             self.sampler.add(watch, target)
         return size

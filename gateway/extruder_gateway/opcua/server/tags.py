@@ -17,9 +17,10 @@ class Watcher(Protocol):
 
 
 class Tag:
-    __slots__ = ("_encode", "encoded", "status", "value", "watchers")
+    __slots__ = ("_encode", "encoded", "identifier", "status", "value", "watchers")
 
-    def __init__(self, kind: Kind, stamp: bytes) -> None:
+    def __init__(self, identifier: str, kind: Kind, stamp: bytes) -> None:
+        self.identifier = identifier
         self.watchers: set[Watcher] = set()
         self.status: int = Status.Good
         self.value: Any = None
@@ -67,7 +68,7 @@ class Tags:
         self._stamp = encode_time(datetime.now(UTC))
 
     def serve(self, identifier: str, kind: Kind) -> Tag:
-        tag = self._withdrawn.pop(identifier, None) or Tag(kind, self._stamp)
+        tag = self._withdrawn.pop(identifier, None) or Tag(identifier, kind, self._stamp)
         if not tag.holds(kind):
             tag.reset(kind, self._stamp)
         self.served[identifier] = tag

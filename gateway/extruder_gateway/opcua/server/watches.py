@@ -1,7 +1,6 @@
 """The two kinds of monitored item: one for a value, one for events."""
 
 import struct
-from collections import deque
 from typing import Any
 
 from asyncua import ua
@@ -14,8 +13,9 @@ from extruder_gateway.opcua.server.codes import Codes, fault
 from extruder_gateway.opcua.server.event_filter import EventFilter
 from extruder_gateway.opcua.server.events import Event
 
-# The queues that hold something to publish, by monitored item, oldest first.
-Due = dict[int, deque[Any]]
+# The queues that hold something to publish, by monitored item, oldest first. They are lists, since
+# most hold one entry and a deque takes ten times the memory for that.
+Due = dict[int, list[Any]]
 
 
 class ValueWatch:
@@ -26,6 +26,7 @@ class ValueWatch:
         "_id",
         "_queue",
         "_reported",
+        "_size",
         "_status_only",
         "reporting",
     )
@@ -34,7 +35,7 @@ class ValueWatch:
         self.reporting = False
         self._id = item_id
         self._due = due
-        self._queue: deque[bytes] = deque(maxlen=1)
+        self._queue: list[bytes] = []
         self._reported: tuple[Any, int] | None = None
 
     def configure(self, parameters: ua.MonitoringParameters, span: float | None) -> int:
@@ -42,12 +43,9 @@ class ValueWatch:
         self._status_only, self._deadband = _change_filter(parameters.Filter, span)
         self._reported = None
         self._handle = struct.pack("<I", parameters.ClientHandle)
-        size = min(max(parameters.QueueSize, 1), limits.QUEUED_VALUES)
-        if size != self._queue.maxlen:
-            self._queue = deque(self._queue, size)
-            if self._queue:
-                self._due[self._id] = self._queue
-        return size
+        self._size: int = min(max(parameters.QueueSize, 1), limits.QUEUED_VALUES)
+        del self._queue[: -self._size]
+        return self._size
 
     def stop(self) -> None:
         self.reporting = False
@@ -62,8 +60,10 @@ class ValueWatch:
             if self._is_too_slight(value, status):
                 return
             self._reported = value, status
-        self._queue.append(self._handle + encoded)
-        self._due[self._id] = self._queue
+        queue = self._due[self._id] = self._queue
+        if len(queue) == self._size:
+            del queue[0]
+        queue.append(self._handle + encoded)
 
     def _is_too_slight(self, value: Any, status: int) -> bool:
         """A change of status never is, or a client would take an estimate for a measurement."""
@@ -81,7 +81,7 @@ class EventWatch:
         self._id = item_id
         self._due = due
         self._line = line
-        self._queue: deque[ua.EventFieldList] = deque(maxlen=limits.QUEUED_EVENTS)
+        self._queue: list[ua.EventFieldList] = []
 
     def configure(self, parameters: ua.MonitoringParameters) -> int:
         """Gives the queue's size, which is the largest whatever was asked, lest alarms be lost."""
@@ -101,6 +101,7 @@ class EventWatch:
     def send(self, event: Event) -> None:
         if self.reporting:
             self._queue.append(ua.EventFieldList(self._handle, self._filter.select(event)))
+            del self._queue[: -limits.QUEUED_EVENTS]
             self._due[self._id] = self._queue
 
 
@@ -109,7 +110,8 @@ def drain(due: Due, limit: int) -> list[Any]:
     for item_id, queue in list(due.items()):
         room = limit - len(taken)
         if len(queue) > room:
-            taken += [queue.popleft() for _ in range(room)]
+            taken += queue[:room]
+            del queue[:room]
             break
         taken += queue
         queue.clear()

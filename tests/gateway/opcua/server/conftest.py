@@ -1,4 +1,5 @@
 import asyncio
+import shutil
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
 from unittest.mock import patch
@@ -53,19 +54,30 @@ async def end(task):
 
 
 @pytest.fixture
-async def serve(make_rig, free_port):
+async def serve(make_rig, free_port, certificates):
     """Keywords go into the config's `server`."""
     async with AsyncExitStack() as stack:
 
         async def start(text=None, **options):
             server = {"endpoint": f"opc.tcp://127.0.0.1:{free_port()}", **options}
             rig = await (make_rig(text, server=server) if text else make_rig(server=server))
+            shutil.copytree(
+                certificates, rig.config.state_dir / certificates.name, dirs_exist_ok=True
+            )
             hmi_server = HmiServer(rig.config, rig.board, rig.desk, rig.accounts, rig.store)
             await stack.enter_async_context(hmi_server)
             stack.push_async_callback(end, asyncio.create_task(hmi_server.run()))
             return Served(rig, hmi_server, stack)
 
         yield start
+
+
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    """Made once for all servers, since a key takes time."""
+    state_dir = tmp_path_factory.mktemp("state")
+    own_identity(state_dir)
+    return state_dir / "certificates"
 
 
 @pytest.fixture(scope="session")

@@ -166,7 +166,7 @@ async def test_connections_that_never_log_in_make_way_and_time_out(serve, monkey
 @pytest.mark.parametrize(
     ("sent", "status"),
     [
-        (b"HELF" + struct.pack("<I", 2**30) + bytes(66_000), "BadTcpMessageTooLarge"),
+        (b"HELF" + struct.pack("<I", 2**30) + bytes(65_528), "BadTcpMessageTooLarge"),
         (b"OPNF" + struct.pack("<I", 20) + b"\x01" * 12, "BadSecurityChecksFailed"),
     ],
     ids=["huge", "malformed"],

@@ -1,6 +1,7 @@
 """asyncua's server, made to use our connections and sessions."""
 
 import asyncio
+import gc
 import time
 from typing import Any
 
@@ -18,6 +19,8 @@ from extruder_gateway.opcua.server.private.space import Space
 from extruder_gateway.opcua.server.private.standard_nodes import StandardNodes
 
 _SMALLEST_CHUNK_BYTES = 8192
+# Each connection that ends leaves 25 kB in reference cycles, and the service seldom collects those.
+_ENDED_PER_COLLECTION = 20
 
 
 class _Core(InternalServer):
@@ -75,8 +78,10 @@ class Listener(Server):
 
     async def reap(self) -> None:
         """End the connections that fell silent, or whose certificate or account was withdrawn."""
-        # asyncua's connections add to this list, so it is changed in place.
-        self._closing[:] = [task for task in self._closing if not task.done()]
+        if len(self._closing) >= _ENDED_PER_COLLECTION:
+            # asyncua's connections add to this list, so it is changed in place.
+            self._closing[:] = [task for task in self._closing if not task.done()]
+            gc.collect()
         active = [channel for _, channel in self._channels() if channel.active]
         distrusted = await self._access.distrusted({c.certificate for c in active if c.certificate})
         lapsed = await self._access.lapsed({c.login for c in active if c.login})

@@ -45,8 +45,8 @@ class Subscription(InternalSubscription):
         )
         self.data = replace(data, SubscriptionId=subscription_id)
         self.items = items
-        self._triggered_datachanges = items.due_values
-        self._triggered_events = items.due_events
+        self._triggered_datachanges = items.due_values  # type: ignore[assignment]
+        self._triggered_events = items.due_events  # type: ignore[assignment]
 
     def agree(self, terms: Terms, session_timeout_s: float) -> None:
         silence_s = session_timeout_s / _KEEP_ALIVES
