@@ -69,7 +69,7 @@ def discover(
             (out.parent if out else Path()) / in_draft,
             trust,
             root,
-            progress=lambda count: status.update(f"Browsing: {count:,} nodes"),
+            progress=lambda found, opened: status.update(f"Browsed {opened:,} of {found:,} nodes"),
         )
         text = asyncio.run(survey.listing() if list_tags else survey.draft(in_draft))
     if out is None:

@@ -13,7 +13,7 @@ class Login(Section):
     username: str | None = None
     """The user to log in as. Without one, we connect anonymously."""
     password_file: ConfigRelativePath | None = None
-    """A file that holds the password and nothing else."""
+    """A file that holds the password. White space around it is ignored."""
     password_env: str | None = None
     """The name of an environment variable that holds the password."""
 
@@ -43,7 +43,9 @@ class Login(Section):
             return os.environ[self.password_env]
         if self.password_file:
             try:
-                return self.password_file.read_text(encoding="utf-8-sig").strip("\r\n")
+                if password := self.password_file.read_text(encoding="utf-8-sig").strip():
+                    return password
+                cause: str | None = "It is empty"
             except OSError as error:
                 cause = error.strerror
             except UnicodeDecodeError:

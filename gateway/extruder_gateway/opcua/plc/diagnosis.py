@@ -118,6 +118,7 @@ def _of_product(point: ProductPoint, config: GatewayConfig) -> tuple[Verdict, st
     held = point.product()
     if isinstance(held, NoReading):
         return Verdict.PROBLEM, f"{held.reason}. Check that this is the product's tag."
-    if any(held in (name, product.code) for name, product in config.products.items()):
+    known = [*config.products, *(p.code for p in config.products.values() if p.code)]
+    if held.casefold() in map(str.casefold, known):
         return Verdict.OK, quoted(held)
     return Verdict.NOTE, f"{quoted(held)} is neither the name nor the `code` of one of `products`"

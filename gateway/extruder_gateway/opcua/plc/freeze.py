@@ -41,7 +41,9 @@ class FreezeWatch:
         if now_s - self._stepped_s >= _STEP_S:
             self._step(now_s, readings)
         still_s = now_s - max(changed_s, self._moved_s - self._step_s)
-        return still_s > self._shortest_s and still_s > self._credible_stillness_s()
+        frozen = still_s > self._shortest_s and still_s > self._credible_stillness_s()
+        self._froze |= frozen
+        return frozen
 
     def _forget(self) -> None:
         self._last: list[float] = []
@@ -51,6 +53,7 @@ class FreezeWatch:
         self._steps = self._gap = 0
         self._stepped_s = self._moved_s = -math.inf
         self._step_s = 1.0
+        self._froze = self._froze_before = False
 
     def _step(self, now_s: float, readings: Sequence[Reading]) -> None:
         numbers = [r if type(r) is float else math.inf for r in readings]
@@ -59,6 +62,10 @@ class FreezeWatch:
         self._gap = gap = min(self._gap + 1, _LONGEST_GAP)
         if numbers == self._last:
             return
+        # One STOP says nothing of how lively the signals are. Two in a row mean a slower source.
+        if self._froze and not self._froze_before:
+            gap = 1
+        self._froze_before, self._froze = self._froze, False
         if not self._last:
             count = len(numbers)
             self._rising, self._moves, self._reversals = [False] * count, [0] * count, [0] * count

@@ -8,6 +8,7 @@ from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.settings import bare_settings
 from extruder_gateway.config.source import SourceConfig
 from extruder_gateway.core.frame import Frame, NoReading, Reading
+from extruder_gateway.core.line_state import PRODUCING
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.plc.freeze import FreezeWatch
@@ -17,8 +18,6 @@ from extruder_gateway.opcua.plc.points import Point, ProductPoint, SignalPoint
 from extruder_gateway.opcua.plc.timing import Timing
 
 _SIMULATOR = "nsu=urn:extruder-sim;"
-# Of the speed's span. Below it, signals may rest for good reason.
-_TURNING = 0.02
 
 
 class PlcReader:
@@ -67,7 +66,7 @@ class PlcReader:
     def frame(self, line: str, now_s: float) -> Frame:
         """Hands over any overpressure since the last call, so it is for the cycle alone."""
         speed = self._speeds[line]
-        turning = type(speed.reading) is float and speed.reading > _TURNING * speed.signal.span
+        turning = type(speed.reading) is float and speed.reading > PRODUCING * speed.signal.span
         readings: dict[str, Reading] = {}
         product: str | NoReading | None = None
         for source in self.sources[line]:

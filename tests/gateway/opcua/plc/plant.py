@@ -23,6 +23,10 @@ PLAIN = ua.SecurityPolicyType.NoSecurity
 ENCRYPTED = ua.SecurityPolicyType.Basic256Sha256_SignAndEncrypt
 SIGNED = ua.SecurityPolicyType.Basic256Sha256_Sign
 TAGS = {"Speed": 80.0, "Current": 30.0, "Head": 150.0}
+PRODUCTS = {
+    "materials": {"PP": {"density": {"melt": 0.74, "solid": 0.9}}},
+    "products": {"tube": {"material": "PP", "code": "4711"}},
+}
 
 
 def node(name):
@@ -49,7 +53,7 @@ def head(**keys):
 
 
 def config(folder, **lines):
-    return GatewayConfig.model_validate({"lines": lines}, context={"folder": folder})
+    return GatewayConfig.model_validate(PRODUCTS | {"lines": lines}, context={"folder": folder})
 
 
 _STANDARD_NODES = {}

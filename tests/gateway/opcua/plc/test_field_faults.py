@@ -11,8 +11,12 @@ from asyncua.common.utils import ServiceError
 from asyncua.server.internal_session import InternalSession
 
 from extruder_gateway.core.frame import Absence, NoReading
+from extruder_gateway.opcua.certificates import own_identity
 from extruder_gateway.opcua.plc.timing import Timing
+from extruder_gateway.opcua.trust import Peer, TrustList
 from tests.gateway.opcua.plc.plant import (
+    ENCRYPTED,
+    PLAIN,
     QUICK,
     TAGS,
     Network,
@@ -74,11 +78,13 @@ async def test_a_tag_that_is_missing_or_deleted_is_picked_up_later(tmp_path, fre
             await tag.delete()
 
 
-async def test_vanishing_packets_make_values_stale_and_leak_no_session(tmp_path, free_port):
+@pytest.mark.parametrize("policy", [PLAIN, ENCRYPTED], ids=["unsecured", "encrypted"])
+async def test_vanishing_packets_make_values_stale_and_leak_no_session(tmp_path, free_port, policy):
     port, plc_port = free_port(), free_port()
     timing = replace(QUICK, give_up_s=2.0, session_s=600)
+    TrustList(tmp_path / "state", Peer.PLC).trust(own_identity(tmp_path / "plc").certificate_der)
     async with (
-        Plc(plc_port) as plc,
+        Plc(plc_port, policies=[policy], identity=tmp_path / "plc") as plc,
         Network(port, plc_port) as network,
         reading(config(tmp_path, a=line(port)), timing) as reader,
     ):

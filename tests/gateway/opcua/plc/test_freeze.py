@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from extruder_gateway.core.line_state import PRODUCING
 from extruder_gateway.opcua.plc.freeze import FreezeWatch
 from extruder_gateway.opcua.plc.timing import Timing
 
@@ -18,7 +19,7 @@ def verdicts(rows):
     for second, row in enumerate(rows):
         if row != last:
             last, changed_s = row, second - 0.5
-        frozen.append(watch.frozen(second, row, changed_s, turning=row[0] > 4))
+        frozen.append(watch.frozen(second, row, changed_s, turning=row[0] > PRODUCING * 200))
     return frozen
 
 
@@ -37,9 +38,14 @@ def test_a_noisy_line_that_freezes_is_noticed_in_time_and_until_it_thaws(seconds
     assert not any(frozen[-3:])
 
 
-def test_a_second_freeze_is_noticed_soon_after_the_first():
-    rows = noisy(60)
-    assert verdicts((rows + rows[-1:] * 600) + rows[:5] + rows[4:5] * 4)[-1]
+def test_a_second_freeze_is_noticed_as_soon_as_the_first():
+    rows = noisy(20)
+    assert verdicts((rows + rows[-1:] * 600) + rows[:5] + rows[4:5] * 3)[-1]
+
+
+def test_a_source_that_slows_down_is_soon_believed_again():
+    slow = [row for row in noisy(30) for _ in range(6)]
+    assert not any(verdicts(noisy(60) + slow)[-120:])
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,9 @@ from asyncua import ua
 
 from extruder_gateway.core.frame import Absence
 from extruder_gateway.errors import UserError
+from extruder_gateway.opcua.plc.diagnosis import diagnose
 from extruder_gateway.opcua.plc.reader import PlcReader
-from tests.gateway.opcua.plc.plant import Plc, config, endpoint, head, line, node, reading
+from tests.gateway.opcua.plc.plant import QUICK, Plc, config, endpoint, head, line, node, reading
 from tests.waiting import eventually
 
 Codes = ua.StatusCodes
@@ -121,6 +122,8 @@ async def test_the_product_tag_may_hold_a_name_or_a_number(tmp_path, free_port):
         await reader.reads(1, "screw_speed")
         a, b, c = (reader.frame(name, time.monotonic()).product for name in "abc")
         assert (a, b, c.absence) == ("Tube 16", "4711", Absence.BAD)
+        found = await diagnose(config(tmp_path, **lines), QUICK)
+        assert [found[name][-1].verdict for name in "abc"] == ["note", "ok", "PROBLEM"]
 
 
 async def test_lines_share_a_session_which_a_reload_keeps(tmp_path, free_port):

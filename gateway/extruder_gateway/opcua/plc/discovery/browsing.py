@@ -18,6 +18,9 @@ _HIERARCHICAL = standard_node(ua.ObjectIds.HierarchicalReferences)
 _HAS_PROPERTY = standard_node(ua.ObjectIds.HasProperty)
 _DETAILS = ("EngineeringUnits", "EURange")
 
+Progress = Callable[[int, int], None]
+"""Told how many nodes were found, and how many of them were looked into."""
+
 
 @dataclass(slots=True, eq=False)
 class Found:
@@ -33,10 +36,10 @@ class Found:
 
 
 class Browser:
-    def __init__(self, session: Session, progress: Callable[[int], None]) -> None:
+    def __init__(self, session: Session, progress: Progress) -> None:
         self._session = session
         self._progress = progress
-        self._count = 0
+        self._count = self._opened = 0
 
     async def variables(self, root: ua.NodeId) -> list[Found]:
         """With their units and ranges, in the order of their paths."""
@@ -90,19 +93,20 @@ class Browser:
                 [children[index]] = await self._children([found])
             elif not found.path and result.StatusCode.is_bad():
                 raise PlcError(f"it cannot be browsed from there ({status_name(status)})")
+        self._opened += len(batch)
+        self._progress(self._count, self._opened)
         return children
 
     async def _all_of(self, result: ua.BrowseResult) -> list[ua.ReferenceDescription]:
         references: list[ua.ReferenceDescription] = []
         while True:
-            if result.References or result.ContinuationPoint:
-                references += result.References or []
-                self._count += len(result.References or ()) or 1
-                self._progress(self._count)
+            references += result.References or []
+            self._count += len(result.References or ()) + bool(result.ContinuationPoint)
             if self._count > MAX_NODES:
                 raise _too_large(f"{MAX_NODES:,} nodes")
             if not result.ContinuationPoint:
                 return references
+            self._progress(self._count, self._opened)
             request = ua.BrowseNextRequest()
             request.Parameters.ReleaseContinuationPoints = False
             request.Parameters.ContinuationPoints = [result.ContinuationPoint]

@@ -1,6 +1,6 @@
 """One visit to a PLC, for a draft config or a list of its tags."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from extruder_gateway.config.source import SourceConfig
 from extruder_gateway.config.spelling import printable
 from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.plc.connector import Connector
-from extruder_gateway.opcua.plc.discovery.browsing import Browser, Found
+from extruder_gateway.opcua.plc.discovery.browsing import Browser, Found, Progress
 from extruder_gateway.opcua.plc.discovery.draft import Draft, show_value
 from extruder_gateway.opcua.plc.discovery.matching import find_matches, find_suggestions
 from extruder_gateway.opcua.plc.failures import PlcError
@@ -28,13 +28,13 @@ class Survey:
     state_dir: Path
     trusted_fingerprint: str | None = None
     root: str | None = None
-    progress: Callable[[int], None] = lambda count: None
+    progress: Progress = lambda found, opened: None
 
     async def draft(self, state_dir_in_draft: Path) -> str:
         async with self._browsed() as (browser, namespaces, variables):
             matches = find_matches(variables)
             await browser.read_values([match.found for match in matches])
-        numeric = [m for m in matches if type(m.found.value) in (int, float, type(None))]
+        numeric = [match for match in matches if _may_hold_a_number(match.found)]
         suggestions = find_suggestions(variables)
         return Draft(self.source, state_dir_in_draft, namespaces, suggestions).text(numeric)
 
@@ -80,3 +80,9 @@ class Survey:
             "its certificate has another fingerprint than --trust gives",
             "Run this without --trust to see it, and check that this is the PLC you mean.",
         )
+
+
+def _may_hold_a_number(found: Found) -> bool:
+    if found.value is None:
+        return bool(found.status or found.details)
+    return type(found.value) in (int, float)

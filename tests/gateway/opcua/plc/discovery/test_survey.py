@@ -21,7 +21,9 @@ async def test_a_tree_is_browsed_in_batches_with_progress(tmp_path, free_port, m
                 last = await plc.add(f"DB{number}.{row}", 1.5, parent=folder)
         await last.add_reference(folder, ua.ObjectIds.Organizes)
 
-        rows = (await Survey(source, tmp_path, progress=counts.append).listing()).splitlines()
+        rows = (
+            await Survey(source, tmp_path, progress=lambda *count: counts.append(count)).listing()
+        ).splitlines()
         assert len(rows) == 1 + 40 * 6
         assert f"{node('DB39.4')}\t/DB39/DB39.4\t1.5\t" in rows
         assert counts == sorted(counts)
