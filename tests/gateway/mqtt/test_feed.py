@@ -229,3 +229,18 @@ async def test_a_missing_file_is_named_at_the_start(fed_rig):
     rig = await fed_rig(ca_file="nowhere.pem")
     with pytest.raises(UserError, match=r"nowhere\.pem: No such file"):
         MqttFeed(rig.config, rig.board, rig.store, rig.metrics)
+
+
+async def test_a_long_outage_keeps_to_the_historys_limits(fed_rig, broker):
+    rig = await fed_rig()
+    await rig.reload(history={"days": 100 / 86_400})
+    async with feeding(rig):
+        for _ in range(20):
+            await rig.step(50)
+        kept = [row.number for row in await rig.store.rows_after(0, 2000)]
+        assert len(kept) < 500
+        with capture_logs() as logs:
+            await broker.start()
+            await eventually(lambda: rig.metrics.broker_backlog == 0)
+    (skipped,) = [entry for entry in logs if entry["event"] == "broker_cycles_not_in_history"]
+    assert skipped["cycles"] == 1000 - len(kept)

@@ -58,7 +58,6 @@ async def test_a_broken_transducer_turns_into_an_estimate_that_looks_like_none(m
         await expect(p3.locator(".bar")).to_have_css("fill", re.compile("hatch"))
         await expect(tab("[data-transducer=p3]")).to_contain_text(re.compile("Failure.*open loop"))
 
-        await p3.tap()
         await expect(tab("#trend-subject")).to_have_value("p3")
         await expect(tab("#trend-plot pattern").first).to_be_attached()
         reading, estimate = await tab.page.evaluate(
@@ -68,6 +67,12 @@ async def test_a_broken_transducer_turns_into_an_estimate_that_looks_like_none(m
         assert estimate["line"]["dash"]
         assert "dash" not in reading["line"]
         assert max(filter(None, reading["x"])) <= max(filter(None, estimate["x"]))
+
+        await pressure(tab, "p1").tap()
+        await tab.press("1 wk")
+        await tab.press("Earlier")
+        await expect(tab("#trend-subject")).to_have_value("p1")
+        await expect(tab("#trend-legend")).to_contain_text("NOT LIVE: UNTIL")
 
         await tab.press("Acknowledge", within="#banner")
         await expect(tab("#alarms")).to_contain_text("acknowledged")
@@ -115,7 +120,6 @@ async def test_an_operator_enters_samples_and_gets_advice(make_site, tab):
 
         await tab.press("Actions")
         await tab.press("Get set-up advice")
-        await tab("dialog [name=die]").select_option(index=1)
         await tab.submit(weight_g_m="50,5", screw_speed_rpm="80")
         await expect(tab("#advice")).to_contain_text(re.compile(r"Line speed≈\d.*For 50\.5"))
         await tab.press("Close")

@@ -57,7 +57,7 @@ function start(newPlant, newLine) {
   byId("line").hidden = !line;
   byId("overview").hidden = Boolean(line);
   view?.close();
-  view = line && new LineView(line);
+  view = line && new LineView(line, plant);
   showDemo(plant);
   showAccount(plant, line, session);
   render();

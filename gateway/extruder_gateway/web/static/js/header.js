@@ -21,7 +21,9 @@ export function showHeader(plant, line, cycle) {
         elsewhere > 0 && html("strong", {}, `(${elsewhere} more in alarm)`),
       ),
     html("h1", {}, title),
-    line && html("span", { class: "state", id: "state" }, valueOf(values, "State") ?? "Unknown"),
+    line &&
+      !stale &&
+      html("span", { class: "state", id: "state" }, valueOf(values, "State") ?? "Unknown"),
     line?.has_pressure_model &&
       isExtrapolating(values) &&
       html("span", { class: "tag" }, "OUTSIDE TRAINING RANGE"),
@@ -34,9 +36,10 @@ export function showStale({ stale, time }) {
   const since = time == null ? "" : ` since ${clock(time)}`;
   document.body.classList.toggle("stale", stale);
   byId("stale").hidden = !stale;
+  byId("account").hidden = stale;
   show(
     byId("stale"),
-    stale && [html("strong", {}, "NOT LIVE. "), `Nothing from the gateway${since}. Trying again.`],
+    stale && [html("strong", {}, "NOT LIVE"), html("span", {}, `No word from the gateway${since}`)],
   );
 }
 

@@ -10,10 +10,11 @@ import { product } from "./product.js";
 import { transducers } from "./transducers.js";
 
 export class LineView {
-  constructor(line) {
+  constructor(line, { demo }) {
     this.line = line;
     this.drawing = new Drawing(line);
-    this.trend = new Trend(line);
+    // The demo starts with no history.
+    this.trend = new Trend(line, demo ? 60 : 600);
   }
 
   show(cycle) {

@@ -1,5 +1,6 @@
 // The trend: what it shows, over how long, and when it asks for history.
 
+import { sounding } from "../alarms.js";
 import { Refusal, get, linePath } from "../api.js";
 import { button, byId, html, show } from "../dom.js";
 import { localTime } from "../format.js";
@@ -23,7 +24,7 @@ const REFRESH_S = 300;
 const RETRY_S = 10;
 
 // Kept while the operator goes from line to line.
-const choice = { subject: null, span: 600 };
+const choice = { subject: null, span: null };
 
 export class Trend {
   #cycles = [];
@@ -36,7 +37,8 @@ export class Trend {
   // Where the operator has paged back to. Null follows the line.
   #end = null;
 
-  constructor(line) {
+  constructor(line, firstSpan) {
+    choice.span ??= firstSpan;
     this.line = line;
     this.subjects = subjectsOf(line);
     const menu = byId("trend-subject");
@@ -45,13 +47,22 @@ export class Trend {
     byId("trend-spans").onclick = byId("trend-pages").onclick = ({ target }) =>
       this.#press(target.dataset);
     window.Plotly?.purge(byId("trend-plot"));
-    this.subject = this.subjects.find((s) => s.limits({}).length > 0) ?? this.subjects[0];
-    this.choose(choice.subject);
+    const limited = this.subjects.find((subject) => subject.limits({}).length > 0);
+    this.#turnTo(this.#named(choice.subject) ?? limited ?? this.subjects[0]);
   }
 
   choose(name) {
-    this.subject = this.subjects.find((subject) => subject.name === name) ?? this.subject;
-    choice.subject = byId("trend-subject").value = this.subject.name;
+    choice.subject = name;
+    this.#turnTo(this.#named(name));
+  }
+
+  #named(name) {
+    return this.subjects.find((subject) => subject.name === name);
+  }
+
+  #turnTo(subject) {
+    this.subject = subject;
+    byId("trend-subject").value = subject.name;
     this.#restart();
   }
 
@@ -71,6 +82,9 @@ export class Trend {
       ({ time }) => time < cycle.time && time > cycle.time - 2 * REFRESH_S,
     );
     this.#cycles.push(cycle);
+    // Until the operator picks one, the trend shows the signal of the most urgent alarm.
+    const urgent = choice.subject == null && this.#named(sounding(cycle.alarms)[0]?.subject);
+    if (urgent && urgent !== this.subject) this.#turnTo(urgent);
     if (cycle.time >= this.#askAt) this.#ask();
     // Over hours, a second moves nothing by as much as a pixel.
     const moved = Math.abs(cycle.time - this.#drawnAt) >= Math.min(5, choice.span / 1200);
