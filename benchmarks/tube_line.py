@@ -121,7 +121,7 @@ def rms(values):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first-seed", type=int, default=101)
+    parser.add_argument("--first-seed", type=int, default=201)
     parser.add_argument("--seeds", type=int, default=10)
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
@@ -138,6 +138,8 @@ def main():
             print(f"{seed:4}", step_figures(pooled[-1]), "|", *(f"{x:7.2f}" for x in worn[-1][:3]))
         sizes = np.mean(np.abs(worn), axis=0)
         print(" all", step_figures(np.vstack(pooled)), "|", *(f"{x:7.2f}" for x in sizes[:3]))
+        scatter = rms([np.std(rows[rows[:, 1] == 1, 0]) for rows in pooled])
+        print(f"Steady RMS about each lot's own mean: {scatter:.2f}.")
         print(f"A tenfold typo changed nothing on {sizes[3]:.0%} of the seeds.")
 
 

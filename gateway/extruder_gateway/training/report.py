@@ -63,10 +63,6 @@ def plot_text(text: str) -> str:
     return escape(text, quote=False)
 
 
-def report_path(model_path: Path) -> Path:
-    return model_path.with_suffix(".report.html")
-
-
 def write_report(path: Path, title: str, sections: Sequence[Section], *, simulated: bool) -> None:
     links = (f'<a href="#s{n}">{escape(part.title)}</a>' for n, part in enumerate(sections))
     page = [

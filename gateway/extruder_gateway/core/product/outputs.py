@@ -3,6 +3,7 @@
 from extruder_gateway.core.alarms import AlarmKind
 from extruder_gateway.core.product.settings import (
     DIMENSION_UNITS,
+    DIMENSION_WORDS,
     INNER,
     OUTER,
     WALL,
@@ -40,8 +41,8 @@ def product_outputs(settings: ProductSettings) -> tuple[Output, ...]:
         outputs.append(Output("product.Choices", Kind.TEXT, "The products, separated by commas"))
     for name in toleranced(settings):
         unit = DIMENSION_UNITS[name]
-        for end in ("Low", "High"):
-            description = f"The product's {end.lower()}er limit for tube.{name}"
+        for end, side in (("Low", "lower"), ("High", "upper")):
+            description = f"The product's {side} limit for the {DIMENSION_WORDS[name]}"
             outputs.append(_number(f"product.{name}{end}", description, unit, top[name]))
     return tuple(outputs)
 
@@ -87,8 +88,8 @@ def _flow_outputs(settings: ProductSettings, top_cm3_min: float) -> list[Output]
 
 def _tube_outputs(settings: ProductSettings, top: dict[str, float]) -> list[Output]:
     outputs = []
-    for name, words in ((WEIGHT, "weight"), (INNER, "inner diameter"), (WALL, "mean wall")):
-        unit = DIMENSION_UNITS[name]
+    for name in (WEIGHT, INNER, WALL):
+        unit, words = DIMENSION_UNITS[name], DIMENSION_WORDS[name]
         outputs += [
             _number(f"tube.{name}", f"The {words} of the piece now at the laser", unit, top[name]),
             _number(f"tube.{name}Uncertainty", f"{INTERVAL} the {words}", unit, top[name]),

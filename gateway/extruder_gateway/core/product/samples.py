@@ -17,8 +17,8 @@ from extruder_gateway.core.product.settings import ProductSettings
 from extruder_gateway.core.product.state import Calibration, Correction, ProductState, UndoStep
 from extruder_gateway.core.product.trail import Trail
 
-# One sample is noisy: this share of its error is corrected, and five correct 83% of it.
-GAIN = 0.3
+# One sample is noisy: this share of its error is corrected, and five correct 87% of it.
+GAIN = 1 / 3
 CONFIRM_ABOVE = 0.03
 REFIT_ABOVE = 0.05
 # Even a confirmed sample counts as no further off than this ratio.

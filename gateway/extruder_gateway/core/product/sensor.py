@@ -21,6 +21,7 @@ from extruder_gateway.core.product.samples import REFIT_ABOVE, Samples
 from extruder_gateway.core.product.selection import Selector
 from extruder_gateway.core.product.settings import (
     DIMENSION_UNITS,
+    DIMENSION_WORDS,
     INNER,
     OUTER,
     WALL,
@@ -245,7 +246,8 @@ class ProductSensor:
                 now_s,
                 AlarmKind.OutOfTolerance,
                 name,
-                f"tube.{name} is {side} the product's limit of {limit:g} {DIMENSION_UNITS[name]}.",
+                f"The {DIMENSION_WORDS[name]} is {side} the product's limit of "
+                f"{limit:g} {DIMENSION_UNITS[name]}.",
                 on_delay_s=TOLERANCE_DELAY_S,
                 off_delay_s=TOLERANCE_DELAY_S,
             )

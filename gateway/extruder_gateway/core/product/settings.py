@@ -13,6 +13,7 @@ OUTER = "OuterDiameter"
 INNER = "InnerDiameter"
 WALL = "WallThickness"
 DIMENSION_UNITS = {WEIGHT: "g/m", OUTER: "mm", INNER: "mm", WALL: "mm"}
+DIMENSION_WORDS = {WEIGHT: "weight", OUTER: "outer diameter", INNER: "inner diameter", WALL: "wall"}
 
 # New material reaches the die in about 55 revolutions, and has washed in 150 later.
 PURGE_REVOLUTIONS = 200.0

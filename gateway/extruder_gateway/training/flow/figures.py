@@ -34,8 +34,8 @@ def throughput(runs: SteadyRuns, model: FlowModel) -> Figure:
                 x=pressures,
                 y=flows,
                 mode="lines+text",
-                text=[""] * (len(flows) - 1) + [f"{rpm:g} rpm"],
-                textposition="top left",
+                text=[f"{rpm:g} rpm"] + [""] * (len(flows) - 1),
+                textposition="top right",
                 line={"color": COLOURS[0], "width": 1.5},
                 hoverinfo="skip",
             )

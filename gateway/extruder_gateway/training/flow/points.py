@@ -85,7 +85,7 @@ def _signals(table: Table, line: LineConfig, settings: LineSettings) -> dict[str
 
 
 def _products(table: Table, settings: ProductSettings) -> list[Product]:
-    """A row's material and die override its product's, which overrides the config's."""
+    """A row's material and die override its product's. With neither, the die is left open."""
     products = columns.known_names(table, "product", settings.products)
     materials = columns.known_names(table, columns.MATERIAL, settings.materials)
     made = []
@@ -94,7 +94,7 @@ def _products(table: Table, settings: ProductSettings) -> list[Product]:
         material = materials[row] or (base.material if base else settings.default_material)
         if material is None:
             raise UserError(f"{table.place(row)}: name the material, since the config names none.")
-        made.append(Product(material, die or (base.die if base else None)))
+        made.append(Product(material, die or (base.die if base and products[row] else None)))
     return made
 
 

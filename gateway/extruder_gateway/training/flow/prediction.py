@@ -70,6 +70,8 @@ class Predictor:
         network_bar = row.outputs.get(f"{settings.pressure}.Network")
         if settings.pressure not in signals and die is None and network_bar is not None:
             signals[settings.pressure] = network_bar
+        if die is None and settings.default_product is not None:
+            die = settings.products[settings.default_product].die
 
         if settings.pressure in signals or not curve.needs_pressure:
             flow = curve.estimate(speed_rpm, signals.get(settings.pressure), temperature_c)

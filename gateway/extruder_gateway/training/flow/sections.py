@@ -48,9 +48,9 @@ def sections(training: Training, settings: ProductSettings) -> list[Section]:
     ]
     if training.chosen.by_run is not None:
         note = "Each run less its prediction while it was left out. A pattern is something missed."
-        parts.append(Section("Residuals", [note, figures.residuals(runs, shown)]))
+        parts.append(Section("Residuals", [note, figures.residuals(training.chosen.runs, shown)]))
     if len(runs) >= SVR.fewest_runs:
-        curves = {scored.candidate.title: learning_curve(scored, runs) for scored in shown}
+        curves = {scored.candidate.title: learning_curve(scored) for scored in shown}
         note = "Where the solid line is still falling at its end, more runs would help."
         parts.append(Section("Learning curves", [note, figures.learning(curves)]))
 
@@ -97,6 +97,8 @@ def verdict(training: Training) -> list[str | Bullets]:
         f"or {model.new_material_uncertainty:.0%} for a compound with no runs."
     )
     notes = [f"Not used: {note}" for note in training.files.set_aside]
+    if len(chosen.runs) < len(runs):
+        notes.append(f"The models were compared on {len(chosen.runs)} runs drawn at random.")
     if chosen.candidate is PER_REVOLUTION or len(runs) < FEWEST_TRUSTED_RUNS:
         notes.append(
             f"Its values will be Uncertain. {FEWEST_TRUSTED_RUNS} runs or more, at several speeds "

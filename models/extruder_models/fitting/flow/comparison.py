@@ -16,6 +16,8 @@ Folds = NDArray[np.intp]
 """The fold of each run."""
 
 FOLDS = 12
+# A random draw of so many runs ranks the models well, and the SVR is slow on more.
+MOST_RUNS_COMPARED = 200
 SPEED_BANDS = 4
 # Speeds within this share of each other are one setting.
 SAME_SPEED = 0.03
@@ -31,6 +33,8 @@ LEARNING_DRAWS = 5
 class Score:
     candidate: Candidate
     settings: Settings
+    runs: SteadyRuns
+    """Those it was scored on."""
     errors: HeldOutErrors
     by_run: Floats | None
     by_material: Floats | None
@@ -50,6 +54,8 @@ def rmse(predicted: Floats, runs: SteadyRuns) -> float:
 
 def score(candidate: Candidate, runs: SteadyRuns) -> Score:
     """Settings are picked on the folds that score them, as in the paper. That favours a grid."""
+    if len(runs) > MOST_RUNS_COMPARED:
+        runs = runs[np.random.default_rng(0).permutation(len(runs))[:MOST_RUNS_COMPARED]]
     shuffled = np.random.default_rng(0).permutation(len(runs)) % FOLDS
     trials = [
         (settings, _left_out(candidate, settings, runs, shuffled))
@@ -61,7 +67,7 @@ def score(candidate: Candidate, runs: SteadyRuns) -> Score:
     by_speed = _left_out(candidate, settings, runs, _speed_bands(runs.speed_rpm))
     errors = [None if p is None else rmse(p, runs) for p in (by_run, by_material, by_speed)]
     held_out = HeldOutErrors(runs=errors[0], materials=errors[1], speeds=errors[2])
-    return Score(candidate, settings, held_out, by_run, by_material)
+    return Score(candidate, settings, runs, held_out, by_run, by_material)
 
 
 def choose(scores: Sequence[Score], runs: SteadyRuns) -> Score:
@@ -76,8 +82,9 @@ def choose(scores: Sequence[Score], runs: SteadyRuns) -> Score:
     return best if _worst_ratio(best, ours) < WINNING_RATIO else ours
 
 
-def learning_curve(scored: Score, runs: SteadyRuns) -> list[LearningPoint]:
+def learning_curve(scored: Score) -> list[LearningPoint]:
     """Medians over random draws of training runs, tested on the rest."""
+    runs = scored.runs
     sizes = {round(share * len(runs)) for share in LEARNING_SHARES}
     curve = []
     for size in sorted(size for size in sizes if 2 <= size < len(runs)):

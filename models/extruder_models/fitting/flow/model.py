@@ -48,9 +48,10 @@ def build_model(
     assert law is not None
     plain = chosen.candidate is PER_REVOLUTION
     expected = EXPECTED_PER_REVOLUTION_ERROR if plain else EXPECTED_ERROR
-    uncertainty = _half_width(chosen.by_run, runs, len(runs), expected)
+    tested = chosen.runs
+    uncertainty = _half_width(chosen.by_run, tested, len(tested), expected)
     new_material = _half_width(
-        chosen.by_material, runs, len(runs.materials), EXPECTED_NEW_MATERIAL_ERROR
+        chosen.by_material, tested, len(tested.materials), EXPECTED_NEW_MATERIAL_ERROR
     )
     noted = np.isfinite(runs.mandrel_turns).any()
     return FlowModel(

@@ -1,0 +1,165 @@
+import copy
+import math
+
+import pytest
+
+from extruder_gateway.core.events import (
+    CatchWeighed,
+    LengthMeasured,
+    LengthWeighed,
+    ProductSelected,
+    RefusedError,
+    SampleUndone,
+    UnconfirmedError,
+)
+from extruder_gateway.core.values import Status, Value
+from tests.gateway.core.product.line import Line
+from tests.models.flow.screws import known_runs, model_of
+
+WEIGHT = "tube.WeightPerMetre"
+
+
+@pytest.fixture
+def line():
+    line = Line()
+    line.run(200)
+    return line
+
+
+def weight(line):
+    return line.run(1)[WEIGHT].value
+
+
+def test_a_sample_corrects_part_of_its_error_and_leaves_a_record(line):
+    before = weight(line)
+    sample = line.apply(LengthWeighed(2, 2 * before * 0.982, 30)).sample
+    assert weight(line) == pytest.approx(before * 0.994)
+    assert line.run(1)["flow.Correction"].value == pytest.approx(-0.6)
+    assert (sample.material, sample.screw_speed_rpm, sample.pressure_bar) == ("PP", 80, 150)
+    assert sample.mass_flow_kg_h == pytest.approx(0.982 * sample.estimate_kg_h)
+    assert sample.error_percent == pytest.approx(-1.8)
+    assert sample.is_run
+
+
+def test_five_samples_bring_four_percent_under_one(line):
+    for _ in range(5):
+        line.apply(LengthWeighed(1, 48, 30, confirmed=True))
+    assert 48 < weight(line) < 48 * 1.01
+    assert not line.alarms.active
+
+
+def test_a_mistyped_sample_changes_nothing_until_confirmed_and_can_be_undone(line):
+    before, saved = weight(line), copy.deepcopy(line.state)
+    with pytest.raises(UnconfirmedError, match="from the estimate"):
+        line.apply(LengthWeighed(1, 500, 30))
+    assert line.state == saved
+    taken = line.apply(LengthWeighed(1, 500, 30, confirmed=True))
+    assert before < weight(line) < 1.09 * before
+    assert line.apply(SampleUndone()).number == taken.number
+    assert weight(line) == pytest.approx(before)
+    with pytest.raises(RefusedError, match="no sample"):
+        line.apply(SampleUndone())
+
+
+def test_a_sample_meets_the_estimate_of_its_own_time(line):
+    line.run(300, screw_speed=120)
+    # The new tube has been at the laser for 262 s, and at the die for 300.
+    for event in (LengthWeighed(1, 50, 275), LengthWeighed(1, 75, 240), CatchWeighed(480, 60, 310)):
+        assert abs(line.apply(event).sample.error_percent) < 0.5
+
+
+def test_a_catch_needs_no_haul_off(line):
+    line.run(150, line_speed=0)
+    assert line.apply(CatchWeighed(960, 120, 10)).sample.mass_flow_kg_h == pytest.approx(28.8)
+    with pytest.raises(RefusedError, match="haul-off stands still"):
+        line.apply(LengthWeighed(1, 50, 10))
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        LengthWeighed(1, 50, 5000),
+        LengthWeighed(1, 50, -60),
+        LengthWeighed(0, 50, 0),
+        CatchWeighed(math.nan, 60, 0, confirmed=True),
+        CatchWeighed(480, math.inf, 0),
+        LengthMeasured(10, 33, confirmed=True),
+    ],
+)
+def test_a_senseless_sample_is_refused(line, event):
+    saved = copy.deepcopy(line.state)
+    with pytest.raises(RefusedError) as refusal:
+        line.apply(event)
+    assert not isinstance(refusal.value, UnconfirmedError)
+    assert line.state == saved
+
+
+def test_nothing_is_learned_from_a_suspect_transducer_or_a_changeover(line):
+    line.run(60, head=Value(150.0, Status.UncertainSensorNotAccurate))
+    with pytest.raises(RefusedError, match="in doubt"):
+        line.apply(CatchWeighed(240, 30, 0))
+    line.apply(ProductSelected("soft"))
+    line.run(60, head=150)
+    with pytest.raises(RefusedError, match="changeover"):
+        line.apply(CatchWeighed(240, 30, 0))
+
+
+def test_a_sample_on_an_estimated_pressure_or_across_a_step_is_no_run(line):
+    line.run(30, screw_speed=90)
+    assert not line.apply(CatchWeighed(510, 60, 0)).sample.is_run
+    line.run(60, head=Value(157.0, Status.UncertainSubstituteValue))
+    assert not line.apply(CatchWeighed(270, 30, 0)).sample.is_run
+
+
+def test_each_material_has_its_own_correction(line):
+    line.apply(CatchWeighed(470, 60, 0))
+    line.apply(ProductSelected("soft"))
+    assert line.run(1)["flow.Correction"].value == 0
+    line.apply(ProductSelected("thin"))
+    assert line.run(1)["flow.Correction"].value < -0.4
+
+
+def test_a_large_correction_asks_for_a_refit_and_does_not_survive_it(line):
+    line.apply(LengthMeasured(10.1, 10))
+    for _ in range(4):
+        line.apply(CatchWeighed(430, 60, 0, confirmed=True))
+    corrected = line.run(1)["flow.Correction"].value
+    assert list(line.alarms.active) == ["RefitNeeded:flow"]
+    assert Line(line.state).run(1)["flow.Correction"].value == corrected
+
+    refitted = Line(line.state, model=model_of(known_runs(("PP",), (50, 90))))
+    values = refitted.run(1)
+    assert values["flow.Correction"].value == 0
+    assert values["tube.SpeedCorrection"].value == pytest.approx(1)
+    with pytest.raises(RefusedError):
+        refitted.apply(SampleUndone())
+
+
+def test_a_measured_length_calibrates_line_speed_and_not_flow(line):
+    before = line.run(1)
+    with pytest.raises(UnconfirmedError):
+        line.apply(LengthMeasured(11, 10))
+    line.apply(LengthMeasured(10.2, 10))
+    after = line.run(1)
+    assert after[WEIGHT].value == pytest.approx(before[WEIGHT].value / 1.02)
+    assert after["flow.Mass"] == before["flow.Mass"]
+    assert after[f"{WEIGHT}Uncertainty"].value < before[f"{WEIGHT}Uncertainty"].value
+
+
+def test_an_encoder_error_that_weighed_lengths_absorbed_is_not_corrected_twice(line):
+    for _ in range(20):
+        line.apply(LengthWeighed(1, 49, 30))
+    line.apply(LengthMeasured(50, 49))
+    values = line.run(1)
+    assert values[WEIGHT].value == pytest.approx(49, abs=0.01)
+    assert values["flow.Mass"].value == pytest.approx(28.8, abs=0.01)
+
+
+def test_on_day_one_a_single_catch_gives_an_uncertain_output_per_revolution():
+    line = Line(model=None)
+    line.run(130)
+    assert "6 g per revolution" in line.apply(CatchWeighed(960, 120, 0)).message
+    values = line.run(60, screw_speed=100)
+    assert values["flow.Mass"] == Value(pytest.approx(36), Status.Uncertain)
+    assert values[WEIGHT] == Value(pytest.approx(62.5), Status.Uncertain)
+    assert Line(line.state).run(1)["flow.Mass"].value == pytest.approx(28.8, rel=0.004)
