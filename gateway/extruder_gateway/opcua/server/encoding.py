@@ -57,6 +57,12 @@ ENCODERS: dict[Kind, Encoder] = {
 }
 
 
+def bulk(value: ua.DataValue) -> int:
+    """The length of a text or byte string. All else is small."""
+    content = value.to_python()
+    return len(content) if isinstance(content, str | bytes) else 0
+
+
 def data_changes(notifications: Sequence[bytes]) -> ua.ExtensionObject:
     """Each is a client's handle and a DataValue."""
     no_diagnostics = struct.pack("<i", 0)

@@ -3,6 +3,9 @@
 # Leaves the database and the PLCs room within the usual 1,024 open files.
 CONNECTIONS = 600
 MESSAGE_BYTES = 4 * 2**20
+# Two standard nodes hold a type dictionary of 300 kB, which a request could name 20,000 times.
+READ_BYTES = 16 * 2**20
+WATCHED_VALUE_BYTES = 4096
 UNSENT_BYTES = 16 * 2**20
 # How long a client that vanished is served, at most, and how long one may take to log in.
 SESSION_TIMEOUT_S = 60.0

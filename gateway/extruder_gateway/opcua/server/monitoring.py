@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from asyncua import ua
 
+from extruder_gateway.opcua.server import limits
 from extruder_gateway.opcua.server.catalog import Catalog
 from extruder_gateway.opcua.server.codes import (
     Attribute,
@@ -18,6 +19,7 @@ from extruder_gateway.opcua.server.codes import (
     standard_id,
     status_code,
 )
+from extruder_gateway.opcua.server.encoding import bulk
 from extruder_gateway.opcua.server.events import server_event
 from extruder_gateway.opcua.server.nodes import Variable
 from extruder_gateway.opcua.server.quota import Quotas
@@ -152,9 +154,12 @@ class MonitoredItems:
         return size
 
     def _require(self, target: ua.ReadValueId) -> None:
-        status = self._read(target).StatusCode
+        value = self._read(target)
+        status = value.StatusCode
         if status and status.value in (Codes.BadNodeIdUnknown, Codes.BadAttributeIdInvalid):
             raise fault(status.value)
+        if bulk(value) > limits.WATCHED_VALUE_BYTES:
+            raise fault(Codes.BadResponseTooLarge)
 
     def _span(self, node_id: ua.NodeId, parameters: ua.MonitoringParameters) -> float | None:
         if getattr(parameters.Filter, "DeadbandType", None) != ua.DeadbandType.Percent:

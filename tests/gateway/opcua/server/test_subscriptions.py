@@ -224,3 +224,13 @@ async def test_waiting_publish_requests_are_answered_when_the_last_subscription_
     await send(delete)
     with refused("BadNoSubscription"):
         await waiting
+
+
+async def test_a_large_value_can_be_read_but_not_without_bound(serve):
+    hmi = await (await serve()).connect()
+    dictionary = hmi.get_node(ua.ObjectIds.OpcUa_BinarySchema)
+    assert len(await dictionary.read_value()) > 100_000
+    with refused("BadResponseTooLarge"):
+        await hmi.read_values([dictionary] * 1000)
+    with refused("BadResponseTooLarge"):
+        await (await hmi.watch("State")).subscription.subscribe_data_change(dictionary)

@@ -22,6 +22,7 @@ from extruder_gateway.opcua.server.codes import (
     standard_id,
     status_code,
 )
+from extruder_gateway.opcua.server.encoding import bulk
 from extruder_gateway.opcua.server.history import History
 from extruder_gateway.opcua.server.pacing import paced
 from extruder_gateway.opcua.server.private.space import Space
@@ -90,7 +91,13 @@ class Session(InternalSession):
 
     async def read(self, params: ua.ReadParameters) -> list[ua.DataValue]:
         times = params.TimestampsToReturn
-        return [self._read(target, times) async for target in paced(params.NodesToRead)]
+        values, room = [], limits.READ_BYTES
+        async for target in paced(params.NodesToRead):
+            values.append(self._read(target, times))
+            room -= bulk(values[-1])
+            if room < 0:
+                raise fault(Codes.BadResponseTooLarge)
+        return values
 
     async def browse(self, params: ua.BrowseParameters) -> list[ua.BrowseResult]:
         results, room = [], limits.REFERENCES_PER_CALL
