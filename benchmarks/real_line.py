@@ -83,10 +83,8 @@ class RealLine:
         rows = rows[run.producing if chosen is None else chosen]
         return rows[np.isfinite(rows).all(axis=1)]
 
-    def replayed(self, name, settings=None):
-        run, cycle = self.runs[name], Cycle(settings or self.trained_without(name))
-        rows = ([v for v, _ in cycle.step(f).values] for f in frames(run.time_s, run.signals))
-        return pd.DataFrame(rows, columns=[output.name for output in cycle.outputs])
+    def replayed(self, name):
+        return replay(self.trained_without(name), self.runs[name])
 
     def verdicts(self, name, table):
         """Of the possible readings in production: how many, how many replaced, and doubted."""
@@ -100,6 +98,12 @@ class RealLine:
                 (rows[f"{pressure}.Health"] == Health.OffSpec).sum(),
             )
         return counts
+
+
+def replay(settings, run):
+    cycle = Cycle(settings)
+    rows = ([v for v, _ in cycle.step(f).values] for f in frames(run.time_s, run.signals))
+    return pd.DataFrame(rows, columns=[output.name for output in cycle.outputs])
 
 
 def _production(time_s, set_rpm):
@@ -128,7 +132,7 @@ def main(folder):
     for seed in range(3):
         paper = line.paper_rmse(seed)
         print(
-            f"  paper's network, seed {seed}: {paper.round(2)}; ours {gain(paper, errors):.1f}x less"
+            f"  paper's network, seed {seed}: {paper.round(2)}; gain {gain(paper, errors):.1f}"
         )
     _print("Blank from the first row", line.blind_errors(lambda run: np.ones_like(run.producing)))
     print("\nReadings in production, replaced, doubted")

@@ -35,19 +35,29 @@ class Answers(NamedTuple):
     weights: Floats
     means: Floats
     deviations: Floats
+    gains: Floats
+    """What gives the means from the signals' deviations."""
 
-    def intervals(self) -> tuple[Floats, Floats]:
-        """The estimates, and the half-widths of their 95% intervals.
+    def sides(self) -> Floats:
+        """The estimate sides with the likeliest hypothesis, where an average would suit none."""
+        cubed = self.weights * self.weights * self.weights
+        shares: Floats = cubed / cubed.sum(1, keepdims=True)
+        return shares
 
-        The estimate sides with the likeliest hypothesis, where an average would suit none. The
-        interval still covers every other that the signals leave open.
+    def estimates(self) -> Floats:
+        estimates: Floats = (self.sides() * self.means).sum(1)
+        return estimates
+
+    def linearised(self) -> tuple[Floats, Floats]:
+        """The estimates' gains, and the half-widths of their 95% intervals.
+
+        An interval covers every hypothesis that the signals leave open.
         """
-        sharp = self.weights * self.weights * self.weights
-        sharp /= sharp.sum(1, keepdims=True)
-        estimates = (sharp * self.means).sum(1)
+        sides = self.sides()
         reach = np.interp(self.weights, _WEIGHTS, _DEVIATIONS) * self.deviations
-        reach += np.abs(self.means - estimates[:, None])
-        return estimates, np.maximum(reach.max(1), Z_95 * (sharp * self.deviations).sum(1))
+        reach += np.abs(self.means - (sides * self.means).sum(1, keepdims=True))
+        half_widths = np.maximum(reach.max(1), Z_95 * (sides * self.deviations).sum(1))
+        return (sides[:, None] @ self.gains)[:, 0], half_widths
 
     def surprise(self, observed: Floats) -> Floats:
         """Minus the logarithm of the density of each observed deviation."""
@@ -66,7 +76,7 @@ class Conditioner:
         )
         self._hypotheses = hypotheses(relations, after_screen)
         self._tables = lru_cache(maxsize=8)(self._stack_tables)
-        self._ripple_gains = lru_cache(maxsize=4)(self._solve_ripple)
+        self.ripple_gains = lru_cache(maxsize=4)(self._solve_ripple)
 
     def answer(self, questions: tuple[Question, ...], deviations: Floats) -> Answers:
         """`deviations` has a row for each question: smoothed residuals less their levels."""
@@ -76,14 +86,10 @@ class Conditioner:
         log_weights = log_priors - 0.5 * (whitened * whitened).sum(1)
         weights = np.exp(log_weights - log_weights.max(1, keepdims=True))
         weights /= weights.sum(1, keepdims=True)
-        return Answers(weights, mapped[:, 0], spreads)
-
-    def ripple(self, given: tuple[bool, ...], ripples: Floats) -> tuple[Floats, Floats]:
-        """Each signal's ripple from the others', and the half-width of its 95% interval."""
-        gains, half_widths = self._ripple_gains(given)
-        return gains.dot(ripples), half_widths
+        return Answers(weights, mapped[:, 0], spreads, maps[:, : len(self._hypotheses)])
 
     def _solve_ripple(self, given: tuple[bool, ...]) -> tuple[Floats, Floats]:
+        """What gives each signal's ripple from the others', and its 95% half-width."""
         solved = [_condition(self._ripple[None], target, given) for target in range(len(given))]
         gains = np.array([maps[0, 0] for maps, _, _ in solved])
         return gains, Z_95 * np.array([spread[0] for _, _, spread in solved])

@@ -100,6 +100,8 @@ class AlarmList:
 
     def settle(self, now_s: float) -> tuple[Alarm, ...]:
         """End the cycle, and return the active alarms, most severe first."""
+        if not (self.active or self.pending_since_s or self.shelved_until_s):
+            return ()
         for name in self.pending_since_s.keys() - self.reported:
             del self.pending_since_s[name]
         for name in self.active.keys() - self.reported:
@@ -116,6 +118,12 @@ class AlarmList:
 
     def acknowledge(self, name: str) -> None:
         self.active[name] = replace(self.active[name], acknowledged=True)
+
+    def renew(self, kind: AlarmKind, subject: str) -> None:
+        """Asks for another acknowledgement, since things have got worse."""
+        name = alarm_name(kind, subject)
+        if name in self.active:
+            self.active[name] = replace(self.active[name], acknowledged=False)
 
     def shelve(self, name: str, until_s: float | None) -> None:
         """A shelf outlasts the alarm, so that one that comes and goes stays quiet."""

@@ -10,7 +10,7 @@ from extruder_gateway.core.drive import NOT_CONNECTED
 from extruder_gateway.core.faults import Fault
 from extruder_gateway.core.frame import Absence, Frame, NoReading, Reading
 from extruder_gateway.core.outputs import alarms_of, outputs_of
-from extruder_gateway.core.pressure.monitor import NEAR_TRAINED, PressureMonitor
+from extruder_gateway.core.pressure.monitor import PressureMonitor
 from extruder_gateway.core.pressure.publishing import PressurePublisher
 from extruder_gateway.core.product.sensor import ProductSensor
 from extruder_gateway.core.settings import LineSettings
@@ -77,7 +77,7 @@ class Cycle:
             frame.readings,
             inputs,
             monitor.estimates,
-            near_trained=monitor.extrapolation < NEAR_TRAINED,
+            near_trained=monitor.near_trained,
         )
         in_range = publisher.in_training_range
         if self.product is not None:
@@ -86,7 +86,7 @@ class Cycle:
                 now_s, line_state, inputs, head, doubt_bar, frame.product, state.alarms
             )
             if self.settings.pressure_model is None:
-                in_range = line_state is LineState.Running
+                in_range = line_state is LineState.Running and bool(self.product.settings.model)
             in_range = in_range and self.product.in_training_range
             if self.product.changeovers != self._changeovers:
                 self._changeovers = self.product.changeovers

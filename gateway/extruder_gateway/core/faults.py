@@ -85,14 +85,17 @@ class Findings:
 
     def verdict(self) -> tuple[Health, str]:
         fault = self.worst()
-        return (Health.Normal, "") if fault is None else (HEALTH[fault], self.found[fault].reason)
+        if fault is None:
+            return Health.Normal, ""
+        finding = self.found[fault]
+        if finding.working_s is None:
+            return HEALTH[fault], finding.reason
+        return HEALTH[fault], f"Seems to work again; watching it. Before that: {finding.reason}"
 
 
 def possible_value(reading: Reading | None, signal: Signal) -> float | None:
-    if reading is None or isinstance(reading, NoReading):
-        return None
     low, high = signal.possible
-    return float(reading) if low <= reading <= high else None
+    return float(reading) if isinstance(reading, (float, int)) and low <= reading <= high else None
 
 
 def status_without_value(reading: Reading | None) -> Status:

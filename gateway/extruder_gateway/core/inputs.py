@@ -43,7 +43,7 @@ class Input:
             self.stillness.update(value, step_s)
         else:
             self.stillness.rest()
-        if self.stillness.lost_its_noise:
+        if self.stillness.repeats and self.stillness.lost_its_noise:
             findings.add(Fault.FROZEN, f"Frozen at {value:g} {signal.unit}. Check the PLC's tag.")
         if signal.name == MELT_TEMPERATURE:
             self._watch_temperature(previous, value, step_s, running)
@@ -51,7 +51,8 @@ class Input:
             findings.probe(Fault.IMPOSSIBLE, True, QUICK_RETURN * step_s)
             if previous is not None and value != previous:
                 findings.remove(Fault.FROZEN)
-        return self.value()
+            return self.value()
+        return Value(value)
 
     def value(self) -> Value:
         return FAILED if self.findings.found or self.reading is None else Value(self.reading)

@@ -1,5 +1,6 @@
 """A line's signals, and what each can possibly read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 SCREW_SPEED = "screw_speed"
@@ -36,3 +37,7 @@ class Signal:
 class PressureSignal(Signal):
     alarm_high: float | None = None
     after_screen: bool = False
+
+
+def after_screen(pressures: Mapping[str, PressureSignal]) -> list[str]:
+    return [name for name, signal in pressures.items() if signal.after_screen]

@@ -34,13 +34,15 @@ class Stillness:
             self.repeats += 1
         elif self.value is not None:
             step = abs(value - self.value)
-            self.resolution = min(step, (self.resolution or step) * RESOLUTION_CREEP)
+            crept = step if self.resolution is None else self.resolution * RESOLUTION_CREEP
+            self.resolution = resolution = step if step < crept else crept
             # The repeats count only now, so that a freeze is judged by the time before it.
             count = self.repeats + 1
-            self.samples = min(self.samples + count, SAMPLES_REMEMBERED)
-            kept = (1 - 1 / self.samples) ** count
-            self.lively_share = kept * self.lively_share
-            self.lively_share += (step > 1.9 * self.resolution) / self.samples
+            if self.samples < SAMPLES_REMEMBERED:
+                self.samples = min(self.samples + count, SAMPLES_REMEMBERED)
+            gain = 1 / self.samples
+            lively = step > 1.9 * resolution
+            self.lively_share = (1 - gain) ** count * self.lively_share + gain * lively
             self.still_s, self.repeats = 0.0, 0
         self.value = value
 

@@ -1,5 +1,6 @@
 """Learns the baselines and covariances behind the estimate for a failed transducer."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from scipy.signal import lfilter
 from extruder_models.fitting.runs import Run
 from extruder_models.network import Floats
 from extruder_models.relations import (
+    BASELINE_TERMS,
     LEVEL_S,
     LOWEST_BASELINE,
     SMOOTHING_S,
@@ -31,7 +33,7 @@ TERM_PRIOR_SPREADS = np.array([100.0, 1.0, 0.15, 0.5, 0.05, 0.1])
 LOT_SPREAD = 0.05
 # Changes are measured on the runs that the baselines were fitted to. This factor on
 # their variance makes the intervals hold on real runs that were left out.
-UNSEEN_RUN = 1.8
+UNSEEN_RUN = 2.2
 LEVEL_AGES_S = (60.0, 300.0, 600.0, 900.0, 1200.0, 1500.0, 1800.0)
 # A few runs understate how signals stray on their own, and how lots move them all.
 RIPPLE_FLOOR, CHANGE_FLOOR, PLAIN_FLOOR, PLAIN_COMMON = 0.001, 0.002, 0.02, 0.03
@@ -121,9 +123,8 @@ def _mandrel_extent(turns: Floats) -> Extent | None:
 
 def _terms(stretch: _Stretch, speed: Extent, mandrel: Extent | None) -> Floats:
     settings = zip(stretch.speed_rpm.tolist(), stretch.mandrel_turns.tolist(), strict=True)
-    return np.array(
-        [baseline_terms(speed, mandrel, n, None if np.isnan(m) else m) for n, m in settings]
-    )
+    rows = (baseline_terms(speed, mandrel, n, None if math.isnan(m) else m) for n, m in settings)
+    return np.fromiter(rows, np.dtype((float, BASELINE_TERMS)), len(stretch.speed_rpm))
 
 
 def _fit_baselines(stretches: list[_Stretch], terms: Floats, shares: Floats) -> Floats:

@@ -67,7 +67,7 @@ def find_disagreements(
         if sum(candidates[: len(estimator.pressures)]) < 2:
             break
         answers, deviations = estimator.compare(now_s, targets, reference, candidates)
-        implied, _ = answers.intervals()
+        implied = answers.estimates()
         surprises = answers.surprise(deviations[targets]).tolist()
         surprises = [s + ONCE_DOUBTED * doubted[i] for i, s in zip(targets, surprises, strict=True)]
         suspects = {}

@@ -1,4 +1,4 @@
-"""Decides what the HMI is shown for one pressure. The first case that fits wins."""
+"""What the HMI is shown for a pressure with no healthy reading. The first case that fits wins."""
 
 from extruder_gateway.core.faults import HEALTH, Fault
 from extruder_gateway.core.pressure.estimator import Estimate
@@ -11,8 +11,6 @@ def measured(transducer: Transducer, signal: PressureSignal, absent: Status) -> 
     reading, found = transducer.reading, transducer.findings.found
     if reading is None:
         return Value(None, absent)
-    if not found:
-        return Value(reading)
     if reading > signal.high:
         return Value(reading, Status.UncertainEngineeringUnitsExceeded)
     # Several HMIs hide Uncertain values, and an overpressure must show.

@@ -20,16 +20,15 @@ CONFIRM_AFTER_SAG_S = 60.0
 DOUBT_S = 20.0
 
 
-def is_low(reading: float, expected: float | None, signal: PressureSignal) -> bool:
-    telling = expected is not None and expected > TELLING_SPAN * signal.span
-    return telling and expected is not None and reading < COLLAPSED * expected
+def is_low(reading: float, expected: float, signal: PressureSignal) -> bool:
+    return reading < COLLAPSED * expected and expected > TELLING_SPAN * signal.span
 
 
 def watch_collapse(
     transducer: Transducer,
     signal: PressureSignal,
     load: Load,
-    expected: float | None,
+    expected: float,
     speed_rpm: float,
     step_s: float,
     *,
@@ -37,20 +36,24 @@ def watch_collapse(
 ) -> None:
     """`familiar` says that the expected reading is known to apply at this speed."""
     reading = transducer.reading
-    if reading is None or expected is None:
-        transducer.collapsed_s = None
+    if reading is None:
         return
-    findings, loaded = transducer.findings, reading > LOADED * expected
+    findings, loaded = (
+        transducer.findings,
+        reading > LOADED * max(expected, TELLING_SPAN * signal.span),
+    )
+    low = not loaded and is_low(reading, expected, signal)
     if findings.found:
         findings.probe(Fault.COLLAPSED, loaded, step_s)
+        if not low:
+            findings.remove(Fault.UNEXPLAINED_COLLAPSE)
     if loaded:
         transducer.since_loaded_s, transducer.loaded_at_rpm = 0.0, speed_rpm
     elif transducer.since_loaded_s is not None:
         transducer.since_loaded_s += step_s
 
-    if not is_low(reading, expected, signal):
+    if not low:
         transducer.collapsed_s, transducer.sagged_together = None, False
-        findings.remove(Fault.UNEXPLAINED_COLLAPSE)
         return
     suspected = transducer.collapsed_s is not None or transducer.sagged_together
     if Fault.COLLAPSED in findings.found:

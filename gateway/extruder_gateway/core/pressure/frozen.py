@@ -35,7 +35,7 @@ def watch_frozen(
     stillness.update(reading, step_s)
     if expected is not None and (not stillness.repeats or transducer.expected_when_moved is None):
         transducer.expected_when_moved = expected[0]
-    if Fault.FROZEN in findings.found:
+    if findings.found and Fault.FROZEN in findings.found:
         if reading != transducer.frozen_at:
             transducer.frozen_at = None
         tracks = expected is None or abs(reading - expected[0]) < TRACKS * reading + expected[1]

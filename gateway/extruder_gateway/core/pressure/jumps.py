@@ -22,27 +22,43 @@ TOO_MANY_SPIKES, FEW_SPIKES = 2.4, 1.0
 # hardly feels the head.
 COMPARABLE = 0.7
 STAYS_PUT = (0.7, 1.25)
-# At standstill, as a share of the span.
-AT_REST = 0.05
 
 
-def watch_jumps(
-    transducer: Transducer, signal: PressureSignal, echo_bar: float, step_s: float
+def watch_all(
+    transducers: Mapping[str, Transducer], signals: Mapping[str, PressureSignal], step_s: float
 ) -> None:
+    for name, transducer in transducers.items():
+        signal, step = signals[name], _step(transducer)
+        settled = transducer.before_jump is None and transducer.shunt_below is None
+        if step > JUMP * signal.span or transducer.spikes or not settled:
+            others = (_step(other) for other in transducers.values() if other is not transducer)
+            _watch(transducer, signal, max(others, default=0.0), step_s)
+
+
+def _step(transducer: Transducer) -> float:
+    reading, previous = transducer.reading, transducer.previous
+    return 0.0 if reading is None or previous is None else abs(reading - previous)
+
+
+def _watch(transducer: Transducer, signal: PressureSignal, echo_bar: float, step_s: float) -> None:
     """`echo_bar` is the largest step that any other pressure made in this cycle."""
     reading, previous, findings = transducer.reading, transducer.previous, transducer.findings
     if transducer.spikes:
         transducer.spikes *= math.exp(-step_s / SPIKE_MEMORY_S)
         if transducer.spikes < FEW_SPIKES:
             findings.remove(Fault.SPIKES)
+        if transducer.spikes < FEW_SPIKES / 10:
+            transducer.spikes = 0.0
     if reading is None:
         return
     if transducer.shunt_below is not None:
         findings.probe(Fault.SHUNT, reading < transducer.shunt_below, step_s)
+        if Fault.SHUNT not in findings.found:
+            transducer.shunt_below = None
 
     threshold = JUMP * signal.span
     if transducer.before_jump is None:
-        step = 0.0 if previous is None else abs(reading - previous)
+        step = _step(transducer)
         if step > threshold and echo_bar < ECHO * step:
             transducer.before_jump, transducer.jumped_s = previous, 0.0
         return
@@ -79,17 +95,6 @@ def stay_put_under_load(name: str, load: Load, signals: Mapping[str, PressureSig
         and (signals[name].after_screen or not signals[other].after_screen)
     ]
     return bool(shares) and all(STAYS_PUT[0] < share < STAYS_PUT[1] for share in shares)
-
-
-def stay_at_rest(
-    name: str, transducers: Mapping[str, Transducer], signals: Mapping[str, PressureSignal]
-) -> bool:
-    shares = [
-        transducer.reading / signals[other].span
-        for other, transducer in transducers.items()
-        if other != name and transducer.is_evidence and transducer.reading is not None
-    ]
-    return bool(shares) and max(shares) < AT_REST
 
 
 def watch_pinned(transducer: Transducer, others_stay_put: bool, step_s: float) -> None:

@@ -57,7 +57,7 @@ class LevelKeeper:
         counts = zip(self.weights or nothing, healthy, strict=True)
         self.weights = [kept * weight + use for weight, use in counts]
         enough = COVERAGE * max(self.weights)
-        known = [weight >= enough for weight in self.weights]
+        known = [weight > enough for weight in self.weights]
         means = zip(self.sums, self.weights, known, strict=True)
         self.candidate = Level([s / w if use else 0.0 for s, w, use in means], known, now_s)
 

@@ -11,6 +11,8 @@ from extruder_models.relations import SPEED_EXPONENT
 
 # Slow, so that a loss of feed over minutes still shows as a sag.
 USUAL_S = 600.0
+# What the model's baseline, or the first reading, is worth against readings.
+FIRST_GUESS_S = 30.0
 # A signal holds within these shares of its usual value. Real pressures wander by a fifth, and a
 # loss of feed that empties the first zone takes more than an eighth off the current.
 PRESSURE_HOLDS = (0.75, 1.3)
@@ -58,5 +60,6 @@ def learn_usual(
         ratio = value / baselines[name]
         level = usual.get(name) or usual.setdefault(name, Usual(ratio))
         # A plain mean at first, so that a new lot is learned in a minute.
-        level.watched_s = min(level.watched_s + step_s, USUAL_S)
-        level.ratio += min(step_s / (level.watched_s + 30), 1.0) * (ratio - level.ratio)
+        if level.watched_s < USUAL_S:
+            level.watched_s += step_s
+        level.ratio += step_s / (level.watched_s + step_s + FIRST_GUESS_S) * (ratio - level.ratio)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from extruder_gateway.core.signals import Signal
+from extruder_gateway.core.signals import MANDREL_TURNS, Signal
 from extruder_gateway.core.values import Value
 from extruder_models.pressure import PressureModel
 
@@ -15,21 +15,38 @@ MARGIN_OF_RANGE, MARGIN_OF_SPAN = 0.05, 0.005
 
 class Networks:
     def __init__(self, model: PressureModel, inputs: Mapping[str, Signal]) -> None:
-        self._networks = [scored.network for scored in model.networks]
-        self._limits = {}
-        for name in {name for network in self._networks for name in network.inputs} & set(inputs):
+        def limits(name: str) -> tuple[str, float, float]:
             trained = model.ranges[name]
             margin = MARGIN_OF_RANGE * (trained.high - trained.low)
             margin += MARGIN_OF_SPAN * inputs[name].span
-            self._limits[name] = (trained.low - margin, trained.high + margin)
+            return name, trained.low - margin, trained.high + margin
+
+        # A mandrel that never moved in training is no network's input, yet moving it matters.
+        self._mandrel = (
+            limits(MANDREL_TURNS) if MANDREL_TURNS in inputs.keys() & model.ranges else None
+        )
+        self._networks = [
+            (scored.network, [limits(name) for name in scored.network.inputs])
+            for scored in model.networks
+            if scored.network.inputs.keys() <= inputs.keys()
+        ]
 
     def predict(self, inputs: Mapping[str, Value]) -> tuple[dict[str, float], bool]:
         """Pressures by name, or none at all; and whether their inputs lie in the trained range."""
-        healthy = {n: v.value for n, v in inputs.items() if isinstance(v.value, float)}
-        for network in self._networks:
-            if network.inputs.keys() <= healthy.keys():
-                pressures = network.predict(np.array([healthy[name] for name in network.inputs]))
-                limits = self._limits
-                inside = all(limits[n][0] <= healthy[n] <= limits[n][1] for n in network.inputs)
-                return dict(zip(network.outputs, pressures.tolist(), strict=True)), inside
+        mandrel_inside = True
+        if self._mandrel is not None:
+            name, low, high = self._mandrel
+            turns = inputs[name].value
+            mandrel_inside = not isinstance(turns, float) or low <= turns <= high
+        for network, limits in self._networks:
+            row, inside = [], mandrel_inside
+            for name, low, high in limits:
+                value = inputs[name].value
+                if not isinstance(value, float):
+                    break
+                row.append(value)
+                inside = inside and low <= value <= high
+            else:
+                pressures = network.predict(np.array(row)).tolist()
+                return dict(zip(network.outputs, pressures, strict=True)), inside
         return {}, False

@@ -45,7 +45,9 @@ class HighPressure:
             return
         failed = any(HEALTH[fault] in (Health.Failure, Health.CheckFunction) for fault in found)
         lost = reading is None and Fault.OFF_SCALE in found
-        self.needs_operator |= failed or lost
+        if (failed or lost) and not self.needs_operator:
+            self.needs_operator = True
+            alarms.renew(AlarmKind.HighPressure, signal.name)
         believed_below = reading is not None and not found and not self.is_over
         self.below_s = held(self.below_s, believed_below, step_s)
         if lasted(self.below_s, CLEAR_AFTER_S) and not self.needs_operator:
@@ -84,7 +86,8 @@ def report_unseen(
     if estimate is not None:
         kind = AlarmKind.HighPressureEstimated
         highest = estimate.bar * (1 + disputed_rise) + (0 if healthy else estimate.half_width_bar)
-        if highest > limit * (1 - ESTIMATE_DEADBAND * alarms.is_active(kind, name)):
+        near = highest > limit * (1 - ESTIMATE_DEADBAND)
+        if highest > limit or (near and alarms.is_active(kind, name)):
             verb = "is estimated" if estimate.bar > limit else "may be"
             message = f"{name} {verb} over its limit of {limit:g} bar."
             alarms.report(now_s, kind, name, message, off_delay_s=ESTIMATE_OFF_DELAY_S)

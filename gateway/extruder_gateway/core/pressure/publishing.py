@@ -11,13 +11,13 @@ from extruder_gateway.core.pressure.networks import Networks
 from extruder_gateway.core.pressure.overpressure import report_unseen
 from extruder_gateway.core.pressure.state import PressureState
 from extruder_gateway.core.settings import LineSettings
+from extruder_gateway.core.signals import PressureSignal, after_screen
 from extruder_gateway.core.values import Health, LineState, Source, Status, Value
 from extruder_models.upsets import followers
 
 SUSPECT_DELAY_S, SCREEN_DELAY_S, RANGE_DELAY_S = 5.0, 30.0, 30.0
 OFF_DELAY_S = 30.0
-SOURCES = {source: Value(source.value) for source in Source}
-HEALTHS = {health: Value(health.value) for health in Health}
+BELIEVED = (Value(Source.Measured.value), Value(Health.Normal.value), Value(""))
 
 
 class PressurePublisher:
@@ -25,9 +25,8 @@ class PressurePublisher:
         self._signals, self._state, self._alarms = settings.pressures, state, alarms
         model = settings.pressure_model
         self._networks = Networks(model, settings.inputs) if model else None
-        after_screen = [name for name, signal in self._signals.items() if signal.after_screen]
-        self._after_screen = after_screen
-        self._followers = followers(model.relations, after_screen) if model else {}
+        self._after_screen = after_screen(self._signals)
+        self._followers = followers(model.relations, self._after_screen) if model else {}
         self.best: dict[str, tuple[Value, float]] = {}
         """Each pressure's `Best`, and the half-width of its interval."""
         self.in_training_range = False
@@ -56,37 +55,28 @@ class PressurePublisher:
 
         values: list[Value] = []
         for name, signal in self._signals.items():
-            transducer, estimate = transducers[name], estimates.get(name)
-            health, reason = transducer.findings.verdict()
-            absent = Status.Good
-            if transducer.reading is None:
-                absent = status_without_value(readings.get(name))
-                reason = reason or _why_absent(readings.get(name))
-            own = measured(transducer, signal, absent)
-            shown, source = best(transducer, signal, own, estimate)
-            if line_state is LineState.Disconnected and transducer.reading is None:
-                shown, source = own, Source.Unavailable
-            exact = estimate is None or shown.status is Status.Good
-            self.best[name] = shown, 0.0 if exact or estimate is None else _doubt(shown, estimate)
-            none = self._no_estimate(name, line_state) if name not in networks else own
+            estimate, network = estimates.get(name), networks.get(name)
+            if name in healthy:
+                own = shown = Value(transducers[name].reading)
+                verdict, self.best[name] = BELIEVED, (own, 0.0)
+            else:
+                own, shown, verdict = self._decide(
+                    now_s, signal, line_state, readings.get(name), estimate
+                )
             values += (
                 own,
-                Value(networks[name], status) if name in networks else none,
-                Value(estimate.bar, status) if estimate else none,
-                Value(estimate.half_width_bar, status) if estimate else none,
+                self._no_estimate(name, line_state) if network is None else Value(network, status),
+                Value(estimate.bar, status) if estimate else self._no_estimate(name, line_state),
+                Value(estimate.half_width_bar, status)
+                if estimate
+                else self._no_estimate(name, line_state),
                 shown,
-                SOURCES[source],
-                HEALTHS[health],
-                Value(reason),
+                *verdict,
             )
-            if health is not Health.Normal:
-                self._report_health(now_s, name, health, reason)
-            if source is Source.Estimated and estimate and not self.in_training_range:
-                self._report_extrapolation(now_s)
             if signal.alarm_high is not None:
                 latch = self._state.high_pressure[name]
-                latch.update(transducer, signal, self._alarms, now_s, step_s)
-                followed = not healthy.isdisjoint(self._followers.get(name, ()))
+                latch.update(transducers[name], signal, self._alarms, now_s, step_s)
+                all_well = len(healthy) == len(transducers)
                 report_unseen(
                     signal,
                     estimate,
@@ -94,12 +84,36 @@ class PressurePublisher:
                     self._alarms,
                     now_s,
                     healthy=name in healthy,
-                    followed=followed,
-                    disputed_rise=self._disputed_rise(name, estimates),
+                    followed=not healthy.isdisjoint(self._followers.get(name, ())),
+                    disputed_rise=0.0 if all_well else self._disputed_rise(name, estimates),
                 )
         if self._state.screen.clogging and line_state is LineState.Running:
             self._report_screen(now_s, healthy)
         return values
+
+    def _decide(
+        self,
+        now_s: float,
+        signal: PressureSignal,
+        line_state: LineState,
+        reading: Reading | None,
+        estimate: Estimate | None,
+    ) -> tuple[Value, Value, tuple[Value, Value, Value]]:
+        """For a pressure with no healthy reading: Measured; Best; Source, Health and Reason."""
+        name, transducer = signal.name, self._state.transducers[signal.name]
+        health, reason = transducer.findings.verdict()
+        own = measured(transducer, signal, status_without_value(reading))
+        if line_state is LineState.Disconnected and transducer.reading is None:
+            shown, source = own, Source.Unavailable
+        else:
+            shown, source = best(transducer, signal, own, estimate)
+        self.best[name] = shown, 0.0 if estimate is None else _doubt(shown, estimate)
+        if health is not Health.Normal:
+            self._report_health(now_s, name, health, reason)
+        if shown.status is Status.UncertainSubstituteValue and not self.in_training_range:
+            self._report_extrapolation(now_s)
+        words = reason or _why_absent(reading)
+        return own, shown, (Value(source.value), Value(health.value), Value(words))
 
     def _disputed_rise(self, name: str, estimates: Mapping[str, Estimate]) -> float:
         rise = 0.0

@@ -170,12 +170,11 @@ class Review:
         for index, use in enumerate(healthy):
             if use and not level.known[index]:
                 answers, _ = estimator.compare(now_s, [index], level, healthy)
-                change = float(answers.intervals()[0][0])
+                change = float(answers.estimates()[0])
                 level.residuals[index] = (estimator.smoothed[index] - change) / memory
                 level.known[index] = True
 
     def _watch_screen(self, now_s: float, step_s: float, healthy: tuple[bool, ...]) -> None:
         level, screen = self._state.reference.level, len(healthy)
         answers, _ = self._estimator.compare(now_s, [screen], level, healthy)
-        rise, _ = answers.intervals()
-        self._state.screen.update(float(rise[0]), step_s)
+        self._state.screen.update(float(answers.estimates()[0]), step_s)

@@ -61,10 +61,11 @@ class Transducer:
         findings = self.findings
         self.previous = self.reading
         value = self.reading = possible_value(reading, signal)
-        self._follow_peak(value, signal, step_s)
         if value is None:
             self._lost(reading, signal)
-        elif value > signal.high:
+            return
+        self._follow_peak(value, signal, step_s)
+        if value > signal.high:
             self._over_range(signal)
         elif findings.found:
             findings.remove(Fault.OFF_SCALE)
@@ -85,12 +86,11 @@ class Transducer:
             self.peak = None
             self.findings.remove(Fault.OFF_SCALE)
 
-    def _follow_peak(self, value: float | None, signal: PressureSignal, step_s: float) -> None:
+    def _follow_peak(self, value: float, signal: PressureSignal, step_s: float) -> None:
         limit = signal.high if signal.alarm_high is None else signal.alarm_high
-        broken = value is not None and value > signal.high and Fault.PINNED in self.findings.found
-        if value is not None and value > limit and not broken:
+        if value > limit and not (value > signal.high and Fault.PINNED in self.findings.found):
             self.peak, self.since_high_s = max(self.peak or value, value), 0.0
-        elif self.peak is not None and value is not None:
+        elif self.peak is not None:
             self.since_high_s += step_s
             if self.since_high_s > EXCURSION_S:
                 self.peak = None

@@ -1,0 +1,77 @@
+import pytest
+
+from benchmarks import fallback
+from extruder_gateway.core import events
+from extruder_gateway.core.values import LineState
+from tests.gateway.core.lines import BAD, OFFLINE, PRESSURES, Line, pressure_settings
+
+HIGH = "HighPressure:head"
+
+
+@pytest.mark.parametrize("case", fallback.OVERPRESSURES)
+def test_no_overpressure_passes_without_an_alarm(case):
+    missed_s, over_s = fallback.missed_overpressure(pressure_settings(), case, seed=31)
+    assert (missed_s, over_s > 100) == (0, True)
+
+
+def test_high_pressure_is_raised_at_once_at_standstill():
+    assert HIGH in Line(start={"standstill": True, "screw_speed": 0}).run(head=261.0).alarms
+
+
+def test_high_pressure_clears_after_a_minute_of_believable_readings():
+    line = Line().run(head=261.0).run(59)
+    line.cycle.apply(events.AlarmAcknowledged(HIGH))
+    assert HIGH in line.run().alarms
+    assert HIGH not in line.run(3).alarms
+
+
+def test_only_an_operator_clears_high_pressure_once_the_transducer_has_failed():
+    line = Line().run(head=770.0)
+    line.cycle.apply(events.AlarmAcknowledged(HIGH))
+    line.run(10, head=770.0).run(600)
+    assert line.alarms == {HIGH}
+    assert not line.result.alarms[0].acknowledged
+    line.cycle.apply(events.AlarmAcknowledged(HIGH))
+    assert line.run().alarms == set()
+
+
+def test_acknowledging_does_not_clear_a_pressure_that_is_still_high():
+    line = Line().run(head=BAD).run(head=300.0)
+    line.cycle.apply(events.AlarmAcknowledged(HIGH))
+    assert HIGH in line.run(head=300.0).alarms
+
+
+def test_high_pressure_outlasts_a_lost_connection_and_a_restart():
+    everything = dict.fromkeys((*pressure_settings().inputs, *PRESSURES), OFFLINE)
+    line = Line().run(head=300.0).run(300, **everything).restart(3600).run(**everything)
+    assert HIGH in line.alarms
+    assert line["head.Best"] is None
+
+
+def test_a_transducer_out_of_service_still_raises_high_pressure():
+    line = Line()
+    line.cycle.apply(events.TransducerServiceSet("head", in_service=False))
+    assert HIGH in line.run(head=300.0).alarms
+
+
+def test_an_estimate_over_the_limit_alarms_while_best_is_measured():
+    line = Line().run(30, p3=300.0, p2=175.0, p4=90.0)
+    assert "HighPressureEstimated:head" in line.alarms
+    assert line["head.Best"] == line["head.Measured"] < 200
+
+
+def test_a_failed_pressure_is_unmonitored_while_starting_and_not_once_running():
+    line = Line(warm_s=0, start={"standstill": True, "screw_speed": 0}).run(30, head=BAD)
+    assert line.alarms == {"TransducerFailed:head"}
+    line.set(screw_speed=80).run(30, head=BAD)
+    assert (line["State"], "PressureUnmonitored:head" in line.alarms) == (LineState.Starting, True)
+    assert line.run(90, head=BAD).alarms == {"TransducerFailed:head"}
+
+
+def test_pressures_far_up_the_barrel_or_past_the_screen_do_not_monitor_the_head():
+    assert "PressureUnmonitored:head" in Line().run(head=BAD, p3=BAD, p2=BAD).alarms
+
+
+def test_overpressure_alarms_cannot_be_shelved():
+    with pytest.raises(events.RefusedError, match="cannot be shelved"):
+        Line().run(head=300.0).cycle.apply(events.AlarmShelved(HIGH, 60))
