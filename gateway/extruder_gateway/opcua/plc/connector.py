@@ -102,10 +102,12 @@ class Connector:
 
 
 async def _open_channel(client: Client) -> None:
-    await client.connect_socket()
-    # Before Python 3.12, the wait_for in connect_socket can swallow a cancellation.
-    if (task := asyncio.current_task()) and task.cancelling():
-        raise asyncio.CancelledError
+    try:
+        await client.connect_socket()
+    finally:
+        # Before Python 3.12, its wait_for swallows a cancellation that meets a result or an error.
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise asyncio.CancelledError
     await client.send_hello()
     await client.open_secure_channel()
 

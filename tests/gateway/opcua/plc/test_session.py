@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 from asyncua import ua
 from asyncua.server.uaprocessor import UaProcessor
@@ -8,6 +10,7 @@ from extruder_gateway.opcua.plc.connector import Connector
 from extruder_gateway.opcua.plc.diagnosis import diagnose
 from extruder_gateway.opcua.plc.discovery.survey import Survey
 from extruder_gateway.opcua.plc.failures import PlcError
+from extruder_gateway.opcua.plc.link import Link
 from extruder_gateway.opcua.trust import Peer, TrustList
 from tests.gateway.opcua.plc.plant import ENCRYPTED, QUICK, Plc, config, endpoint, line, reading
 from tests.waiting import eventually
@@ -78,3 +81,18 @@ async def test_the_secure_channel_is_renewed_before_it_expires(tmp_path, free_po
             await plc.set("Head", 170.0)
             await reader.reads(170)
             assert plc.sessions == sessions
+
+
+@pytest.mark.parametrize("listening", [False, True])
+async def test_a_stop_is_obeyed_at_every_moment_of_connecting(tmp_path, free_port, listening):
+    port = free_port()
+    async with Plc(port if listening else free_port()):
+        for turns in range(30):
+            task = asyncio.create_task(
+                Link(SourceConfig(endpoint=endpoint(port)), tmp_path, QUICK).run()
+            )
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            task.cancel()
+            await asyncio.wait([task], timeout=10)
+            assert not task.cancel(), f"still running when stopped after {turns} turns"
