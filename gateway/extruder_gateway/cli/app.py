@@ -1,34 +1,49 @@
 """The command line: its commands, and how it ends on bad input."""
 
-import importlib
-import pkgutil
+import io
 import sys
 
 import typer
 
-from extruder_gateway import cli
+from extruder_gateway.cli import (
+    accounts,
+    activate,
+    certificates,
+    check,
+    demo,
+    discover,
+    export,
+    fit_material,
+    inspect,
+    predict,
+    replay,
+    run,
+    schema,
+    simulate,
+    train,
+)
 from extruder_gateway.errors import UserError
 
 app = typer.Typer(
-    help="Virtual sensors for single-screw extrusion lines, over OPC UA.",
+    help="Virtual sensors for single-screw extrusion lines, over OPC UA. Start with `demo`.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 
-for found in pkgutil.iter_modules(cli.__path__):
-    if found.name != "app":
-        module = importlib.import_module(f"{cli.__name__}.{found.name}")
-        if hasattr(module, "commands"):
-            app.add_typer(module.commands)
-
-
-@app.callback()
-def options() -> None:
-    pass
+# In the order that a new user needs them.
+for module in (
+    *(demo, simulate, discover, check, run),
+    *(inspect, train, activate, fit_material, replay, predict),
+    *(export, accounts, certificates, schema),
+):
+    app.add_typer(module.commands)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that cannot show "°C" is no reason to fail.
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="extruder-gateway")
     except UserError as error:

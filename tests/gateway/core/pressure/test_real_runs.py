@@ -12,7 +12,6 @@ from extruder_gateway.logs.log import read_log
 from extruder_gateway.training.blind_test import BlindErrors
 from extruder_gateway.training.pressure.trainer import train_pressure
 
-pytestmark = pytest.mark.xdist_group("real_runs")
 COLD_START = "pp30_33__pp40_33__pp89_33_.csv"
 
 
