@@ -1,7 +1,6 @@
 """The `schema` command."""
 
 import json
-from typing import Annotated
 
 import typer
 
@@ -9,12 +8,8 @@ commands = typer.Typer()
 
 
 @commands.command()
-def schema(
-    markdown: Annotated[
-        bool, typer.Option("--markdown", help="Print the manual's tables of keys instead.")
-    ] = False,
-) -> None:
+def schema() -> None:
     """Print the config's JSON Schema, for editors."""
-    from extruder_gateway.config.reference import json_schema, key_tables
+    from extruder_gateway.config.schema import json_schema
 
-    print(key_tables() if markdown else json.dumps(json_schema(), indent=2))
+    print(json.dumps(json_schema(), indent=2))

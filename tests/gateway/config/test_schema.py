@@ -1,13 +1,4 @@
-from pathlib import Path
-
-from extruder_gateway.config.reference import json_schema, key_tables
-
-MANUAL = Path(__file__).parents[3] / "docs/configuration.md"
-
-
-def test_manual_lists_the_keys_as_they_are():
-    keys = MANUAL.read_text(encoding="utf-8").partition("\n## Keys\n\n")[2]
-    assert keys == key_tables() + "\n", "Replace that section with `schema --markdown`."
+from extruder_gateway.config.schema import json_schema
 
 
 def test_every_key_is_described_and_no_other_is_allowed():

@@ -1,22 +1,11 @@
-"""The config's JSON Schema, and the manual's tables of keys, from the models themselves."""
+"""The manual's tables of config keys, from the JSON Schema."""
 
 import json
-from typing import Any
 
-from extruder_gateway.config.gateway import GatewayConfig
+from extruder_gateway.config.schema import Schema, json_schema
 from extruder_gateway.config.units import INPUT_QUANTITIES, PRESSURE
 
-Schema = dict[str, Any]
 _TYPE_NAMES = {"string": "text", "integer": "whole number", "boolean": "true or false"}
-
-
-def json_schema() -> Schema:
-    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    result: Schema = schema | GatewayConfig.model_json_schema()
-    inputs = result["$defs"]["LineConfig"]["properties"]["inputs"]
-    inputs["propertyNames"] = {"enum": list(INPUT_QUANTITIES)}
-    inputs["required"] = [next(iter(INPUT_QUANTITIES))]
-    return result
 
 
 def key_tables() -> str:
