@@ -31,6 +31,7 @@ async def measure(folder, count):
     client = aiohttp.ClientSession(f"http://{document['web']['listen']}")
 
     async def caught_up():
+        await asyncio.sleep(1)
         figures = await scrape(client)
         is_fed = figures.get("broker_connected") and figures["cycles_total"] > 5
         return figures if is_fed and figures["broker_backlog_cycles"] <= 1 else None

@@ -55,12 +55,11 @@ class MqttFeed:
             while True:
                 try:
                     async with self._client() as client:
+                        _heed_cancellation()
                         await self._converse(client)
                 except* aiomqtt.MqttError as errors:
                     self._note_outage(_first_cause(errors))
-                # A goodbye that fails must not swallow the request to stop.
-                if (task := asyncio.current_task()) and task.cancelling():
-                    raise asyncio.CancelledError
+                _heed_cancellation()
                 await asyncio.sleep(RETRY_S)
 
     def _client(self) -> aiomqtt.Client:
@@ -99,6 +98,7 @@ class MqttFeed:
         while True:
             status = status_message(datetime.now(UTC), self._metrics.broker_backlog)
             await client.publish(self._status_topic, status, AT_LEAST_ONCE, retain=True)
+            _heed_cancellation()
             await asyncio.sleep(STATUS_EVERY_S)
 
     async def _send_cycles(self, client: aiomqtt.Client, wait_s: float) -> None:
@@ -126,6 +126,12 @@ class MqttFeed:
         if problem != self._problem:
             log.warning("broker_unreachable", host=self._config.host, reason=problem)
         self._metrics.broker_connected, self._problem = False, problem
+
+
+def _heed_cancellation() -> None:
+    """The client swallows one that comes together with an answer or an error from the broker."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
 
 
 def _first_cause(error: BaseException) -> str:

@@ -30,6 +30,7 @@ from extruder_gateway.web.assets import asset_routes
 from extruder_gateway.web.description import Description
 from extruder_gateway.web.exchange import MAX_BODY_BYTES
 from extruder_gateway.web.guard import Guard, add_headers
+from extruder_gateway.web.line_metrics import LineMetrics
 from extruder_gateway.web.monitoring import Monitoring
 from extruder_gateway.web.operations import Operations
 from extruder_gateway.web.sign_in import SignIn
@@ -56,7 +57,7 @@ class OperatorPage:
         self._config = config.web or WebConfig()
         self._board = board
         self._streams = Streams(board)
-        self._monitoring = Monitoring(board, metrics, self._streams.pages)
+        self._line_metrics = LineMetrics(board)
         sign_in = SignIn(self._config, accounts, demo=demo_controls is not None)
         app = web.Application(
             middlewares=[Guard(self._config).check, _explain_failures],
@@ -67,7 +68,7 @@ class OperatorPage:
         for part in (
             sign_in,
             self._streams,
-            self._monitoring,
+            Monitoring(self._line_metrics, metrics, self._streams.pages),
             Description(board, demo_controls),
             Archive(board, store, sign_in),
             Adviser(board, sign_in),
@@ -119,7 +120,7 @@ class OperatorPage:
     async def run(self) -> None:
         while True:
             await self._board.next_cycle()
-            self._monitoring.count_substitutions()
+            self._line_metrics.note_cycle()
             self._streams.release()
 
     def _accept(self) -> asyncio.Protocol:

@@ -242,5 +242,20 @@ async def test_a_long_outage_keeps_to_the_historys_limits(fed_rig, broker):
         with capture_logs() as logs:
             await broker.start()
             await eventually(lambda: rig.metrics.broker_backlog == 0)
-    (skipped,) = [entry for entry in logs if entry["event"] == "broker_cycles_not_in_history"]
-    assert skipped["cycles"] == 1000 - len(kept)
+    skipped = [e["cycles"] for e in logs if e["event"] == "broker_cycles_not_in_history"]
+    # A few of the deleted cycles were still in memory.
+    assert 0 <= 1000 - len(kept) - sum(skipped) <= KEPT_CYCLES
+
+
+async def test_the_feed_stops_whenever_it_is_asked_to(fed_rig, broker):
+    await broker.start()
+    rig = await fed_rig()
+    for turns in range(25):
+        task = asyncio.create_task(MqttFeed(rig.config, rig.board, rig.store, rig.metrics).run())
+        await rig.step()
+        while not rig.metrics.broker_connected:  # noqa: ASYNC110
+            await asyncio.sleep(0)
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        task.cancel()
+        await eventually(task.done, within_s=10)

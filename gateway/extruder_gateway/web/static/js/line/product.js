@@ -73,6 +73,7 @@ function gauge({ name, label, decimals, isMeasured }, units, values) {
   const reach = valueOf(values, `tube.${name}Uncertainty`);
   const [low, high] = limitsOf(values, name);
   const limited = high != null;
+  const keepsRoom = `product.${name}Low` in units;
   const verdict =
     limited && shown.number != null && (shown.number < low ? "LOW" : shown.number > high && "HIGH");
   return html(
@@ -90,7 +91,9 @@ function gauge({ name, label, decimals, isMeasured }, units, values) {
         units[`tube.${name}`],
       ),
     ),
-    limited && scale(shown, reach ?? 0, low, high, decimals),
+    limited
+      ? scale(shown, reach ?? 0, low, high, decimals)
+      : keepsRoom && svg("svg", { class: "scale" }),
   );
 }
 

@@ -1,0 +1,80 @@
+"""The figures of each line for Prometheus."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from extruder_gateway.control.board import Board
+from extruder_gateway.core.values import Source
+
+PREFIX = "extruder_gateway_"
+
+
+class LineMetrics:
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self._text: bytes | None = None
+        self._generation = -1
+        self._source_index: dict[tuple[str, str], int] = {}
+        self._substituted: set[tuple[str, str]] = set()
+        self._substitutions: Counter[tuple[str, str]] = Counter()
+
+    def text(self) -> bytes:
+        """Made at most once a cycle, however often it is scraped: many lines make it long."""
+        if self._text is None:
+            self._text = generate_latest(self)
+        return self._text
+
+    def note_cycle(self) -> None:
+        """Call it after each cycle, since a substitution may come and go between two scrapes."""
+        self._text = None
+        lines = self._board.lines
+        if self._generation != self._board.generation:
+            self._generation = self._board.generation
+            self._source_index = {
+                (line.name, output.name.removesuffix(".Source")): index
+                for line in lines.values()
+                for index, output in enumerate(line.cycle.outputs)
+                if output.name.endswith(".Source")
+            }
+        substituted = {
+            key
+            for key, index in self._source_index.items()
+            if (latest := lines[key[0]].latest)
+            and latest.result.values[index].value == Source.Estimated
+        }
+        self._substitutions.update(substituted - self._substituted)
+        self._substituted = substituted
+
+    def collect(self) -> Iterator[Metric]:
+        labels = "line", "pressure"
+        state = gauge("line_state", "The line's State output", "line")
+        simulated = gauge("line_simulated", "1 where the readings are simulated", "line")
+        alarms = gauge("alarm_active", "1 for each active alarm", "line", "kind", "subject")
+        health = gauge("transducer_health", "The Health output, NAMUR NE 107", *labels)
+        source = gauge("pressure_source", "The Source output", *labels)
+        substitutions = CounterMetricFamily(
+            PREFIX + "substitutions", "Times that Best turned to the estimate", labels=labels
+        )
+        for name, line in self._board.lines.items():
+            if line.latest is None:
+                continue
+            result = line.latest.result
+            values = {
+                o.name: v.value for o, v in zip(line.cycle.outputs, result.values, strict=True)
+            }
+            state.add_metric([name], float(values["State"] or 0))
+            simulated.add_metric([name], line.simulated)
+            for alarm in result.alarms:
+                alarms.add_metric([name, alarm.kind, alarm.subject], 1)
+            for pressure in line.settings.pressures:
+                health.add_metric([name, pressure], float(values[f"{pressure}.Health"] or 0))
+                source.add_metric([name, pressure], float(values[f"{pressure}.Source"] or 0))
+                substitutions.add_metric([name, pressure], self._substitutions[name, pressure])
+        yield from (state, simulated, alarms, health, source, substitutions)
+
+
+def gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
+    return GaugeMetricFamily(PREFIX + name, meaning, labels=labels)
