@@ -81,8 +81,10 @@ def screw_flow_cm3_min(
     back: Number = math.e ** (law.back + law.back_n * n + law.back_filler * filler)
     back = back * speed**law.back_speed * pressure ** (math.e**law.back_power)
 
-    # The last factor is 1 − back to the fourth order, and never reaches zero.
-    return point.speed_rpm * drag / (1 + slip) / (1 + back * (1 + back * (1 + back * (1 + back))))
+    # This is 1 − back to the fourth order, and never reaches zero.
+    forward: Number = 1 / (1 + back * (1 + back * (1 + back * (1 + back))))
+    flow: Number = point.speed_rpm * drag / (1 + slip) * forward
+    return flow
 
 
 class SlippingScrew(Record):

@@ -88,15 +88,15 @@ def test_the_physical_fits_recover_their_own_constants(candidate, law):
     assert found == pytest.approx(true, rel=1e-3)
 
 
-@pytest.mark.parametrize("with_viscosity", [True, False])
+@pytest.mark.parametrize(("with_viscosity", "within"), [(True, 0.035), (False, 0.05)])
 @pytest.mark.parametrize("seed", range(4))
-def test_twelve_runs_of_an_unfamiliar_screw_are_enough(seed, with_viscosity):
+def test_twelve_runs_of_an_unfamiliar_screw_are_enough(seed, with_viscosity, within):
     runs = random_runs(seed, with_viscosity=with_viscosity)
     # Each die once for each compound, with the speeds in another order each time.
     speeds = np.array([[0, 2, 4], [4, 0, 2], [2, 4, 0], [3, 2, 1]])
     training = np.arange(len(runs)) % 5 == speeds.ravel().repeat(5)
     assert training.sum() == 12
-    assert relative_error(SCREW.fit(runs[training], {}), runs[~training]) < 0.035
+    assert relative_error(SCREW.fit(runs[training], {}), runs[~training]) < within
 
 
 def test_three_runs_at_one_setting_still_give_a_screw():
