@@ -7,7 +7,6 @@ browsers run on other machines; with --browsers they are real tabs too.
 
 import argparse
 import asyncio
-import socket
 import statistics
 import subprocess
 import tempfile
@@ -21,6 +20,7 @@ import psutil
 import yaml
 from playwright.async_api import async_playwright
 
+from benchmarks.processes import free_port
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.config.settings import load_settings
 from extruder_gateway.core.cycle import Cycle
@@ -51,11 +51,6 @@ OPEN_WEEK = """async (peak) => {
   await new Promise(requestAnimationFrame);
   return (performance.now() - start) / 1000;
 }"""
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def write_config(folder, **keys):

@@ -16,7 +16,7 @@ def load_identity(context: ssl.SSLContext, certificate: Path, key: Path | None) 
         # Without a password, OpenSSL would ask for one at the terminal.
         context.load_cert_chain(certificate, key, password="")
     except OSError as error:
-        cause = "They do not fit" if isinstance(error, ssl.SSLError) else error.strerror
+        cause = "They are not a PEM pair" if isinstance(error, ssl.SSLError) else error.strerror
         raise UserError(
             f"Cannot use the certificate {certificate} with the key {key or 'in it'}: {cause}. "
             "Give a certificate and its own key, as PEM without a passphrase."

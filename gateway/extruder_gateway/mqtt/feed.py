@@ -64,7 +64,7 @@ class MqttFeed:
 
     def _client(self) -> aiomqtt.Client:
         """A new one each time: it must not resend old messages out of turn."""
-        return aiomqtt.Client(
+        client = aiomqtt.Client(
             self._config.host,
             self._config.broker_port,
             username=self._config.username,
@@ -76,6 +76,8 @@ class MqttFeed:
             tls_context=self._tls,
             max_inflight_messages=BATCH_MESSAGES,
         )
+        client.pending_calls_threshold = 2 * BATCH_MESSAGES
+        return client
 
     async def _converse(self, client: aiomqtt.Client) -> None:
         log.info("broker_connected", host=self._config.host, topic=self._topic)

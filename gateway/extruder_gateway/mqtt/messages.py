@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from pydantic_core import to_json
 
-from extruder_gateway.core.values import Kind, Output, Source, Status, Value
+from extruder_gateway.core.values import Output, Source, Status, Value
 from extruder_gateway.store.entries import Row
 
 FORMAT = 1
@@ -14,6 +14,10 @@ STATUS_HOLDS_S = 3 * STATUS_EVERY_S
 OFFLINE = to_json({"format": FORMAT, "online": False})
 
 READINGS = (".Measured", "tube.OuterDiameter", "tube.Ovality")
+QUALITIES = {
+    status: {"quality": "Bad" if status.is_bad else "Uncertain", "status": status.name}
+    for status in Status
+} | {Status.Good: {"quality": "Good"}}
 
 
 def status_message(now: datetime, backlog_cycles: int) -> bytes:
@@ -48,29 +52,25 @@ def cycle_message(row: Row, *, late: bool) -> bytes:
 
 def _entry(output: Output, values: dict[str, Value]) -> dict[str, object]:
     value, status = values[output.name]
-    if isinstance(value, float):
-        value = round(value, output.decimals)
-    elif output.kind is Kind.CHOICE and isinstance(value, int):
+    if output.labels and isinstance(value, int):
         value = output.labels[value]
-    entry: dict[str, object] = {"value": value, "quality": "Good"}
-    if status is not Status.Good:
-        entry.update(quality="Bad" if status.is_bad else "Uncertain", status=status.name)
-    if output.kind is Kind.NUMBER:
+    elif isinstance(value, float):
+        value = round(value, output.decimals)
+    entry: dict[str, object] = {"value": value, **QUALITIES[status]}
+    if output.unit:
         entry["unit"] = output.unit
         # A product's limits come from the config.
         if not output.name.startswith("product."):
-            entry["source"] = _source(output.name, values).name
+            entry["source"] = "Unavailable" if value is None else _source(output.name, values)
     return entry
 
 
-def _source(name: str, values: dict[str, Value]) -> Source:
-    if values[name].value is None:
-        return Source.Unavailable
+def _source(name: str, values: dict[str, Value]) -> str:
     if name.endswith(".Best"):
         measured = values[name.removesuffix("Best") + "Source"].value == Source.Measured
     else:
         measured = name.endswith(READINGS)
-    return Source.Measured if measured else Source.Estimated
+    return "Measured" if measured else "Estimated"
 
 
 def _iso(time: datetime) -> str:

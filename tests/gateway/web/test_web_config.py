@@ -30,5 +30,5 @@ async def test_a_port_in_use_is_named(make_site):
 
 async def test_a_key_of_another_certificate_is_named(make_site, tmp_path):
     (certificate, _), (_, key) = self_signed(tmp_path, "one"), self_signed(tmp_path, "other")
-    with pytest.raises(UserError, match=r"other\.key: They do not fit"):
+    with pytest.raises(UserError, match=r"other\.key: They are not a PEM pair"):
         await make_site(web={"certificate": str(certificate), "key": str(key)})
