@@ -72,6 +72,15 @@ async def serve(make_rig, free_port, certificates):
         yield start
 
 
+@pytest.fixture
+async def served(serve):
+    """The default line after its first cycle, with an account."""
+    served = await serve()
+    served.rig.add_account()
+    await served.rig.step()
+    return served
+
+
 @pytest.fixture(scope="session")
 def certificates(tmp_path_factory):
     """Made once for all servers, since a key takes time."""

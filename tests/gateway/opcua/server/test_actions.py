@@ -1,6 +1,5 @@
 from pathlib import Path
 
-import pytest
 from asyncua import ua
 
 from extruder_gateway.control.actions import actions_for
@@ -12,14 +11,6 @@ from tests.gateway.opcua.server.clients import ACCOUNT, node_id, refused
 
 ROOT = Path(__file__).parents[4]
 SUSPECT = "TransducerSuspect:p3"
-
-
-@pytest.fixture
-async def served(serve):
-    served = await serve()
-    served.rig.add_account()
-    await served.rig.step()
-    return served
 
 
 async def outcome(hmi):

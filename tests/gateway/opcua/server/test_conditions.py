@@ -11,14 +11,6 @@ HIGH, FAILED = "HighPressure:head", "TransducerFailed:p3"
 IMPOSSIBLE = 65535.0
 
 
-@pytest.fixture
-async def served(serve):
-    served = await serve()
-    served.rig.add_account()
-    await served.rig.step()
-    return served
-
-
 def state(event):
     flags = ("ActiveState/Id", "AckedState/Id", "SuppressedOrShelved", "Retain")
     return event.ConditionName, *(getattr(event, flag) for flag in flags)
