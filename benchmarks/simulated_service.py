@@ -23,6 +23,15 @@ START = datetime(2026, 1, 1, tzinfo=UTC)
 _BAD = NoReading(Absence.BAD, "the PLC reports BadSensorFailure")
 
 
+def demo_document() -> dict:
+    """The demo's config, fit to be written to any folder."""
+    document = yaml.safe_load(CONFIG.read_bytes())
+    line = document["lines"]["tube"]
+    line["pressure_model"] = str(CONFIG.parent / line["pressure_model"])
+    line["flow"]["model"] = str(CONFIG.parent / line["flow"]["model"])
+    return document
+
+
 class SimulatedService:
     """Every line gets the same readings."""
 
@@ -56,7 +65,7 @@ async def simulated_service(
     folder: str, lines: int, **history: float
 ) -> AsyncIterator[SimulatedService]:
     configure_logging(logging.ERROR)
-    document = yaml.safe_load(CONFIG.read_bytes())
+    document = demo_document()
     document["lines"] = {f"line{n}": document["lines"]["tube"] for n in range(lines)}
     document |= {"state_dir": folder, "history": history}
     config = GatewayConfig.model_validate(document, context={"folder": CONFIG.parent})
