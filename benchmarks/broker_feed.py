@@ -13,7 +13,8 @@ from pathlib import Path
 import aiohttp
 import yaml
 
-from benchmarks.operator_page import free_port, scrape, started, write_config
+from benchmarks.operator_page import scrape, started, write_config
+from benchmarks.processes import free_port
 from tests.gateway.mqtt.broker import Broker, subscribed
 from tests.waiting import eventually
 

@@ -11,16 +11,14 @@ import statistics
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import aiohttp
-import psutil
 import yaml
 from playwright.async_api import async_playwright
 
-from benchmarks.processes import free_port
+from benchmarks.processes import free_port, running
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.config.settings import load_settings
 from extruder_gateway.core.cycle import Cycle
@@ -85,14 +83,8 @@ async def record_a_week(config):
                 await store.flush()
 
 
-@contextmanager
 def started(*arguments):
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([*GATEWAY, *map(str, arguments)], **quiet) as process:
-        try:
-            yield psutil.Process(process.pid)
-        finally:
-            process.terminate()
+    return running(*GATEWAY, *arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
 async def scrape(client):

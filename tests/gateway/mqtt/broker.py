@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 
 import aiomqtt
 
+from tests.gateway.opcua.plc.plant import running
 from tests.programs import require
 from tests.waiting import eventually
 
@@ -64,20 +65,6 @@ class Subscriber:
     def cycles(self, line="tube"):
         """In order of first arrival: QoS 1 may repeat a message."""
         return list(dict.fromkeys(payload["cycle"] for payload in self.payloads(f"/lines/{line}")))
-
-
-@asynccontextmanager
-async def running(coroutine):
-    task = asyncio.create_task(coroutine)
-    try:
-        # The task starts tasks of its own.
-        for _ in range(2):
-            await asyncio.sleep(0)
-        yield
-    finally:
-        task.cancel()
-        with suppress(asyncio.CancelledError):
-            await task
 
 
 @asynccontextmanager

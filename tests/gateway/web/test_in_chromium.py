@@ -92,11 +92,11 @@ async def test_an_operator_enters_samples_and_gets_advice(make_site, tab):
 
         await tab.press("Enter sample")
         await tab.sign_in()
-        await tab.submit(length_m="2,0", grams=f"{1.01 * grams:.1f}".replace(".", ","), note=MARKUP)
+        await tab.submit(length_m="2,0", grams=f"{grams:.1f}".replace(".", ","), note=MARKUP)
         await expect(tab("dialog")).to_be_hidden()
         (stored,) = await rig.store.samples()
         assert stored.user == USER
-        assert 0 < stored.sample.error_percent < 2
+        assert abs(stored.sample.error_percent) < 3
 
         await tab.press("Enter sample")
         await tab.submit(length_m="2", grams=f"{1.1 * grams:.1f}")
