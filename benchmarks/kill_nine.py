@@ -48,22 +48,25 @@ class Tally:
 
 
 async def kill_repeatedly(folder: Path, kills: int, longest_run_s: float) -> Tally:
-    chance, tally, port = random.Random(1), Tally(), _free_port()
+    chance, tally = random.Random(1), Tally()
     config = folder / "gateway.yaml"
+    port = _free_port()
     config.write_text(CONFIG.format(hmi=port, plc=_free_port()))
     Accounts(folder / "state").add(USER, PASSWORD)
     for _ in range(kills):
         command = [sys.executable, "-m", "extruder_gateway", "run", str(config)]
-        process = await asyncio.create_subprocess_exec(*command, stderr=asyncio.subprocess.DEVNULL)
+        process = await asyncio.create_subprocess_exec(*command, stderr=asyncio.subprocess.PIPE)
         try:
+            await asyncio.wait_for(_started(process), STARTUP_S)
             client = await asyncio.wait_for(_log_in(port), STARTUP_S)
             await _enter(client, tally)
             entering = asyncio.create_task(_keep_entering(client, tally))
             await asyncio.sleep(chance.uniform(0, longest_run_s))
         finally:
-            process.kill()
+            with suppress(ProcessLookupError):
+                process.kill()
             killed_at = time.time()
-            await process.wait()
+            await process.communicate()
         await entering
         with suppress(OSError, ua.UaError):
             await client.disconnect()
@@ -71,15 +74,20 @@ async def kill_repeatedly(folder: Path, kills: int, longest_run_s: float) -> Tal
     return tally
 
 
+async def _started(process: asyncio.subprocess.Process) -> None:
+    assert process.stderr is not None
+    log = ""
+    while '"started"' not in log:
+        if not (line := await process.stderr.readline()):
+            raise RuntimeError(f"The service did not start:\n{log}")
+        log += line.decode()
+
+
 async def _log_in(port: int) -> Client:
     client = Client(f"opc.tcp://127.0.0.1:{port}", timeout=30, watchdog_intervall=30)
     client.set_user(USER)
     client.set_password(PASSWORD)
-    while True:
-        with suppress(OSError):
-            await client.connect()
-            break
-        await asyncio.sleep(0.1)
+    await client.connect()
     heartbeat = client.get_node("ns=2;s=tube.Heartbeat")
     seen = set()
     # After a second cycle, the first has had its chance to be stored.

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 from functools import partial
@@ -22,6 +22,7 @@ from extruder_gateway.opcua.certificates import expiry_warning
 from extruder_gateway.opcua.plc.reader import PlcReader
 from extruder_gateway.opcua.server.hmi_server import HmiServer
 from extruder_gateway.service.notifier import Notifier
+from extruder_gateway.service.parts import Part, keep_running, run_until
 from extruder_gateway.service.schedule import next_due
 from extruder_gateway.service.setup import Setup, load_setup, reload_setup
 from extruder_gateway.service.stepper import Stepper
@@ -31,10 +32,7 @@ from extruder_gateway.store.store import Store
 log = structlog.get_logger()
 
 LATE_S = 0.5
-RETRY_FAILED_PART_S = 5.0
 CHECK_CERTIFICATE_EVERY_S = 3600.0
-
-Part = Callable[[], Coroutine[object, object, None]]
 
 
 class Daemon:
@@ -76,17 +74,14 @@ class Daemon:
             self._configure(self._setup)
             parts = await self._open_parts(stack)
             stack.callback(lambda: self._stepper.save_states(datetime.now(UTC)))
-            try:
-                async with asyncio.TaskGroup() as group:
-                    tasks = [group.create_task(part()) for part in parts]
-                    await self._stopping.wait()
-                    self._notifier.send("STOPPING=1")
-                    async with self._between_cycles:
-                        for task in tasks:
-                            task.cancel()
-            except* UserError as errors:
-                raise errors.exceptions[0] from None
+            await run_until(self._asked_to_stop, parts)
         log.info("stopped")
+
+    async def _asked_to_stop(self) -> None:
+        await self._stopping.wait()
+        self._notifier.send("STOPPING=1")
+        # Lets the cycle under way finish, and no other start.
+        await self._between_cycles.acquire()
 
     async def _open_parts(self, stack: AsyncExitStack) -> list[Part]:
         config, board, store = self.board.config, self.board, self.store
@@ -192,16 +187,3 @@ class Daemon:
                 warning = str(error)
             self._stepper.set_service_alarm(AlarmKind.CertificateExpiring, warning)
             await asyncio.sleep(CHECK_CERTIFICATE_EVERY_S)
-
-
-async def keep_running(name: str, part: Part, retry_s: float = RETRY_FAILED_PART_S) -> None:
-    """For a part that the HMIs can do without. Its failure must not take the cycle with it."""
-    last_failure = None
-    while True:
-        try:
-            return await part()
-        except Exception as error:
-            if repr(error) != last_failure:
-                log.exception("part_failed", part=name)
-            last_failure = repr(error)
-        await asyncio.sleep(retry_s)

@@ -62,7 +62,8 @@ class Store:
     async def __aexit__(self, *_: object) -> None:
         try:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.flush(), PATIENCE_S)
+                async with asyncio.timeout(PATIENCE_S):
+                    await self.flush()
         finally:
             closed = self._close()
         await asyncio.wait([closed], timeout=PATIENCE_S)
@@ -115,7 +116,8 @@ class Store:
         self._records.add_action(self.next_number, entry, outcome, simulated)
         written = asyncio.wrap_future(self._writer.submit(self._records.write))
         try:
-            await asyncio.wait_for(written, PATIENCE_S)
+            async with asyncio.timeout(PATIENCE_S):
+                await written
         except TimeoutError:
             raise StorageError(f"{self._folder}: the disk does not answer.") from None
 

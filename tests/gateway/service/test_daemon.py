@@ -3,11 +3,10 @@ import socket
 
 import pytest
 import yaml
-from structlog.testing import capture_logs
 
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.errors import UserError
-from extruder_gateway.service.daemon import Daemon, keep_running
+from extruder_gateway.service.daemon import Daemon
 from extruder_gateway.store.folder import claim_state_dir
 from extruder_gateway.web.page import OperatorPage
 from tests.gateway.rig import CONFIG
@@ -55,16 +54,3 @@ async def test_the_cycle_outlives_a_failed_page_and_a_cancel_saves_all(
     rig = await make_rig()
     await rig.step()
     assert await rig.stored() == list(range(1, daemon.metrics.cycles + 2))
-
-
-async def test_a_part_that_keeps_failing_is_restarted_and_logged_once():
-    failures = [OSError("again")] * 3
-
-    async def part():
-        if failures:
-            raise failures.pop()
-
-    with capture_logs() as logs:
-        await keep_running("mqtt", part, retry_s=0)
-    assert not failures
-    assert [entry["event"] for entry in logs] == ["part_failed"]
