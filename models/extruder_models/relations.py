@@ -23,6 +23,8 @@ LOWEST_BASELINE = 0.05
 # A baseline is carried this many half-ranges of the mandrel from the middle, and no further.
 MANDREL_REACH = 3.0
 BASELINE_TERMS = 6
+# Real transducers that log whole numbers move in fewer rows than this.
+NOISY_SHARE = 0.6
 
 Matrix = list[list[float]]
 
@@ -43,8 +45,14 @@ class Response(Record):
     """In the signal's own unit."""
     coefficients: list[float] = Field(min_length=BASELINE_TERMS, max_length=BASELINE_TERMS)
     """Of the baseline as a share of `typical`, on `baseline_terms`."""
-    noisy: bool
-    """Whether it hardly ever repeated a value in production."""
+    most_repeats: int = Field(ge=0)
+    """The longest run of rows in production that repeated a value."""
+    moving_share: float = Field(ge=0, le=1)
+    """The share of rows that did not."""
+
+    @property
+    def noisy(self) -> bool:
+        return self.moving_share > NOISY_SHARE
 
     @property
     def per_mandrel(self) -> float:

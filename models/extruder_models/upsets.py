@@ -40,6 +40,8 @@ class Reach:
     """Each signal's relative rise for a relative rise in head pressure."""
 
     shares: Floats
+    die: Floats
+    """The same for a pressure behind the screen, where the die is what restricts."""
     learned: bool
 
 
@@ -47,7 +49,7 @@ def reach_of(relations: Relations, after_screen: Collection[str]) -> Reach:
     responses = relations.responses
     barrel = np.array([name != CURRENT and name not in after_screen for name in responses])
     if not barrel.any():
-        return Reach(np.ones(len(responses)), learned=False)
+        return Reach(np.ones(len(responses)), np.ones(len(responses)), learned=False)
     typical = np.array([response.typical for response in responses.values()])
     effect = np.abs([response.per_mandrel for response in responses.values()])
     learned = bool(effect[barrel].max() > TELLING_MANDREL_EFFECT)
@@ -57,23 +59,25 @@ def reach_of(relations: Relations, after_screen: Collection[str]) -> Reach:
     change = np.array(relations.change)
     as_one = change[head] > ONE_BODY * np.sqrt(change.diagonal() * change[head, head])
     shares = np.where(as_one & (not learned), 1.0, measure / measure[head])
-    return Reach(np.where(barrel, shares, 1.0), learned or bool(as_one[barrel].all()))
+    # Behind a blocked die, every bar added at the head is added at the die too.
+    die = np.clip(effect / effect[head] if learned else 1.1 * typical[head] / typical, 1.0, 4.0)
+    return Reach(np.where(barrel, shares, 1.0), die, learned or bool(as_one[barrel].all()))
 
 
-def followers(relations: Relations, after_screen: Collection[str]) -> dict[str, dict[str, float]]:
-    """For each pressure, the others that would clearly show it rising, and by what share."""
+def followers(relations: Relations, after_screen: Collection[str]) -> dict[str, list[str]]:
+    """For each pressure, the others that would clearly show it rising."""
     reach = reach_of(relations, after_screen)
     shares = dict(zip(relations.responses, reach.shares.tolist(), strict=True))
     shares.pop(CURRENT, None)
     enough = FOLLOWING_SHARE if reach.learned else FOLLOWING_SHARE_ASSUMED
     return {
-        name: {
-            other: min(its_share / max(share, 1e-3), 1.0)
+        name: [
+            other
             for other, its_share in shares.items()
             if other != name
             and its_share >= enough * share
             and (name in after_screen or other not in after_screen)
-        }
+        ]
         for name, share in shares.items()
     }
 
@@ -90,7 +94,7 @@ def hypotheses(relations: Relations, after_screen: Collection[str]) -> list[Hypo
 
     def pattern(
         barrel: tuple[Floats, Floats],
-        die: tuple[float, float],
+        die: tuple[Floats | float, Floats | float],
         motor: tuple[float, float],
         clog: float = 0.0,
     ) -> Floats:
@@ -102,7 +106,7 @@ def hypotheses(relations: Relations, after_screen: Collection[str]) -> list[Hypo
         return np.outer(change, change) + np.diag(slack**2)
 
     clogged_screen = pattern((share, share_slack), die=(-0.2, 0.12), motor=(0.03, 0.04), clog=1.0)
-    blocked_die = pattern((share, share_slack), die=(1.35, 0.3), motor=(0.03, 0.04))
+    blocked_die = pattern((share, share_slack), (reach.die, 0.25 * reach.die), (0.03, 0.04))
     stiffer_melt = pattern((1 - 0.6 * upstream, 0.08 + 0.4 * upstream), (1.0, 0.08), (0.75, 0.35))
     changed_feed = pattern((1 + 4.5 * upstream, 0.15 + 1.8 * upstream), (1.0, 0.1), (2.2, 1.0))
     several = clogged_screen + 0.2 * blocked_die + 0.3 * stiffer_melt + 0.01 * changed_feed

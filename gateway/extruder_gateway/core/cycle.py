@@ -26,6 +26,8 @@ UNWATCHED_S = 600.0
 LONG_STOP_S = 1800.0
 # Outlasts a pulse of the speed at standstill, which has no current.
 INPUT_DELAY_S = 5.0
+# An input that comes and goes raises one alarm.
+INPUT_OFF_DELAY_S = 30.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,6 +171,13 @@ class Cycle:
             if sensor.findings.found:
                 message = f"{name}: {sensor.findings.verdict()[1]}"
                 delay_s = 0.0 if Fault.IMPOSSIBLE in sensor.findings.found else INPUT_DELAY_S
-                alarms.report(now_s, AlarmKind.InputFailed, name, message, on_delay_s=delay_s)
+                alarms.report(
+                    now_s,
+                    AlarmKind.InputFailed,
+                    name,
+                    message,
+                    on_delay_s=delay_s,
+                    off_delay_s=INPUT_OFF_DELAY_S,
+                )
         for kind, message in self._service_alarms.items():
             alarms.report(now_s, kind, "", message)

@@ -48,11 +48,12 @@ class Drive:
 
     def doubt_standstill(self, load: Load, speed: Signal, step_s: float) -> None:
         """For a speed that reads zero."""
-        lowest, highest = PRESSURE_HOLDS
+        # One pressure alone may be a plugged port.
+        witnesses = len(load.witnesses) + (load.current_holds is True)
         loaded = (
-            load.current_holds is True
-            and bool(load.witnesses)
-            and all(lowest < share < highest for share in load.witnesses.values())
+            load.current_holds is not False
+            and witnesses >= 2
+            and min(load.witnesses.values()) > PRESSURE_HOLDS[0]
             and (self.speed_rpm is None or self.speed_rpm > 3 * PRODUCING * speed.high)
         )
         self.loaded_at_rest_s = held(self.loaded_at_rest_s, loaded, step_s)

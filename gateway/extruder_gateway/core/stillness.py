@@ -7,9 +7,14 @@ from dataclasses import dataclass
 LIVELY_SHARE = 0.65
 SAMPLES_REMEMBERED = 100
 SAMPLES_TO_JUDGE = 15
-# Both, so that neither a fast nor a slow log makes a few repeats look frozen.
 FROZEN_S = 30.0
-FROZEN_REPEATS = 15
+# A run of repeats is a freeze when chance would give it less often than this.
+UNLIKELY = 1e-10
+# However seldom a tag was seen to repeat, and however often it may and still be judged so.
+FEWEST_REPEATS, MOST_REPEATS = 0.03, 0.45
+# A coarse tag that sits in the middle of a step repeats far longer than chance suggests, so its
+# run must also be this many times the longest in training.
+UNHEARD_OF = 2.5
 # Lets the resolution recover from one odd value between two steps.
 RESOLUTION_CREEP = 1.002
 
@@ -23,6 +28,7 @@ class Stillness:
     """The smallest step seen. None until the tag has moved."""
     samples: int = 0
     lively_share: float = 0.0
+    moving_share: float = 0.0
 
     def rest(self) -> None:
         """For now, nothing says that it should move."""
@@ -42,16 +48,18 @@ class Stillness:
                 self.samples = min(self.samples + count, SAMPLES_REMEMBERED)
             gain = 1 / self.samples
             lively = step > 1.9 * resolution
-            self.lively_share = (1 - gain) ** count * self.lively_share + gain * lively
+            kept = (1 - gain) ** count
+            self.lively_share = kept * self.lively_share + gain * lively
+            self.moving_share = kept * self.moving_share + gain
             self.still_s, self.repeats = 0.0, 0
         self.value = value
 
-    @property
-    def is_still(self) -> bool:
-        return self.still_s >= FROZEN_S and self.repeats >= FROZEN_REPEATS
-
-    @property
-    def lost_its_noise(self) -> bool:
-        return (
-            self.is_still and self.samples >= SAMPLES_TO_JUDGE and self.lively_share > LIVELY_SHARE
+    def lost_its_noise(self, most_repeats_trained: int | None = None) -> bool:
+        if self.still_s < FROZEN_S or self.samples < SAMPLES_TO_JUDGE:
+            return False
+        repeating = max(1 - self.moving_share, FEWEST_REPEATS)
+        unheard_of = (
+            most_repeats_trained is not None and self.repeats > UNHEARD_OF * most_repeats_trained
         )
+        fine_enough = self.lively_share > LIVELY_SHARE or (unheard_of and repeating < MOST_REPEATS)
+        return fine_enough and repeating**self.repeats < UNLIKELY

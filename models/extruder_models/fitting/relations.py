@@ -38,7 +38,6 @@ LEVEL_AGES_S = (60.0, 300.0, 600.0, 900.0, 1200.0, 1500.0, 1800.0)
 # A few runs understate how signals stray on their own, and how lots move them all.
 RIPPLE_FLOOR, CHANGE_FLOOR, PLAIN_FLOOR, PLAIN_COMMON = 0.001, 0.002, 0.02, 0.03
 ENOUGH_ROWS = 300
-NOISY_SHARE_OF_REPEATS = 0.2
 
 
 @dataclass(frozen=True)
@@ -72,14 +71,18 @@ def fit_relations(runs: Sequence[Run], pressures: Sequence[str]) -> Relations:
         changes += _changes(smoothed, stretch.period_s)
 
     steps = np.vstack([np.diff(stretch.readings, axis=0) for stretch in stretches])
-    noisy = (steps == 0).sum(0) < NOISY_SHARE_OF_REPEATS * np.isfinite(steps).sum(0)
+    moving_shares = (np.abs(steps) > 0).sum(0) / np.maximum(np.isfinite(steps).sum(0), 1)
+    most_repeats = [np.diff(np.flatnonzero(np.r_[1, column, 1])).max() - 1 for column in steps.T]
     plain = _covariance(plains, PLAIN_FLOOR) + PLAIN_COMMON**2
     return Relations(
         speed_rpm=speed,
         mandrel_turns=mandrel,
         responses={
             name: Response(
-                typical=typical[i], coefficients=coefficients[:, i].tolist(), noisy=bool(noisy[i])
+                typical=typical[i],
+                coefficients=coefficients[:, i].tolist(),
+                most_repeats=int(most_repeats[i]),
+                moving_share=moving_shares[i],
             )
             for i, name in enumerate(names)
         },

@@ -114,7 +114,7 @@ def test_only_a_minute_of_real_readings_clears_high_pressure(line, spells):
             below_since_s = time_s if below_since_s is None else below_since_s
         else:
             below_since_s = None
-        if is_number and 260 < reading <= 700:
+        if is_number and 260 < reading < 700:
             assert active
         if raised and not active:
             assert below_since_s is not None

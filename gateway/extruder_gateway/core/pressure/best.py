@@ -11,7 +11,7 @@ def measured(transducer: Transducer, signal: PressureSignal, absent: Status) -> 
     reading, found = transducer.reading, transducer.findings.found
     if reading is None:
         return Value(None, absent)
-    if reading > signal.high:
+    if reading >= signal.high:
         return Value(reading, Status.UncertainEngineeringUnitsExceeded)
     # Several HMIs hide Uncertain values, and an overpressure must show.
     if _over_limit(reading, signal) and not found.keys() & {Fault.FROZEN, Fault.OUT_OF_SERVICE}:
@@ -41,7 +41,7 @@ def best(
 
 
 def _over_limit(reading: float, signal: PressureSignal) -> bool:
-    return signal.alarm_high is not None and signal.alarm_high < reading <= signal.high
+    return signal.alarm_high is not None and signal.alarm_high < reading < signal.high
 
 
 def _substitute(estimate: Estimate | None, otherwise: Status) -> tuple[Value, Source]:

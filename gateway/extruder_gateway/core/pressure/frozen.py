@@ -3,14 +3,16 @@
 from extruder_gateway.core.faults import Fault
 from extruder_gateway.core.pressure.transducer import Transducer
 from extruder_gateway.core.signals import PressureSignal
+from extruder_gateway.core.stillness import FROZEN_S
 from extruder_gateway.core.timing import held, lasted
+from extruder_models.relations import Response
 
 # The expected pressure must have moved by all of: a share of the reading, steps of the tag's
 # resolution, and a share of the span (a common deadband, where the tag has never shown its own).
 MOVED_SHARE = 0.08
 MOVED_STEPS = 4.0
 DEADBAND_SPAN, NOISY_DEADBAND_SPAN = 0.02, 0.002
-CONFIRM_S = 10.0
+CONFIRM_S, CONFIRM_REPEATS = 10.0, 10
 # It tracks again within this share of the expected pressure.
 TRACKS = 0.3
 # How far a pressure may be from its usual value, where no model estimates it.
@@ -25,8 +27,7 @@ def watch_frozen(
     signal: PressureSignal,
     expected: tuple[float, float] | None,
     step_s: float,
-    *,
-    noisy_in_training: bool,
+    trained: Response | None,
 ) -> None:
     """`expected` is a pressure and its half-width, from the other signals."""
     reading, stillness, findings = transducer.reading, transducer.stillness, transducer.findings
@@ -44,6 +45,7 @@ def watch_frozen(
         transducer.left_behind_s = None
         return
 
+    noisy_in_training = trained is not None and trained.noisy
     deadband = (NOISY_DEADBAND_SPAN if noisy_in_training else DEADBAND_SPAN) * signal.span
     step = deadband if stillness.resolution is None else MOVED_STEPS * stillness.resolution
     moved = (
@@ -53,9 +55,13 @@ def watch_frozen(
         > max(MOVED_SHARE * abs(reading), step) + expected[1]
     )
     transducer.left_behind_s = held(transducer.left_behind_s, moved, step_s)
-    if stillness.lost_its_noise:
+    if stillness.lost_its_noise(trained.most_repeats if trained else None):
         _fail(transducer, "though it is normally noisy")
-    elif stillness.is_still and lasted(transducer.left_behind_s, CONFIRM_S):
+    elif (
+        stillness.still_s >= FROZEN_S
+        and stillness.repeats >= CONFIRM_REPEATS
+        and lasted(transducer.left_behind_s, CONFIRM_S)
+    ):
         _fail(transducer, "while the other signals say it should have moved")
     elif noisy_in_training and stillness.resolution is None and stillness.still_s > NEVER_MOVED_S:
         findings.add(

@@ -98,14 +98,14 @@ def stay_put_under_load(name: str, load: Load, signals: Mapping[str, PressureSig
 
 
 def watch_pinned(transducer: Transducer, others_stay_put: bool, step_s: float) -> None:
-    """For a possible reading above the range."""
+    """For a transducer that is off its scale, or was lost there."""
     contradicted = transducer.over_range_by_jump and others_stay_put
     transducer.pinned_s = held(transducer.pinned_s, contradicted, step_s)
     if lasted(transducer.pinned_s, CONFIRM_S):
-        transducer.peak = transducer.pinned_s = None
+        peak, transducer.peak, transducer.pinned_s = transducer.peak, None, None
         transducer.findings.remove(Fault.OFF_SCALE)
         transducer.findings.add(
             Fault.PINNED,
-            f"Jumped to {transducer.reading:.0f} bar, above its range, while the other pressures "
+            f"Jumped to {peak:.0f} bar, off its scale, while the other pressures "
             "stayed put. Check for a broken wire or an R-cal shunt left on.",
         )

@@ -115,10 +115,15 @@ class PressureMonitor:
         state.since_review_s += step_s
         # The first levels are wanted soon.
         period_s = REVIEW_S if state.reference.level else REVIEW_S / 2
+        ceilings = None
         if state.since_review_s >= period_s - JITTER_S:
-            self._review.run(now_s, state.since_review_s, healthy, speed_rpm, extrapolation)
+            ceilings = self._review.run(
+                now_s, state.since_review_s, healthy, speed_rpm, extrapolation
+            )
             state.since_review_s = 0.0
         self.estimates = estimator.estimate(now_s, healthy, extrapolation)
+        if ceilings is not None:
+            state.unseen_bar = {n: bar - self.estimates[n].bar for n, bar in ceilings.items()}
 
     def _baselines(self, speed_rpm: float, turns: float | None) -> dict[str, float]:
         baselines = {}

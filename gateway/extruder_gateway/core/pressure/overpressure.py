@@ -38,7 +38,7 @@ class HighPressure:
         if reading is not None and limit is not None and reading > limit:
             # A wire known to be broken would otherwise hold the alarm for months.
             known_broken = Fault.PINNED in found or Fault.OUT_OF_SERVICE in found
-            self.is_over = reading <= signal.high or not known_broken
+            self.is_over = reading < signal.high or not known_broken
             if self.is_over:
                 self.highest_bar = max(self.highest_bar or reading, reading)
         if self.highest_bar is None:
@@ -73,19 +73,18 @@ def report_unseen(
     *,
     healthy: bool,
     followed: bool,
-    disputed_rise: float,
+    unseen_bar: float,
 ) -> None:
     """`followed` says that a healthy pressure would show this one rising.
 
-    `disputed_rise` is the relative rise that a doubted pressure shows. The doubt may have fallen
-    on the wrong transducer, so for an alarm it counts.
+    `unseen_bar` is how far the pressure may lie above its estimate, which leans on its own level.
     """
     name, limit = signal.name, signal.alarm_high
     if limit is None:
         return
     if estimate is not None:
         kind = AlarmKind.HighPressureEstimated
-        highest = estimate.bar * (1 + disputed_rise) + (0 if healthy else estimate.half_width_bar)
+        highest = estimate.bar + max(unseen_bar, 0 if healthy else estimate.half_width_bar)
         near = highest > limit * (1 - ESTIMATE_DEADBAND)
         if highest > limit or (near and alarms.is_active(kind, name)):
             verb = "is estimated" if estimate.bar > limit else "may be"

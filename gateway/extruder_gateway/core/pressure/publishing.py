@@ -25,8 +25,7 @@ class PressurePublisher:
         self._signals, self._state, self._alarms = settings.pressures, state, alarms
         model = settings.pressure_model
         self._networks = Networks(model, settings.inputs) if model else None
-        self._after_screen = after_screen(self._signals)
-        self._followers = followers(model.relations, self._after_screen) if model else {}
+        self._followers = followers(model.relations, after_screen(self._signals)) if model else {}
         self.best: dict[str, tuple[Value, float]] = {}
         """Each pressure's `Best`, and the half-width of its interval."""
         self.in_training_range = False
@@ -76,7 +75,6 @@ class PressurePublisher:
             if signal.alarm_high is not None:
                 latch = self._state.high_pressure[name]
                 latch.update(transducers[name], signal, self._alarms, now_s, step_s)
-                all_well = len(healthy) == len(transducers)
                 report_unseen(
                     signal,
                     estimate,
@@ -85,10 +83,10 @@ class PressurePublisher:
                     now_s,
                     healthy=name in healthy,
                     followed=not healthy.isdisjoint(self._followers.get(name, ())),
-                    disputed_rise=0.0 if all_well else self._disputed_rise(name, estimates),
+                    unseen_bar=self._state.unseen_bar.get(name, 0.0),
                 )
         if self._state.screen.clogging and line_state is LineState.Running:
-            self._report_screen(now_s, healthy)
+            self._report_screen(now_s)
         return values
 
     def _decide(
@@ -115,14 +113,6 @@ class PressurePublisher:
         words = reason or _why_absent(reading)
         return own, shown, (Value(source.value), Value(health.value), Value(words))
 
-    def _disputed_rise(self, name: str, estimates: Mapping[str, Estimate]) -> float:
-        rise = 0.0
-        for other, share in self._followers.get(name, {}).items():
-            transducer, estimate = self._state.transducers[other], estimates.get(other)
-            if transducer.findings.only_disagrees and transducer.reading and estimate:
-                rise = max(rise, (transducer.reading / max(estimate.bar, 1.0) - 1) / share)
-        return rise
-
     def _no_estimate(self, name: str, line_state: LineState) -> Value:
         if name not in self._followers:
             return Value(None, Status.BadConfigurationError)
@@ -137,13 +127,16 @@ class PressurePublisher:
             self._alarms.report(now_s, AlarmKind.TransducerFailed, name, message)
         elif health is Health.OffSpec:
             transducer = self._state.transducers[name]
-            # A reading above the range may yet be found to be a failure, and gets one alarm.
-            waiting = (
-                Fault.OFF_SCALE in transducer.findings.found and transducer.pinned_s is not None
+            # Off its scale it may yet be found broken, and gets one alarm; or it may hover there.
+            off_scale = Fault.OFF_SCALE in transducer.findings.found
+            self._alarms.report(
+                now_s,
+                AlarmKind.TransducerSuspect,
+                name,
+                message,
+                on_delay_s=2 * SUSPECT_DELAY_S * (off_scale and transducer.pinned_s is not None),
+                off_delay_s=OFF_DELAY_S * (off_scale and transducer.reading is not None),
             )
-            delay_s = 2 * SUSPECT_DELAY_S if waiting else 0.0
-            kind = AlarmKind.TransducerSuspect
-            self._alarms.report(now_s, kind, name, message, on_delay_s=delay_s)
 
     def _report_extrapolation(self, now_s: float) -> None:
         self._alarms.report(
@@ -155,7 +148,7 @@ class PressurePublisher:
             off_delay_s=OFF_DELAY_S,
         )
 
-    def _report_screen(self, now_s: float, healthy: set[str]) -> None:
+    def _report_screen(self, now_s: float) -> None:
         screen = self._state.screen
         if screen.message is None:
             filled = {
@@ -165,7 +158,7 @@ class PressurePublisher:
                 if isinstance((shown := self.best[name][0]).value, float) and shown.value > 0
             }
             nearest = max(filled.items(), key=lambda item: item[1], default=None)
-            screen.describe(nearest, die_is_watched=not healthy.isdisjoint(self._after_screen))
+            screen.describe(nearest)
         self._alarms.report(
             now_s,
             AlarmKind.ScreenClogging,

@@ -14,7 +14,7 @@ from extruder_gateway.core.pressure.agreement import (
 )
 from extruder_gateway.core.pressure.estimator import Estimator
 from extruder_gateway.core.pressure.state import PressureState
-from extruder_gateway.core.signals import MANDREL_TURNS, MOTOR_CURRENT, Signal
+from extruder_gateway.core.signals import MANDREL_TURNS, MOTOR_CURRENT, PressureSignal, Signal
 from extruder_gateway.core.timing import held, lasted
 from extruder_models.network import Floats
 from extruder_models.relations import Relations
@@ -40,6 +40,12 @@ class Review:
     ) -> None:
         self._relations, self._estimator, self._signals = relations, estimator, signals
         self._state, self._drive = state, drive
+        sides = [signals.get(name) for name in estimator.names]
+        self._after_screen = [
+            index
+            for index, signal in enumerate(sides)
+            if isinstance(signal, PressureSignal) and signal.after_screen
+        ]
 
     def run(
         self,
@@ -48,15 +54,17 @@ class Review:
         healthy: tuple[bool, ...],
         speed_rpm: float,
         extrapolation: float,
-    ) -> None:
-        entry_in_doubt = self._judge_mandrel(now_s, step_s, healthy, speed_rpm)
-        if not entry_in_doubt:
-            self._judge_agreement(now_s, step_s, healthy, extrapolation)
-            names, at_odds_s = self._estimator.names, self._state.at_odds_s
-            healthy = tuple(u and n not in at_odds_s for n, u in zip(names, healthy, strict=True))
-            self._learn(now_s, step_s, healthy)
-            self._watch_screen(now_s, step_s, healthy)
+    ) -> dict[str, float]:
+        """Returns how high each pressure may be, where there is cause to wonder."""
         self._estimator.levels_changed()
+        if self._judge_mandrel(now_s, step_s, healthy, speed_rpm):
+            return {}
+        candidates = self._judge_agreement(now_s, step_s, healthy, extrapolation)
+        names, at_odds_s = self._estimator.names, self._state.at_odds_s
+        healthy = tuple(u and n not in at_odds_s for n, u in zip(names, healthy, strict=True))
+        self._learn(now_s, step_s, healthy)
+        self._watch_screen(now_s, step_s, healthy)
+        return self._ceilings(now_s, candidates)
 
     def _findings(self, name: str) -> Findings:
         sensor = self._state.transducers.get(name) or self._drive.inputs[name]
@@ -64,7 +72,8 @@ class Review:
 
     def _judge_agreement(
         self, now_s: float, step_s: float, healthy: tuple[bool, ...], extrapolation: float
-    ) -> None:
+    ) -> tuple[bool, ...]:
+        """Returns the signals that were compared: the healthy ones, and those that disagreed."""
         state, names = self._state, self._estimator.names
         smoothed = state.estimator.smoothed
         doubted = tuple(n in smoothed and self._findings(n).only_disagrees for n in names)
@@ -91,6 +100,7 @@ class Review:
             elif state.at_odds_s.pop(name, None) is not None and name in state.estimator.levels:
                 # It drifted before it died.
                 state.estimator.levels[name].drop()
+        return candidates
 
     def _doubt(self, name: str, disagreement: Disagreement, step_s: float) -> None:
         state = self._state
@@ -176,5 +186,25 @@ class Review:
 
     def _watch_screen(self, now_s: float, step_s: float, healthy: tuple[bool, ...]) -> None:
         level, screen = self._state.reference.level, len(healthy)
-        answers, _ = self._estimator.compare(now_s, [screen], level, healthy)
-        self._state.screen.update(float(answers.estimates()[0]), step_s)
+        answers, changes = self._estimator.compare(now_s, [screen], level, healthy)
+        die = [float(changes[index]) for index in self._after_screen if healthy[index]]
+        self._state.screen.update(float(answers.estimates()[0]), max(die, default=None), step_s)
+
+    def _ceilings(self, now_s: float, candidates: tuple[bool, ...]) -> dict[str, float]:
+        """A plugged port reads low before it is doubted, and a doubt may fall on the wrong one.
+
+        So while pressure rises or signals disagree, each is held against all that the others say.
+        """
+        state, estimator = self._state, self._estimator
+        targets = [index for index in range(len(estimator.pressures)) if candidates[index]]
+        if len(targets) < 2 or not (state.screen.clogging or state.at_odds_s):
+            return {}
+        ceilings = {}
+        answers, changes = estimator.compare(now_s, targets, state.reference.level, candidates)
+        _, half_widths = answers.linearised()
+        for index, implied, width in zip(targets, answers.estimates(), half_widths, strict=True):
+            unproven = index in self._after_screen and not state.screen.die_fell
+            residual = estimator.smoothed[index] + implied - changes[index] + unproven * width
+            ceiling = estimator.baselines[index] + float(residual) * estimator.scales[index]
+            ceilings[estimator.names[index]] = ceiling
+        return ceilings

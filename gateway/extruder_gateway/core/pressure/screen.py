@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 # The screen's share in head pressure, against the reference. A lot moves it by a few percent.
 CLOGGING, CLEAN_AGAIN = 0.15, 0.10
+# Shares of that rise. A clog takes some off the die, while a plugged port there creeps up.
+DIE_FALLS, DIE_RISES = -0.04, 0.0
 QUICK_S, SLOW_S = 40.0, 160.0
 LONGEST_FORECAST_S = 24 * 3600.0
 
@@ -13,12 +15,18 @@ LONGEST_FORECAST_S = 24 * 3600.0
 class Screen:
     rise: float = 0.0
     clogging: bool = False
+    die_fell: bool = False
+    """Which only a clogged screen makes it do."""
     quick: float | None = None
     slow: float = 0.0
     message: str | None = None
     """Worded once after each update, so that it does not change with every reading."""
 
-    def update(self, rise: float, step_s: float) -> None:
+    def update(self, rise: float, die_change: float | None, step_s: float) -> None:
+        self.die_fell = (
+            die_change is not None
+            and die_change < (DIE_RISES if self.die_fell else DIE_FALLS) * rise
+        )
         self.rise, self.message = rise, None
         self.clogging = rise > (CLEAN_AGAIN if self.clogging else CLOGGING)
         if self.quick is None:
@@ -26,11 +34,11 @@ class Screen:
         self.quick += (1 - math.exp(-step_s / QUICK_S)) * (rise - self.quick)
         self.slow += (1 - math.exp(-step_s / SLOW_S)) * (rise - self.slow)
 
-    def describe(self, nearest_limit: tuple[str, float] | None, *, die_is_watched: bool) -> None:
+    def describe(self, nearest_limit: tuple[str, float] | None) -> None:
         """`nearest_limit` is a pressure and the share of its limit that it has reached."""
         cause = (
             "The screen is clogging"
-            if die_is_watched
+            if self.die_fell
             else "The screen or the die is clogging, or the transducer drifts (cannot tell which)"
         )
         self.message = f"{cause}: head pressure is up {5 * round(20 * self.rise)}%."

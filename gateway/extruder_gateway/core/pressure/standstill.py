@@ -19,7 +19,7 @@ def watch_all(
 ) -> None:
     for name, transducer in transducers.items():
         _watch_zero(transducer, signals[name], step_s)
-        if transducer.reading is not None and Fault.OFF_SCALE in transducer.findings.found:
+        if Fault.OFF_SCALE in transducer.findings.found:
             watch_pinned(transducer, _healthy_ones_rest(transducers, signals), step_s)
 
 

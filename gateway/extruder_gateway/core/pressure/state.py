@@ -26,6 +26,8 @@ class PressureState:
     reference: Reference = field(default_factory=Reference)
     screen: Screen = field(default_factory=Screen)
     at_odds_s: dict[str, float] = field(default_factory=dict)
+    unseen_bar: dict[str, float] = field(default_factory=dict)
+    """How far each pressure may lie above its estimate, going by the reference."""
     since_review_s: float = 0.0
 
     def fit_to(self, settings: LineSettings) -> None:
@@ -59,6 +61,7 @@ class PressureState:
             transducer.unload()
         self.reference, self.screen = Reference(), Screen()
         self.at_odds_s.clear()
+        self.unseen_bar.clear()
 
     def replace_transducer(self, name: str) -> None:
         found = self.transducers[name].findings.found

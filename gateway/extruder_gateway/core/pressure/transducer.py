@@ -37,10 +37,12 @@ class Transducer:
     spikes: float = 0.0
     shunt_below: float | None = None
     collapsed_s: float | None = None
+    empty_s: float | None = None
     sagged_together: bool = False
     since_loaded_s: float | None = None
     """None until it has been judged under load."""
     loaded_at_rpm: float = 0.0
+    others_when_loaded: float = 1.0
     expected_when_moved: float | None = None
     left_behind_s: float | None = None
     frozen_at: float | None = None
@@ -65,7 +67,8 @@ class Transducer:
             self._lost(reading, signal)
             return
         self._follow_peak(value, signal, step_s)
-        if value > signal.high:
+        # Some PLCs clamp a reading at the top of its range.
+        if value >= signal.high:
             self._over_range(signal)
         elif findings.found:
             findings.remove(Fault.OFF_SCALE)
@@ -75,7 +78,7 @@ class Transducer:
     def unload(self) -> None:
         """The line is not running, so what was being timed under load starts again."""
         self.collapsed_s = self.since_loaded_s = self.expected_when_moved = None
-        self.left_behind_s = None
+        self.left_behind_s = self.empty_s = None
         self.sagged_together = False
         self.stillness.rest()
         self.findings.remove(Fault.UNEXPLAINED_COLLAPSE)
@@ -87,8 +90,11 @@ class Transducer:
             self.findings.remove(Fault.OFF_SCALE)
 
     def _follow_peak(self, value: float, signal: PressureSignal, step_s: float) -> None:
-        limit = signal.high if signal.alarm_high is None else signal.alarm_high
-        if value > limit and not (value > signal.high and Fault.PINNED in self.findings.found):
+        if value >= signal.high:
+            high = Fault.PINNED not in self.findings.found
+        else:
+            high = signal.alarm_high is not None and value > signal.alarm_high
+        if high:
             self.peak, self.since_high_s = max(self.peak or value, value), 0.0
         elif self.peak is not None:
             self.since_high_s += step_s
@@ -96,11 +102,11 @@ class Transducer:
                 self.peak = None
 
     def _lost(self, reading: Reading | None, signal: PressureSignal) -> None:
-        self.pinned_s = None
         status = status_without_value(reading)
         if reading is None or status is Status.BadWaitingForInitialData:
             return
         if self.peak is not None:
+            self.over_range_by_jump &= Fault.OFF_SCALE in self.findings.found
             self.findings.add(
                 Fault.OFF_SCALE,
                 f"Lost after reaching {self.peak:.0f} bar. The pressure may be higher still: "
@@ -119,6 +125,6 @@ class Transducer:
             self.pinned_s = None
             self.findings.add(
                 Fault.OFF_SCALE,
-                f"Above its range of {signal.high:g} bar. The pressure may be higher still: "
+                f"At or above the top of its range, {signal.high:g} bar. It may be higher still: "
                 "treat it as real.",
             )

@@ -22,7 +22,7 @@ class ChecksUnderLoad:
         responses: Mapping[str, Response],
         state: PressureState,
     ) -> None:
-        self._signals, self._state, self._modelled = signals, state, responses.keys()
+        self._signals, self._state, self._modelled = signals, state, responses
         self._noisy = {name for name, response in responses.items() if response.noisy}
         self._unteachable: set[str] = set()
         self._feed_lost = False
@@ -45,9 +45,14 @@ class ChecksUnderLoad:
         for name, transducer in self._state.transducers.items():
             reading, signal = transducer.reading, self._signals[name]
             if reading is None:
-                transducer.collapsed_s = None
+                transducer.collapsed_s = transducer.empty_s = None
+                self._watch_pinned(name, transducer, load, step_s)
                 continue
             was_evidence, estimate = transducer.is_evidence, estimates.get(name)
+            if estimate and (
+                reading < collapse.COLLAPSED * estimate.bar or transducer.empty_s is not None
+            ):
+                collapse.watch_emptiness(transducer, signal, load, estimate, step_s)
             usual, low = load.expected.get(name), False
             if usual is not None:
                 expected = usual if estimate is None or usual < estimate.bar else estimate.bar
@@ -59,12 +64,11 @@ class ChecksUnderLoad:
                 )
                 low = collapse.is_low(reading, usual, signal)
                 estimate = estimate or Estimate(usual, frozen.UNMODELLED_DOUBT * abs(usual))
-            if low or reading > signal.high:
+            if low or reading >= signal.high:
                 transducer.stillness.rest()
             else:
-                noisy = name in self._noisy
-                frozen.watch_frozen(transducer, signal, estimate, step_s, noisy_in_training=noisy)
-                if noisy:
+                frozen.watch_frozen(transducer, signal, estimate, step_s, self._modelled.get(name))
+                if name in self._noisy:
                     self._watch_beat(transducer, reading, speed_rpm, step_s)
             if transducer.findings.found:
                 self._watch_suspect(name, transducer, load, step_s)
@@ -95,7 +99,10 @@ class ChecksUnderLoad:
         findings.probe(Fault.HIGH_AT_STANDSTILL, True, step_s)
         if Fault.NEVER_MOVED in findings.found:
             frozen.watch_revival(transducer, dead_in_training=name not in self._modelled)
-        if Fault.OFF_SCALE in findings.found:
+        self._watch_pinned(name, transducer, load, step_s)
+
+    def _watch_pinned(self, name: str, transducer: Transducer, load: Load, step_s: float) -> None:
+        if Fault.OFF_SCALE in transducer.findings.found:
             stay_put = jumps.stay_put_under_load(name, load, self._signals)
             jumps.watch_pinned(transducer, stay_put, step_s)
 
@@ -103,7 +110,8 @@ class ChecksUnderLoad:
         self, transducer: Transducer, reading: float, speed_rpm: float, step_s: float
     ) -> None:
         previous, findings, own = transducer.previous, transducer.findings, transducer.beat
-        if previous is None or reading == previous or transducer.before_jump is not None:
+        freezing = transducer.stillness.repeats > 2 * STILL_REPEATS
+        if previous is None or freezing or transducer.before_jump is not None:
             return
         doubted = False
         if findings.found:
@@ -117,7 +125,7 @@ class ChecksUnderLoad:
                 for name, other in self._state.transducers.items()
                 if other is not transducer and other.is_evidence and name in self._noisy
             ]
-            beat.judge_beat(own, others, findings, step_s)
+            beat.judge_beat(own, others, findings, speed_rpm, step_s)
 
 
 def _was_loaded_at(transducer: Transducer, speed_rpm: float) -> bool:

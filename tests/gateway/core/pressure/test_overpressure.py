@@ -1,6 +1,7 @@
 import pytest
 
 from benchmarks import fallback
+from benchmarks.simulated_line import fault, unalarmed_s, watch
 from extruder_gateway.core import events
 from extruder_gateway.core.values import LineState
 from tests.gateway.core.lines import BAD, OFFLINE, PRESSURES, Line, pressure_settings
@@ -75,3 +76,14 @@ def test_pressures_far_up_the_barrel_or_past_the_screen_do_not_monitor_the_head(
 def test_overpressure_alarms_cannot_be_shelved():
     with pytest.raises(events.RefusedError, match="cannot be shelved"):
         Line().run(head=300.0).cycle.apply(events.AlarmShelved(HIGH, 60))
+
+
+def test_a_port_that_plugs_as_the_die_blocks_still_gets_its_alarm():
+    table = watch(
+        pressure_settings(),
+        duration_s=900,
+        events=[{"kind": "blocked_die", "at_s": 300, "ramp_s": 300}],
+        faults=[fault("plugged_port", "p4", 420)],
+    )
+    missed_s, over_s = unalarmed_s(table, "p4", 220)
+    assert (missed_s, over_s > 100) == (0, True)

@@ -186,3 +186,38 @@ def test_a_zero_that_has_drifted_shows_at_standstill():
     assert verdict(line, "p4") == DOUBTED
     line.cycle.apply(events.TransducerRezeroed("p4"))
     assert verdict(line.run(), "p4") == NORMAL
+
+
+def test_a_broken_wire_that_the_plc_then_flags_is_replaced():
+    line = Line().run(3, head=770.0).run(10, head=BAD)
+    assert verdict(line, "head") == REPLACED
+    assert line.alarms == {"HighPressure:head", "TransducerFailed:head"}
+
+
+def test_a_climb_that_the_plc_clamps_at_the_top_is_not_called_frozen():
+    line = Line()
+    for reading in range(200, 1400, 100):
+        line.run(p3=float(reading))
+    line.run(120, p3=1400.0)
+    assert (line["p3.Health"], line["p3.Best"]) == (Health.OffSpec, 1400.0)
+
+
+def test_a_transducer_that_fades_to_nothing_is_replaced_in_the_end():
+    line = Line(warm_s=200)
+    for percent in range(100):
+        line.run(head=lambda bar, percent=percent: bar * (1 - percent / 100))
+    assert verdict(line.run(90, head=0.3), "head") == REPLACED
+
+
+def test_a_transducer_that_dies_in_a_severe_clog_is_replaced():
+    clog = {"kind": "screen_clog", "at_s": 100, "size": 6, "ramp_s": 100}
+    assert verdict(Line(warm_s=250, events=[clog]).run(90, p4=0.1), "p4") == REPLACED
+
+
+def test_a_noisy_tag_of_whole_numbers_is_found_frozen():
+    def whole(reading):
+        return float(round(reading))
+
+    line = Line(warm_s=0).run(200, head=whole)
+    assert verdict(line, "head") == NORMAL
+    assert verdict(line.run(45, head=line["head.Measured"]), "head") == REPLACED
