@@ -17,9 +17,9 @@ _MONTH_STARTS = [tuple(starts.split()) for starts in _MONTHS.split(",")]
 _FIELDS = re.compile(r"\d+|[a-z]+")
 
 
-def possible_orders(dates: Sequence[str]) -> list[DateOrder]:
-    """Nobody writes the month first with points, or a short year first except with dashes."""
-    if all("." in date for date in dates):
+def usual_orders(dates: Sequence[str], has_am_pm: bool) -> list[DateOrder]:
+    """Only an American writes the month first with points, and a short year leads with dashes."""
+    if all("." in date for date in dates) and not has_am_pm:
         return [DateOrder.DMY]
     if all(re.fullmatch(r"\d\d-\d\d-\d\d", date) for date in dates):
         return list(DateOrder)

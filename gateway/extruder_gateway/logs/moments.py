@@ -9,7 +9,7 @@ import pandas as pd
 
 from extruder_gateway.config.spelling import quoted
 from extruder_gateway.logs.cells import MOMENT, CellError, Cells, plain
-from extruder_gateway.logs.dates import day_number, possible_orders
+from extruder_gateway.logs.dates import day_number, usual_orders
 from extruder_gateway.logs.options import DateOrder
 from extruder_models.network import Floats
 
@@ -29,6 +29,7 @@ _UNIT_S = {"ms": 1e-3, "s": 1, "sec": 1, "seconds": 1, "min": 60, "minutes": 60}
 _UNIT_S |= {"h": HOUR_S, "hours": HOUR_S}
 _ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2}
 _ZONE_HOURS |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_AM_PM = re.compile(r"\d\s?[ap]\.?m\b", re.IGNORECASE)
 _ISO_START = r"\d{4}-\d\d-\d\d[T ]\d\d:"
 
 
@@ -92,10 +93,11 @@ def from_texts(cells: Cells, order: DateOrder | None, witness: Floats | None = N
         return Moments(_across_midnight(spread(clock_s)), note=note)
 
     readings = {}
-    for candidate in [order] if order else possible_orders(dates.tolist()):
+    for candidate in [order] if order else DateOrder:
         days = np.array([*(day_number(date, candidate) for date in dates), None], dtype=np.float64)
         readings[candidate] = spread(days[date_codes] * DAY_S + clock_s)
-    fitting = _settle(readings, witness)
+    has_am_pm = _AM_PM.search(texts[int(np.argmax(has_date))]) is not None
+    fitting = _settle(readings, witness, usual_orders(dates.tolist(), has_am_pm))
     if len(fitting) > 1:
         raise refuse(
             int(np.argmax(has_date)),
@@ -106,24 +108,23 @@ def from_texts(cells: Cells, order: DateOrder | None, witness: Floats | None = N
     return Moments(readings[fitting[0]], bool(has_zone.any()))
 
 
-def _settle(readings: dict[DateOrder, Floats], witness: Floats | None) -> list[DateOrder]:
-    """The orders that the file leaves open."""
+def _settle(
+    readings: dict[DateOrder, Floats], witness: Floats | None, usual: list[DateOrder]
+) -> list[DateOrder]:
+    """The orders that the file leaves open. Of those that give the same times, the first."""
     times = {order: np.unique(s[~np.isnan(s)]) for order, s in readings.items()}
-    most = max(map(len, times.values()))
-    fitting: list[DateOrder] = []
-    for order in (order for order in times if len(times[order]) == most):
-        if not any(np.array_equal(times[order], times[other]) for other in fitting):
-            fitting.append(order)
-    if witness is not None:
-        agreeing = [o for o in fitting if (np.abs(readings[o] - witness) < DAY_S).any()]
-        fitting = agreeing or fitting
 
-    def midnights_run_through(order: DateOrder) -> int:
-        next_day = np.diff(times[order] // DAY_S) == 1
-        return int(np.sum(next_day & (np.diff(times[order]) <= HOUR_S)))
+    def evidence(order: DateOrder) -> tuple[bool, int, int, bool, int]:
+        agreeing = 0 if witness is None else np.sum(np.abs(readings[order] - witness) < DAY_S)
+        midnights = (np.diff(times[order] // DAY_S) == 1) & (np.diff(times[order]) <= HOUR_S)
+        count = len(times[order])
+        return count > 0, int(agreeing), int(midnights.sum()), order in usual, count
 
-    most = max(map(midnights_run_through, fitting))
-    return [order for order in fitting if midnights_run_through(order) == most]
+    best = max(map(evidence, times))
+    fitting = {
+        times[order].tobytes(): order for order in reversed(times) if evidence(order) == best
+    }
+    return [order for order in times if order in fitting.values()]
 
 
 def _from_iso(texts: "pd.Index[str]") -> Moments | None:

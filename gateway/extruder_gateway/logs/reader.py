@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,17 @@ from numpy.typing import NDArray
 from extruder_gateway.config.spelling import quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import Cells, as_text
-from extruder_gateway.logs.clock import Clock, Rows, is_newest_first, spread_over_minutes
+from extruder_gateway.logs.clock import (
+    Clock,
+    Rows,
+    is_newest_first,
+    lacks_am_pm,
+    mixed_hours,
+    spread_over_minutes,
+)
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.layout import ValueColumn, find_layout
+from extruder_gateway.logs.moments import HOUR_S
 from extruder_gateway.logs.names import find_name, split_unit
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.samples import Samples
@@ -114,10 +123,24 @@ class LogReader:
         values = self._values(column)
         ordered = self._in_order((seconds, rows) for rows in rows_of.values())
         for name, (rows, time_s) in zip(rows_of, ordered, strict=True):
-            unit = split_unit(name)[1] or self._grid.units[column.column]
-            if self._layout.tag_units is not None:
-                unit = as_text(self._cells[self._layout.tag_units].iloc[rows[0]]) or unit
+            unit = (
+                self._stated_unit(name, rows)
+                or split_unit(name)[1]
+                or self._grid.units[column.column]
+            )
             self.tags[name] = Samples(time_s, values[rows], unit)
+
+    def _stated_unit(self, tag: str, rows: Rows) -> str | None:
+        if self._layout.tag_units is None:
+            return None
+        _, words = words_in(self._cells[self._layout.tag_units].iloc[rows])
+        units = list({word.casefold(): word for word in words if word}.values())
+        if len(units) > 1:
+            raise UserError(
+                f"{self._grid.path}: {quoted(tag)} is in {quoted(units[0])} and in "
+                f"{quoted(units[1])}. Split the file where its unit changes."
+            )
+        return units[0] if units else None
 
     def _values(self, column: ValueColumn) -> Floats:
         cells = self._cells[column.column]
@@ -148,14 +171,25 @@ class LogReader:
 
     def _in_order(self, tags: Iterable[tuple[Floats, Rows]]) -> list[tuple[Rows, Floats]]:
         """For each tag's rows: those that have a time, oldest first, and their steady times."""
+        is_utc = any(found.is_utc for found in self._times.values())
         logged = []
         for seconds, rows in tags:
             rows = rows[~np.isnan(seconds[rows])]
             if is_newest_first(seconds[rows]):
                 rows = rows[::-1]
                 self.notes.append("The newest rows came first.")
+            if lacks_am_pm(seconds[rows]):
+                raise UserError(
+                    f"{self._grid.path}: the times run from 12:59 to 01:00 without AM and PM. "
+                    "Export them again with a 24-hour clock."
+                )
+            for start_s in [] if is_utc else mixed_hours(seconds[rows]):
+                rows = rows[seconds[rows] // HOUR_S != start_s // HOUR_S]
+                self.notes.append(
+                    f"Left out the hour from {datetime.fromtimestamp(start_s, UTC):%Y-%m-%d %H:%M}"
+                    ": it came twice as summer time ended, and sorting has mixed the two."
+                )
             logged.append((rows, seconds[rows]))
-        is_utc = any(found.is_utc for found in self._times.values())
         self.clock = Clock.of([seconds for _, seconds in logged], is_utc, self._options.timezone)
         if self.clock.repeated_hours:
             self.notes.append("The clock went back an hour, as summer time ended. Both were kept.")

@@ -14,7 +14,8 @@ import pandas as pd
 
 from extruder_gateway.config.files import encoding_of
 from extruder_gateway.errors import UserError
-from extruder_gateway.logs.cells import TOP_ROWS, Cells, is_value
+from extruder_gateway.logs.cells import TOP_ROWS, CellError, Cells, is_value
+from extruder_gateway.logs.ragged import CheckedRows
 
 # In order of preference, where two split a file equally well.
 SEPARATORS = "\t;,|"
@@ -62,7 +63,7 @@ class TextFile:
             deque(itertools.islice(self._split(file, self.separator), skip), 0)
             try:
                 table = pd.read_csv(
-                    _Feed(file, self.separator, width, self._is_log),
+                    CheckedRows(file, self.separator, width, skip, self._is_log),
                     nrows=most_rows + 1,
                     sep=self.separator,
                     usecols=list(columns),
@@ -74,7 +75,9 @@ class TextFile:
                     keep_default_na=False,
                     na_values={str(c): [""] if c in texts else _NOT_NUMBERS for c in columns},
                 )
-            except (pd.errors.ParserError, UnicodeError) as error:
+            except CellError as error:
+                raise UserError(f"{self.path}:{error.line}: {error}") from error
+            except (pd.errors.ParserError, csv.Error, UnicodeError) as error:
                 raise self._malformed(error) from error
         if len(table) > most_rows:
             raise UserError(
@@ -110,21 +113,3 @@ class TextFile:
             f"{self.path}: this cannot be split into cells ({str(error).strip()}). "
             "Look for a quotation mark that is never closed, or export the file again."
         )
-
-
-class _Feed(io.TextIOBase):
-    """Gives pandas the rows under a header of our own, which fixes the number of columns."""
-
-    def __init__(self, file: TextIO, separator: str, width: int, is_log: bool) -> None:
-        self._file, self._separator, self._is_log = file, separator, is_log
-        self._header = separator.join(map(str, range(width))) + "\n"
-
-    def read(self, size: int | None = -1, /) -> str:
-        text = (self._file.read(size or -1) + self._file.readline()).replace("\0", "")
-        above, _, unfinished = text.rpartition("\n")
-        cells_above = above.rpartition("\n")[2].count(self._separator)
-        if self._is_log and unfinished and unfinished.count(self._separator) < cells_above:
-            # The logger was stopped in mid-line, so 15 may be the start of 155.
-            text = above + "\n" + unfinished.rpartition(self._separator)[0]
-        header, self._header = self._header, ""
-        return header + text

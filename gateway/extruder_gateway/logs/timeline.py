@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from extruder_gateway.config.spelling import quoted
+from extruder_gateway.config.units import is_unit
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs import moments
 from extruder_gateway.logs.cells import MIDNIGHT, Cells, as_text, is_moment, is_number
@@ -84,9 +85,13 @@ def _refuse_other_headers(
     lines = unread.index[cells[time.main][unread.index] == grid.names[time.main]]
     for column, values in cells.items():
         name = "".join(grid.names[column : column + 1])
-        for line, cell in values[lines].dropna().items():
-            if not name.endswith(str(cell).strip()):
-                raise UserError(
-                    f"{grid.path}:{line}: a second header has {quoted(str(cell))} where the first "
-                    f"has {quoted(name)}. Split the file there."
-                )
+        unit = "".join(filter(None, grid.units[column : column + 1]))
+        below = values.reindex(lines + 1).dropna().astype(str).str.strip("[]() ")
+        units = below[[bool(unit) and is_unit(cell) for cell in below]]
+        for first, repeats in ((name, values[lines].dropna()), (unit, units)):
+            for line, cell in repeats.items():
+                if not first.endswith(str(cell).strip()):
+                    raise UserError(
+                        f"{grid.path}:{line}: a second header has {quoted(str(cell))} where the "
+                        f"first has {quoted(first)}. Split the file there."
+                    )

@@ -4,7 +4,7 @@ import datetime as dt
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,10 @@ UNPACKED_LIMIT = 300 * MEGABYTE
 CELL_LIMIT = 10_000_000
 _CELL_COLUMN = re.compile(rb"r=[\"']([A-Za-z]{1,7})\d")
 _CELL_ROW = re.compile(rb"r=[\"'][A-Za-z]{0,7}(\d{3,12})")
+_SHARED_TEXT = re.compile(rb"<(?:\w+:)?si(?:/>|\b.*?(?:</(?:\w+:)?si>|\Z))", re.DOTALL)
+_TEXT_CELL = re.compile(rb"t=[\"']s[\"'][^<>]{0,80}>\s*<(?:\w+:)?v>(\d{1,12})")
+# Shorter texts cost little more than the cells that hold them.
+_SHORT_TEXT_BYTES = 100
 
 
 class Workbook:
@@ -86,7 +90,8 @@ def _pick_sheet(
 def _refuse_oversized(path: Path) -> None:
     remedy = "Save the sheet as CSV, or split it."
     with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > UNPACKED_LIMIT:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        if unpacked > UNPACKED_LIMIT or _repeated_text_bytes(archive) > UNPACKED_LIMIT:
             raise UserError(
                 f"{path}: the workbook unpacks to more than the limit of "
                 f"{UNPACKED_LIMIT // MEGABYTE} MB. {remedy}"
@@ -98,13 +103,32 @@ def _refuse_oversized(path: Path) -> None:
             )
 
 
+def _repeated_text_bytes(archive: zipfile.ZipFile) -> int:
+    """A text is stored once, and copied into every cell that shows it."""
+    stored = (name for name in archive.namelist() if name.lower().endswith("sharedstrings.xml"))
+    texts = (text for name in stored for text in _SHARED_TEXT.finditer(archive.read(name)))
+    sizes = (text.end() - text.start() for text in texts)
+    long = {index: size for index, size in enumerate(sizes) if size > _SHORT_TEXT_BYTES}
+    if not long:
+        return 0
+    blocks = (block for member in archive.infolist() for block in _blocks(archive, member))
+    return sum(long.get(int(index), 0) for block in blocks for index in _TEXT_CELL.findall(block))
+
+
 def _area(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> int:
-    rows, columns, carried = 100, 0, b""
+    rows, columns = 100, 0
+    for block in _blocks(archive, member):
+        rows = max([rows, *map(int, set(_CELL_ROW.findall(block)))])
+        for letters in set(_CELL_COLUMN.findall(block)):
+            places = enumerate(reversed(letters.upper()))
+            columns = max(columns, sum((code - 64) * 26**place for place, code in places))
+    return rows * columns
+
+
+def _blocks(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
+    """They overlap, so that no cell's reference is cut in two."""
+    carried = b""
     with archive.open(member) as file:
         while block := file.read(MEGABYTE):
-            block, carried = carried + block, block[-32:]
-            rows = max([rows, *map(int, set(_CELL_ROW.findall(block)))])
-            for letters in set(_CELL_COLUMN.findall(block)):
-                places = enumerate(reversed(letters.upper()))
-                columns = max(columns, sum((code - 64) * 26**place for place, code in places))
-    return rows * columns
+            yield carried + block
+            carried = block[-32:]

@@ -80,3 +80,23 @@ def test_workbook_cut_short_is_refused(book):
     path.write_bytes(path.read_bytes()[:1500])
     with pytest.raises(UserError, match="not a workbook that can be read"):
         read_log(path)
+
+
+def share_a_text(path, text):
+    """Makes every cell of 7 show the text, stored once as Excel stores it."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members["xl/sharedStrings.xml"] = f"<sst><si/><si><t>{text}</t></si></sst>".encode()
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content.replace(b't="n"><v>7<', b't="s"><v>1<'))
+    return path
+
+
+def test_text_counts_towards_the_limit_in_every_cell_that_shares_it(book, monkeypatch):
+    monkeypatch.setattr(workbook, "UNPACKED_LIMIT", 1_000_000)
+    note = "x" * 30_000
+    table = read_table(share_a_text(book(Runs=[["flow", "note"], *[[1.5, 7]] * 30]), note))
+    assert table.texts("note") == [note] * 30
+    with pytest.raises(UserError, match="unpacks to more than the limit of 1 MB"):
+        read_table(share_a_text(book(Runs=[["flow", "note"], *[[1.5, 7]] * 40]), note))
