@@ -1,16 +1,16 @@
 import asyncio
-import socket
-from pathlib import Path
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
 
-from tests.programs import missing
+from tests.ports import reserved_port
+from tests.programs import ROOT, missing
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+SHARED = ROOT.parent / "shared"
 
 
 @pytest.fixture(scope="session")
@@ -24,13 +24,8 @@ def shared():
 @pytest.fixture
 def free_port():
     """Call it for each port needed."""
-
-    def find():
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            return probe.getsockname()[1]
-
-    return find
+    with ExitStack() as stack:
+        yield lambda: stack.enter_context(reserved_port())
 
 
 @pytest.fixture
@@ -41,7 +36,7 @@ async def no_leaked_tasks():
     if leaked:
         # Tasks that were just cancelled need a turn of the loop to end.
         _, leaked = await asyncio.wait(leaked, timeout=2)
-    assert not leaked
+    assert not leaked, "the test left tasks running"
 
 
 def pytest_collection_modifyitems(items):

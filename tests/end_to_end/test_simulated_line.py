@@ -1,11 +1,9 @@
 import shutil
-from pathlib import Path
 
 import pytest
 
 from tests.end_to_end.processes import connected, running
-
-ROOT = Path(__file__).parents[2]
+from tests.programs import ROOT
 
 
 async def test_an_hmi_sees_the_estimate_take_over_from_a_failed_transducer(tmp_path, free_port):

@@ -1,7 +1,6 @@
 """A real board, desk, accounts and store, with the test in place of the PLC."""
 
 import asyncio
-from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from time import monotonic
 
@@ -17,6 +16,7 @@ from extruder_gateway.core.frame import Frame
 from extruder_gateway.service.stepper import Stepper
 from extruder_gateway.store.folder import create_state_dir
 from extruder_gateway.store.store import Store
+from tests.waiting import running
 
 USER, PASSWORD = "anna", "correct horse"
 
@@ -114,21 +114,14 @@ class Rig:
             self.metrics.last_cycle_monotonic_s = monotonic()
         await self.store.flush()
 
-    @asynccontextmanager
-    async def running(self, period_s=0.1):
+    def running(self, period_s=0.1):
         async def keep_stepping():
             while True:
                 self.time = datetime.now(UTC)
                 await self.step()
                 await asyncio.sleep(period_s)
 
-        task = asyncio.create_task(keep_stepping())
-        try:
-            yield self
-        finally:
-            task.cancel()
-            with suppress(asyncio.CancelledError):
-                await task
+        return running(keep_stepping())
 
     async def reload(self, text=None, **keys):
         """As in the service, a cycle follows at once."""

@@ -8,18 +8,20 @@ from pathlib import Path
 import pytest
 import yaml
 
+from extruder_gateway.config.source import SourceConfig
 from extruder_gateway.control.accounts import Accounts
+from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.certificates import own_identity
+from extruder_gateway.opcua.plc.discovery.survey import Survey
 from extruder_gateway.opcua.trust import Peer, TrustList, fingerprint
 from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import run
 from tests.end_to_end.processes import STARTUP_S, running
 from tests.gateway.rig import PASSWORD, USER
-from tests.programs import missing, require, run_command
+from tests.programs import ROOT, missing, require, run_command
 from tests.waiting import eventually
 
 HERE = Path(__file__).parent
-ROOT = HERE.parents[1]
 ANSWER = b"answer "
 ALARM = "AlarmConditionType"
 
@@ -124,11 +126,13 @@ async def test_node_opcua_works_encrypted_as_the_plc_and_as_the_hmi(tmp_path, fr
             estimate = await shows("p3.Best", "UncertainSubstituteValue")
             assert estimate == pytest.approx(steady.true["p3"], rel=0.2)
 
+            # The estimate may take over a cycle or two before the alarm is raised.
+            await eventually(lambda: "TransducerFailed:p3" in log.read_text(), STARTUP_S)
             assert await hmi("joinAlarms") == "Good"
             await hears("RefreshEndEventType", None, None, None, None)
             events = await hmi("events")
-            assert events[0][0] == "RefreshStartEventType"
-            assert [ALARM, "TransducerFailed:p3", True, False, False] in events
+            refreshed = events[[event[0] for event in events].index("RefreshStartEventType") :]
+            assert [ALARM, "TransducerFailed:p3", True, False, False] in refreshed
             overrides["head"] = 300.0
             await hears(ALARM, "HighPressure:head", True, False, False)
             assert await hmi("acknowledge", "HighPressure:head", "Seen") == "Good"
@@ -145,3 +149,12 @@ async def test_node_opcua_works_encrypted_as_the_plc_and_as_the_hmi(tmp_path, fr
             assert {"Good", "UncertainSubstituteValue"} <= statuses
             await hmi("disconnect")
         driving.cancel()
+
+
+async def test_a_plc_that_does_not_trust_us_yet_is_named_as_such(tmp_path, free_port):
+    port, another = free_port(), own_identity(tmp_path / "another").certificate_der.hex()
+    source = SourceConfig(endpoint=f"opc.tcp://127.0.0.1:{port}")
+    async with script("plc.js") as plc:
+        theirs = bytes.fromhex(await plc("start", port, str(tmp_path / "plc"), another, []))
+        with pytest.raises(UserError, match=r"refuses our certificate.*own/certificate\.der"):
+            await Survey(source, tmp_path / "state", fingerprint(theirs)).listing()

@@ -5,6 +5,7 @@ import hashlib
 import re
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -24,6 +25,8 @@ SHORTEST_PASSWORD, LONGEST_PASSWORD = 8, 1024
 _NAME = re.compile(r"\w[\w.@-]{0,63}")
 # OWASP's first choice for argon2id. The library's default would take 64 MB at each login.
 _HASHER = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
+# Always the same thread, since the C library keeps those 19 MB for each one that has hashed.
+_HASHING = ThreadPoolExecutor(1, "passwords")
 
 
 class _AccountsFile(BaseModel):
@@ -35,7 +38,6 @@ class Accounts:
     def __init__(self, state_dir: Path) -> None:
         self._path = state_dir / "accounts.json"
         self._brake = LoginBrake()
-        self._one_at_a_time = asyncio.Lock()
 
     async def verify(self, name: str, password: str) -> bool:
         if not _NAME.fullmatch(name) or len(password) > LONGEST_PASSWORD:
@@ -44,8 +46,7 @@ class Accounts:
         if wait_s is None:
             return False
         await asyncio.sleep(wait_s)
-        async with self._one_at_a_time:
-            correct = await asyncio.to_thread(self._matches, name, password)
+        correct = await asyncio.wrap_future(_HASHING.submit(self._matches, name, password))
         if correct:
             self._brake.forgive(name)
         else:
@@ -55,7 +56,10 @@ class Accounts:
     def stamp(self, name: str) -> str | None:
         """Changes with the password, so that a login can be ended by that."""
         hashed = self._hash_of(name)
-        return hashlib.sha256(hashed.encode()).hexdigest() if hashed else None
+        return _stamp(hashed) if hashed else None
+
+    def stamps(self) -> dict[str, str]:
+        return {name: _stamp(hashed) for name, hashed in self._read().accounts.items()}
 
     def names(self) -> list[str]:
         return sorted(self._read().accounts)
@@ -121,6 +125,10 @@ class Accounts:
                 raise UserError(f'There is no account "{existing}". Accounts: {known}.')
             yield file.accounts
             write_private(self._path, file.model_dump_json(indent=2))
+
+
+def _stamp(hashed: str) -> str:
+    return hashlib.sha256(hashed.encode()).hexdigest()
 
 
 def _hash(password: str) -> str:

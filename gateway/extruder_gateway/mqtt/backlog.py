@@ -37,7 +37,7 @@ class Backlog:
 
     async def collect(self) -> None:
         # A feed that is new starts at the present.
-        saved = await self._store.cursor(CURSOR)
+        saved = self._store.cursor(CURSOR)
         self.confirm(self._delivered if saved is None else saved)
         while True:
             lines = self._board.lines.values()

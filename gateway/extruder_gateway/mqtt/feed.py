@@ -11,6 +11,7 @@ import structlog
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.tls import load_identity, trusting
 from extruder_gateway.control.board import Board
+from extruder_gateway.control.cancellation import heed_cancellation
 from extruder_gateway.control.metrics import Metrics
 from extruder_gateway.mqtt.backlog import BATCH_MESSAGES, Backlog
 from extruder_gateway.mqtt.messages import OFFLINE, STATUS_EVERY_S, cycle_message, status_message
@@ -55,11 +56,11 @@ class MqttFeed:
             while True:
                 try:
                     async with self._client() as client:
-                        _heed_cancellation()
+                        heed_cancellation()
                         await self._converse(client)
                 except* aiomqtt.MqttError as errors:
                     self._note_outage(_first_cause(errors))
-                _heed_cancellation()
+                heed_cancellation()
                 await asyncio.sleep(RETRY_S)
 
     def _client(self) -> aiomqtt.Client:
@@ -100,7 +101,7 @@ class MqttFeed:
         while True:
             status = status_message(datetime.now(UTC), self._metrics.broker_backlog)
             await client.publish(self._status_topic, status, AT_LEAST_ONCE, retain=True)
-            _heed_cancellation()
+            heed_cancellation()
             await asyncio.sleep(STATUS_EVERY_S)
 
     async def _send_cycles(self, client: aiomqtt.Client, wait_s: float) -> None:
@@ -128,12 +129,6 @@ class MqttFeed:
         if problem != self._problem:
             log.warning("broker_unreachable", host=self._config.host, reason=problem)
         self._metrics.broker_connected, self._problem = False, problem
-
-
-def _heed_cancellation() -> None:
-    """The client swallows one that comes together with an answer or an error from the broker."""
-    if (task := asyncio.current_task()) and task.cancelling():
-        raise asyncio.CancelledError
 
 
 def _first_cause(error: BaseException) -> str:

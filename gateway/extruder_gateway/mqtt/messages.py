@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from pydantic_core import to_json
 
 from extruder_gateway.core.values import Output, Source, Status, Value
-from extruder_gateway.store.entries import Row
+from extruder_gateway.store.entries import Row, to_iso
 
 FORMAT = 1
 STATUS_EVERY_S = 20.0
@@ -26,8 +26,8 @@ def status_message(now: datetime, backlog_cycles: int) -> bytes:
         {
             "format": FORMAT,
             "online": True,
-            "time": _iso(now),
-            "valid_until": _iso(now + timedelta(seconds=STATUS_HOLDS_S)),
+            "time": to_iso(now),
+            "valid_until": to_iso(now + timedelta(seconds=STATUS_HOLDS_S)),
             "backlog_cycles": backlog_cycles,
         }
     )
@@ -40,7 +40,7 @@ def cycle_message(row: Row, *, late: bool) -> bytes:
             "format": FORMAT,
             "line": row.line,
             "cycle": row.number,
-            "time": _iso(row.time),
+            "time": to_iso(row.time),
             "late": late,
             "simulated": row.simulated,
             "values": {output.name: _entry(output, values) for output in row.outputs},
@@ -71,7 +71,3 @@ def _source(name: str, values: dict[str, Value]) -> str:
     else:
         measured = name.endswith(READINGS)
     return "Measured" if measured else "Estimated"
-
-
-def _iso(time: datetime) -> str:
-    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -65,6 +65,17 @@ class TrustList:
     def is_trusted(self, der: bytes) -> bool:
         return any(entry.der == leaf(der) for entry in self._read(self._trusted))
 
+    def is_withdrawn(self, der: bytes) -> bool:
+        """For a session that is open. A disk that cannot be read withdraws nothing."""
+        try:
+            _path_of(der, self._trusted).stat()
+        except FileNotFoundError:
+            # It may have been copied there by hand, under any name.
+            return not self.is_trusted(der)
+        except OSError:
+            pass
+        return False
+
     def admit(self, der: bytes) -> bool:
         """An unknown certificate is kept as rejected, for someone to look at and trust."""
         if self.is_trusted(der):
@@ -96,7 +107,7 @@ class TrustList:
 
     def _store(self, folder: Path, der: bytes) -> Path:
         make_folder(folder, self._state_dir)
-        path = folder / f"{fingerprint(der)}.der"
+        path = _path_of(der, folder)
         if not path.exists() or path.read_bytes() != leaf(der):
             path.unlink(missing_ok=True)
             write_new(path, leaf(der), self._state_dir)
@@ -122,6 +133,10 @@ def find_entries(state_dir: Path, typed: str, peers: Iterable[Peer] = Peer) -> l
             f"least {_SHORTEST_FINGERPRINT} characters of one that `certificates list` shows."
         )
     return found
+
+
+def _path_of(der: bytes, folder: Path) -> Path:
+    return folder / f"{fingerprint(der)}.der"
 
 
 def _not_ours(error: OSError) -> UserError:

@@ -181,9 +181,6 @@ class Daemon:
     async def _watch_certificate(self) -> None:
         folder = self.board.config.state_dir
         while True:
-            try:
-                warning = await asyncio.to_thread(expiry_warning, folder, datetime.now(UTC))
-            except UserError as error:
-                warning = str(error)
+            warning = await asyncio.to_thread(expiry_warning, folder, datetime.now(UTC))
             self._stepper.set_service_alarm(AlarmKind.CertificateExpiring, warning)
             await asyncio.sleep(CHECK_CERTIFICATE_EVERY_S)

@@ -23,7 +23,8 @@ async def run_until(stop: Part, parts: Sequence[Part], grace_s: float = GRACE_S)
             try:
                 await stop()
             finally:
-                # In Python 3.11, `wait_for` loses a cancellation that comes with its result.
+                # Again and again, since Python 3.11's `wait_for` and `TaskGroup` can lose one. A
+                # part that went on would keep the process alive, serving old values as Good.
                 while tasks:
                     for task in tasks:
                         task.cancel()

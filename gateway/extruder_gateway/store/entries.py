@@ -84,6 +84,10 @@ def from_ms(time_ms: int) -> datetime:
     return _EPOCH + time_ms * _MILLISECOND
 
 
+def to_iso(time: datetime) -> str:
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 def between(start: datetime | None, end: datetime | None) -> dict[str, int]:
     """A query's `start` and `end`: the first and last whole millisecond in the range."""
     return {

@@ -8,7 +8,7 @@ from extruder_gateway.config.files import spreadsheet_safe
 from extruder_gateway.config.line import LineConfig
 from extruder_gateway.core.signals import MELT_TEMPERATURE, SCREW_SPEED
 from extruder_gateway.errors import UserError
-from extruder_gateway.store.entries import AlarmEntry, AuditEntry
+from extruder_gateway.store.entries import AlarmEntry, AuditEntry, to_iso
 from extruder_gateway.store.record_reader import Selection, read_alarms, read_audit, read_samples
 from extruder_gateway.store.records import RECORDS
 
@@ -59,7 +59,7 @@ def _cell(value: object) -> str:
         case None:
             return ""
         case datetime():
-            return value.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+            return to_iso(value)
         case float():
             return f"{value:.6g}"
         case _:

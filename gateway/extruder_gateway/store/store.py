@@ -121,7 +121,7 @@ class Store:
         except TimeoutError:
             raise StorageError(f"{self._folder}: the disk does not answer.") from None
 
-    async def cursor(self, name: str) -> int | None:
+    def cursor(self, name: str) -> int | None:
         return self._cursors.get(name)
 
     async def series(

@@ -38,7 +38,7 @@ from extruder_gateway.web.streams import Streams
 
 log = structlog.get_logger()
 
-# Leaves most of the usual 1024 file descriptors to the PLCs, the HMIs and the database.
+# Each is an open file, of which the systemd unit allows 4,096.
 MAX_CONNECTIONS = 400
 IDLE_CONNECTION_S = 15.0
 

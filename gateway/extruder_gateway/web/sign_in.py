@@ -1,5 +1,6 @@
 """Signing in and out."""
 
+import asyncio
 import time
 
 import structlog
@@ -7,7 +8,8 @@ from aiohttp import web
 from pydantic import Field
 
 from extruder_gateway.config.web import WebConfig
-from extruder_gateway.control.accounts import Accounts
+from extruder_gateway.control.accounts import LONGEST_PASSWORD, Accounts
+from extruder_gateway.errors import UserError
 from extruder_gateway.web.exchange import Fields, answer, body_of
 from extruder_gateway.web.guard import is_encrypted, is_local, may_carry_passwords
 from extruder_gateway.web.sessions import Sessions
@@ -24,7 +26,7 @@ NEEDS_TLS = (
 
 class Credentials(Fields):
     user: str = Field(max_length=200)
-    password: str = Field(max_length=1000, repr=False)
+    password: str = Field(max_length=LONGEST_PASSWORD, repr=False)
 
 
 class SignIn:
@@ -64,11 +66,18 @@ class SignIn:
     def _token(self, request: web.Request) -> str:
         return request.cookies.get(self._cookie, "")
 
+    async def _has_accounts(self) -> bool:
+        try:
+            return bool(await asyncio.to_thread(self._accounts.names))
+        except UserError:
+            # The page must open all the same. An attempt to sign in logs what is wrong.
+            return True
+
     async def _describe(self, request: web.Request) -> web.Response:
         return answer(
             {
                 "user": self._user(request),
-                "has_accounts": bool(self._accounts.names()),
+                "has_accounts": await self._has_accounts(),
                 "may_sign_in": may_carry_passwords(request),
                 "needs_tls": NEEDS_TLS,
             }

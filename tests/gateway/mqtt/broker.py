@@ -8,9 +8,8 @@ from contextlib import asynccontextmanager, suppress
 
 import aiomqtt
 
-from tests.gateway.opcua.plc.plant import running
 from tests.programs import require
-from tests.waiting import eventually
+from tests.waiting import eventually, running
 
 
 class Broker:

@@ -14,10 +14,9 @@ from extruder_gateway.mqtt.backlog import KEPT_CYCLES
 from extruder_gateway.mqtt.feed import MqttFeed
 from extruder_gateway.store.entries import StorageError
 from tests.gateway.mqtt.broker import subscribed
-from tests.gateway.opcua.plc.plant import running
 from tests.gateway.tls import self_signed
 from tests.programs import require
-from tests.waiting import eventually
+from tests.waiting import eventually, running
 
 
 def feeding(rig):

@@ -20,6 +20,23 @@ def test_every_unit_of_the_config_is_known_by_its_code_alone(unit):
     assert unit_name(ua.EUInformation(UNECE, code)) == unit
 
 
+@pytest.mark.parametrize(
+    ("unit_id", "unit"),
+    [
+        (4536627, "kg/h"),
+        (4535346, "kgf/cm²"),
+        (17461, "kgf/cm²"),
+        (5059636, "turns"),
+        (5059638, "rpm"),
+        (4405556, "rpm"),
+        (4666425, "cm³/min"),
+        (18246, "g/m"),
+    ],
+)
+def test_the_rarer_ids_of_that_table_are_known(unit_id, unit):
+    assert unit_name(ua.EUInformation(UNECE, unit_id)) == unit
+
+
 def test_the_code_outranks_the_symbol():
     assert unit_name(ua.EUInformation(UNECE, 20563, ua.LocalizedText("bar"))) == "psi"
 

@@ -1,7 +1,6 @@
 import asyncio
 import signal
 from datetime import UTC, datetime
-from pathlib import Path
 
 import psutil
 import pytest
@@ -12,10 +11,9 @@ from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import Simulation
 from tests.gateway.rig import CONFIG, Rig
 from tests.gateway.service.plant import Plant, shows
-from tests.programs import run_command
-from tests.waiting import eventually
+from tests.programs import ROOT, run_command
+from tests.waiting import eventually, running
 
-ROOT = Path(__file__).parents[3]
 READINGS = {"screw_speed": 0.0, "motor_current": 0.0, "p3": 20.0, "head": 15.0}
 
 
@@ -88,8 +86,7 @@ async def test_a_kill_in_the_middle_of_faults_keeps_levels_health_and_latched_al
         assert abs(level - rig.value("p3.Network").value) > 1
         rig.time = datetime.now(UTC)
         await rig.close()
-        producing = asyncio.create_task(produce())
-        try:
+        async with running(produce()):
             await plant.start()
             async with plant.hmi() as tags:
                 await tags.once("p3.Best", "Good")
@@ -112,5 +109,3 @@ async def test_a_kill_in_the_middle_of_faults_keeps_levels_health_and_latched_al
                 assert (await tags.read("p3.Health"))[0] == Health.Failure
                 assert "HighPressure:p4" in (await tags.read("Alarms"))[0].split()
             assert await plant.stop(signal.SIGINT) == 0
-        finally:
-            producing.cancel()

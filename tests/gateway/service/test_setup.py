@@ -1,13 +1,11 @@
 import shutil
-from pathlib import Path
 
 import pytest
 
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.errors import UserError
 from extruder_gateway.service.setup import load_setup, reload_setup
-
-ROOT = Path(__file__).parents[3]
+from tests.programs import ROOT
 
 
 @pytest.mark.parametrize("kind", ["pressure", "flow"])

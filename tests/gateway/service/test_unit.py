@@ -1,11 +1,12 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
-from tests.programs import require
+from extruder_gateway.opcua.server import limits
+from extruder_gateway.web import page
+from tests.programs import ROOT, require
 
-UNIT = Path(__file__).parents[3] / "systemd" / "extruder-gateway.service"
+UNIT = ROOT / "systemd" / "extruder-gateway.service"
 
 
 def analyze(*arguments):
@@ -24,3 +25,8 @@ def test_systemd_finds_no_fault_in_the_unit(tmp_path):
 def test_systemd_rates_its_exposure_at_two_or_less():
     report = analyze("security", "--offline=true", UNIT).stdout
     assert float(re.search(r"Overall exposure level .*: ([\d.]+)", report)[1]) <= 2.0
+
+
+def test_a_crowd_of_clients_leaves_open_files_for_the_plcs_and_the_database():
+    allowed = int(re.search(r"^LimitNOFILE=(\d+)$", UNIT.read_text(), re.MULTILINE)[1])
+    assert allowed > 2 * (limits.CONNECTIONS + page.MAX_CONNECTIONS)

@@ -62,7 +62,7 @@ async def test_rows_follow_a_cursor_across_a_restart_and_a_clock_step(make_rig):
     rig = await make_rig()
     rig.time -= timedelta(days=400)
     await rig.step(3)
-    rows = await rig.store.rows_after(await rig.store.cursor("broker"), 3)
+    rows = await rig.store.rows_after(rig.store.cursor("broker"), 3)
     assert [row.number - cursor for row in rows] == [1, 2, 3]
     assert [row.values[-2].value for row in rows] == [3, 4, 5]
     assert rows[0].readings["p3"] == 200

@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import AsyncExitStack
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import yaml
 
@@ -12,8 +11,8 @@ from extruder_gateway.web.page import OperatorPage
 from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import Simulation
 from tests.gateway.rig import PASSWORD, USER
-
-ROOT = Path(__file__).parents[3]
+from tests.programs import ROOT
+from tests.waiting import running
 
 
 class Site:
@@ -28,7 +27,7 @@ class Site:
         rig = self.rig
         parts = rig.config, rig.board, rig.desk, rig.accounts, rig.store, rig.metrics
         page = await self._stack.enter_async_context(OperatorPage(*parts, self.demo_controls))
-        self._stack.callback(asyncio.create_task(page.run()).cancel)
+        await self._stack.enter_async_context(running(page.run()))
         await asyncio.sleep(0)
 
     async def stop(self):

@@ -1,6 +1,5 @@
 import asyncio
 import re
-from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
 import yaml
@@ -12,24 +11,20 @@ from extruder_sim.scenario import Fault
 from tests.gateway.rig import USER
 from tests.gateway.web.browser import PLANT_NAME
 from tests.gateway.web.site import produce, readings_of, tube_line
+from tests.waiting import running
 
 MARKUP = '<img src=x onerror="document.body.remove()">'
 DIGIT = re.compile(r"\d")
 
 
-@asynccontextmanager
-async def producing(rig, simulation):
+def producing(rig, simulation):
     async def keep_producing():
         while True:
             rig.time = datetime.now(UTC)
             await rig.step(**readings_of(simulation.step()))
             await asyncio.sleep(0.5)
 
-    task = asyncio.create_task(keep_producing())
-    try:
-        yield
-    finally:
-        task.cancel()
+    return running(keep_producing())
 
 
 def pressure(tab, name):
@@ -218,3 +213,12 @@ async def test_on_the_network_without_tls_no_password_is_asked_for(make_site, ta
         await tab.press("Sign in")
         await expect(tab("dialog")).to_contain_text("needs HTTPS")
         await expect(tab("input[type=password]")).to_have_count(0)
+
+
+async def test_a_damaged_accounts_file_does_not_hide_an_overpressure(make_site, tab):
+    site = await make_site()
+    (site.rig.config.state_dir / "accounts.json").write_text("{")
+    site.rig.readings["head"] = 400.0
+    async with site.rig.running():
+        await tab.open(site.url)
+        await expect(tab("#banner")).to_contain_text("head")

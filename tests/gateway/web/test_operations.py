@@ -1,5 +1,6 @@
 import pytest
 
+from extruder_gateway.control.accounts import LONGEST_PASSWORD
 from extruder_gateway.control.actions import actions_for
 from extruder_gateway.control.demo import DemoControl
 from extruder_gateway.web.exchange import MAX_BODY_BYTES
@@ -81,3 +82,10 @@ async def test_the_service_has_no_demo_buttons_even_for_a_user(make_site):
     await site.sign_in()
     assert (await site.get("/api/plant"))["demo_controls"] == []
     assert (await site.client.post("/api/demo/0", json={})).status == 404
+
+
+async def test_the_longest_password_that_an_account_takes_signs_in(make_site):
+    site, password = await make_site(), "x" * LONGEST_PASSWORD
+    site.rig.add_account("ben", password)
+    response = await site.client.post("/api/sign-in", json={"user": "ben", "password": password})
+    assert response.status == 200

@@ -12,9 +12,10 @@ from pathlib import Path
 from asyncua import Client, ua
 
 from extruder_gateway.config.source import SourceConfig
+from extruder_gateway.control.cancellation import heed_cancellation
 from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.plc import private, security
-from extruder_gateway.opcua.plc.failures import PlcError, explained
+from extruder_gateway.opcua.plc.failures import TRUST_US, PlcError, explained
 from extruder_gateway.opcua.plc.session import Session
 from extruder_gateway.opcua.plc.timing import Timing
 from extruder_gateway.opcua.trust import Peer, TrustList
@@ -28,6 +29,7 @@ class Connector:
         self._source = source
         self._state_dir = state_dir
         self._timing = timing
+        self._trust = TrustList(state_dir, Peer.PLC)
         self._unclosed: Client | None = None
 
     @asynccontextmanager
@@ -48,6 +50,14 @@ class Connector:
         finally:
             await self._close(client)
 
+    async def watch_trust(self, session: Session) -> None:
+        """Ends only with an error, once the PLC's certificate has been removed."""
+        while True:
+            await asyncio.sleep(self._timing.repair_s)
+            theirs = session.certificate
+            if theirs and await asyncio.to_thread(self._trust.is_withdrawn, theirs):
+                raise security.UntrustedError(theirs)
+
     async def endpoints(self) -> list[ua.EndpointDescription]:
         client = Client(self._source.endpoint, timeout=self._timing.give_up_s)
         try:
@@ -62,8 +72,7 @@ class Connector:
     def _prepare(
         self, client: Client, offered: list[ua.EndpointDescription]
     ) -> tuple[ua.EndpointDescription, str | None]:
-        trust = TrustList(self._state_dir, Peer.PLC)
-        endpoint = security.choose_endpoint(self._source, offered, trust)
+        endpoint = security.choose_endpoint(self._source, offered, self._trust)
         try:
             security.secure_client(client, self._source, endpoint, self._state_dir)
             return endpoint, self._source.read_password()
@@ -105,11 +114,15 @@ async def _open_channel(client: Client) -> None:
     try:
         await client.connect_socket()
     finally:
-        # Before Python 3.12, its wait_for swallows a cancellation that meets a result or an error.
-        if (task := asyncio.current_task()) and task.cancelling():
-            raise asyncio.CancelledError
+        heed_cancellation()
     await client.send_hello()
-    await client.open_secure_channel()
+    try:
+        await client.open_secure_channel()
+    except AssertionError:
+        # The PLC answered with a service fault, whose status asyncua does not pass on.
+        if client.security_policy.Mode == ua.MessageSecurityMode.None_:
+            raise PlcError("it refuses to open a channel", "Look in the PLC's log.") from None
+        raise PlcError("it refuses our certificate", TRUST_US) from None
 
 
 async def _close_session(client: Client) -> None:

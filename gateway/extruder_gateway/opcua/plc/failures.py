@@ -18,6 +18,7 @@ LOGIN_REFUSED = {
     _Codes.BadIdentityTokenInvalid,
     _Codes.BadUserSignatureInvalid,
 }
+TRUST_US = "Have the PLC trust certificates/own/certificate.der, from our state folder."
 _NO_ROOM = {
     _Codes.BadTooManySessions,
     _Codes.BadMaxConnectionsReached,
@@ -78,8 +79,7 @@ def _refusal(status: int) -> PlcError:
         remedy = "Close another client, or raise the PLC's limit."
         return PlcError(f"it has no free session ({name})", remedy, status)
     if name.startswith(("BadCertificate", "BadSecurityChecks")):
-        remedy = "Have the PLC trust certificates/own/certificate.der, from our state folder."
-        return PlcError(f"it refuses our certificate ({name})", remedy, status)
+        return PlcError(f"it refuses our certificate ({name})", TRUST_US, status)
     return PlcError(f"it answers {name}", status=status)
 
 

@@ -7,7 +7,7 @@ changes is proven fresh, and a subscription that dies or is refused costs no val
 import asyncio
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Coroutine, Iterator, Sequence
 from contextlib import contextmanager
 
 import structlog
@@ -44,10 +44,10 @@ class Feed:
     def follow(self, points: Sequence[Point]) -> None:
         self.points, self._repair_at_s = points, -math.inf
 
-    async def run(self) -> None:
-        """Ends only with an error."""
+    async def run(self, watch: Coroutine[None, None, None]) -> None:
+        """Ends only with an error, of its own or of `watch`."""
         # Not a TaskGroup, which before Python 3.13 drops a cancellation that meets an error.
-        jobs = self._listen(), self._keep_probing(), self._keep_repairing()
+        jobs = self._listen(), self._keep_probing(), self._keep_repairing(), watch
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

@@ -73,7 +73,7 @@ class Link:
             self._feed = Feed(session, self.endpoint, self._timing)
             self._feed.follow(self._points)
             try:
-                await self._feed.run()
+                await self._feed.run(self._connector.watch_trust(session))
             finally:
                 self._feed, self._since_s = None, -math.inf
                 for point in self._points:

@@ -27,6 +27,7 @@ class PlcReader:
         self._timing = timing or Timing()
         self._links: dict[Hashable, Link] = {}
         self._speeds: dict[str, SignalPoint] = {}
+        self._simulated: set[str] = set()
         self._relinked = asyncio.Event()
         self.reconfigure(config)
 
@@ -39,6 +40,7 @@ class PlcReader:
             name: next(s.signals[SCREW_SPEED] for s in line if SCREW_SPEED in s.signals)
             for name, line in self.sources.items()
         }
+        self._simulated = {name for name, line in self.sources.items() if _is_simulated(line)}
         points: dict[Link, list[Point]] = {}
         for line in self.sources.values():
             for source in line:
@@ -87,8 +89,8 @@ class PlcReader:
         return connected
 
     def simulated(self, line: str) -> bool:
-        points = (point for source in self.sources[line] for point in source.signals.values())
-        return any(point.address.startswith(_SIMULATOR) for point in points)
+        # An address given as `ns=2` shows its namespace only once the tag is found.
+        return line in self._simulated or self._speeds[line].address.startswith(_SIMULATOR)
 
     def _wire(self, config: GatewayConfig, name: str) -> list[LineSource]:
         line = config.lines[name]
@@ -120,6 +122,11 @@ class PlcReader:
         if key not in self._links:
             self._links[key] = Link(source, config.state_dir, self._timing)
         return self._links[key]
+
+
+def _is_simulated(line: list[LineSource]) -> bool:
+    points = (point for source in line for point in source.signals.values())
+    return any(point.address.startswith(_SIMULATOR) for point in points)
 
 
 def _require_wiring(config: GatewayConfig, name: str) -> None:

@@ -61,6 +61,11 @@ class Session:
         self._batch_sizes: dict[type, int] = {}
         self._renewed_s = time.monotonic()
 
+    @property
+    def certificate(self) -> bytes | None:
+        """The PLC's, unless the session is unsecured."""
+        return self._client.security_policy.peer_certificate
+
     async def learn_limits(self) -> None:
         stated = await self.read([standard_node(limit) for limit in _STATED_LIMITS.values()])
         for service, (limit, _) in zip(_STATED_LIMITS, stated, strict=True):

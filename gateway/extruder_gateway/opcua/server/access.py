@@ -13,6 +13,7 @@ from asyncua.crypto import uacrypto
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.server import HmiSecurity
 from extruder_gateway.control.accounts import Accounts
+from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.certificates import Identity
 from extruder_gateway.opcua.server.codes import Codes, fault
 from extruder_gateway.opcua.trust import Peer, TrustList, fingerprint
@@ -89,18 +90,23 @@ class Access:
         self._log_refusal(host, "it needs an account's name and password")
         raise fault(Codes.BadIdentityTokenRejected)
 
-    async def lapsed(self, logins: set[Login]) -> set[Login]:
+    async def may_change(self, login: Login) -> bool:
         """Removing an account or changing its password ends its rights at once."""
-        stamp = self._accounts.stamp
-        return await asyncio.to_thread(
-            lambda: {one for one in logins if one.stamp is None or stamp(one.name) != one.stamp}
-        )
+        stamp = await asyncio.to_thread(self._accounts.stamp, login.name)
+        return stamp is not None and stamp == login.stamp
+
+    async def lapsed(self, logins: set[Login]) -> set[Login]:
+        """None while the accounts cannot be read, since HMIs must go on showing alarms."""
+        try:
+            stamps = await asyncio.to_thread(self._accounts.stamps) if logins else {}
+        except UserError:
+            return set()
+        return {one for one in logins if one.stamp is None or stamps.get(one.name) != one.stamp}
 
     async def distrusted(self, certificates: set[bytes]) -> set[bytes]:
         if self._security is not HmiSecurity.TRUSTED:
             return set()
-        trusted = self._trusted.is_trusted
-        return await asyncio.to_thread(lambda: {one for one in certificates if not trusted(one)})
+        return await asyncio.to_thread(set, filter(self._trusted.is_withdrawn, certificates))
 
     def _password(self, token: ua.UserNameIdentityToken, nonce: bytes, encrypted: bool) -> str:
         secret = token.Password or b""

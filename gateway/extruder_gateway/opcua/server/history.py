@@ -19,14 +19,12 @@ from extruder_gateway.opcua.server.encoding import (
 from extruder_gateway.opcua.server.nodes import Variable
 from extruder_gateway.opcua.server.pacing import paced
 from extruder_gateway.opcua.server.served_line import shown_status
-from extruder_gateway.store.entries import Point, StorageError
+from extruder_gateway.store.entries import Point, StorageError, from_ms, to_ms
 from extruder_gateway.store.store import Store
 
 _UNSPECIFIED = datetime(1601, 1, 1, tzinfo=UTC)
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 _LATEST = datetime(9000, 1, 1, tzinfo=UTC)
-# The store's resolution.
-_TICK = timedelta(milliseconds=1)
 # A continuation point holds the next value's time and how many are still wanted, so the server
 # keeps nothing for a client that never comes back.
 _CONTINUATION = struct.Struct("<qI")
@@ -43,8 +41,8 @@ class _Query:
 
     def continued(self, point: bytes) -> "_Query":
         try:
-            ticks, wanted = _CONTINUATION.unpack(point)
-            time = _EARLIEST + ticks * _TICK
+            time_ms, wanted = _CONTINUATION.unpack(point)
+            time = from_ms(time_ms)
         except (struct.error, OverflowError):
             time, wanted = _UNSPECIFIED, 0
         if not self.start <= time <= self.end:
@@ -98,8 +96,7 @@ class History:
         )
         continuation = None
         if len(points) > size and query.wanted != size:
-            ticks = (points[size].time - _EARLIEST) // _TICK
-            continuation = _CONTINUATION.pack(ticks, max(query.wanted - size, 0))
+            continuation = _CONTINUATION.pack(to_ms(points[size].time), max(query.wanted - size, 0))
         values = [self._encoded(node.recorded, point) for point in points[:size]]
         status = status_code(Codes.Good if values else Codes.GoodNoData)
         return ua.HistoryReadResult(status, continuation, history_data(values))

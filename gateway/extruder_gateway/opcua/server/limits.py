@@ -1,6 +1,6 @@
 """What clients may ask for. Each bound lies above real use at 200 lines of 70 tags."""
 
-# Leaves the database and the PLCs room within the usual 1,024 open files.
+# Each is an open file, of which the systemd unit allows 4,096.
 CONNECTIONS = 600
 MESSAGE_BYTES = 4 * 2**20
 # Two standard nodes hold a type dictionary of 300 kB, which a request could name 20,000 times.

@@ -1,10 +1,12 @@
 """One line as HMIs see it: its outputs, methods, writable tags and conditions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import compress
+from operator import ne
 
 from extruder_gateway.control.board import LiveLine
-from extruder_gateway.core.values import Kind, Output, Status
+from extruder_gateway.core.values import Kind, Output, Status, Value
 from extruder_gateway.opcua.server.codes import Id
 from extruder_gateway.opcua.server.commands import Commands
 from extruder_gateway.opcua.server.condition_nodes import conditions_folder
@@ -36,6 +38,7 @@ class ServedLine:
         self._substitutes_as_good = substitutes_as_good
         self._tags = [tags.serve(f"{line.name}.{o.name}", o.kind) for o in line.cycle.outputs]
         self._decimals = [o.decimals if o.kind is Kind.NUMBER else None for o in line.cycle.outputs]
+        self._published: Sequence[Value | None] = [None] * len(self._tags)
         self._simulated = tags.serve(f"{line.name}.{SIMULATED.name}", SIMULATED.kind)
         self.node = Node(
             name=line.name,
@@ -49,9 +52,11 @@ class ServedLine:
         snapshot = self._line.latest
         if snapshot is None:
             return
-        as_good = self._substitutes_as_good
-        for tag, decimals, (value, status) in zip(
-            self._tags, self._decimals, snapshot.result.values, strict=True
+        as_good, values = self._substitutes_as_good, snapshot.result.values
+        changed = map(ne, values, self._published)
+        self._published = values
+        for tag, decimals, (value, status) in compress(
+            zip(self._tags, self._decimals, values, strict=True), changed
         ):
             if decimals is not None and value is not None:
                 # Adding zero turns -0.0 into 0.0.

@@ -6,10 +6,9 @@ from importlib.metadata import version
 
 from asyncua import Server, ua
 
+from extruder_gateway.opcua.certificates import APPLICATION_NAME as PRODUCT
 from extruder_gateway.opcua.server import limits
 from extruder_gateway.opcua.server.codes import NAMESPACE_URI, Id, Type, standard_id
-
-PRODUCT = "extruder-gateway"
 
 _CAPABILITIES = {
     "MaxSessions": limits.CONNECTIONS,

@@ -15,7 +15,7 @@ from extruder_gateway.opcua.certificates import own_identity
 from extruder_gateway.opcua.plc.reader import PlcReader
 from extruder_gateway.opcua.plc.timing import Timing
 from extruder_gateway.opcua.units import engineering_units
-from tests.waiting import eventually
+from tests.waiting import eventually, running
 
 URI = "urn:test:plc"
 QUICK = Timing(publish_s=0.05, probe_s=0.1, reconnect_s=0.1, refused_login_s=0.2, repair_s=0.2)
@@ -195,17 +195,6 @@ class Watched(PlcReader):
             return fits and words in reading.reason and reading
 
         return await eventually(absent)
-
-
-@asynccontextmanager
-async def running(job):
-    task = asyncio.create_task(job)
-    try:
-        yield
-    finally:
-        task.cancel()
-        with suppress(asyncio.CancelledError):
-            await task
 
 
 @asynccontextmanager

@@ -26,9 +26,8 @@ from tests.gateway.opcua.plc.plant import (
     line,
     node,
     reading,
-    running,
 )
-from tests.waiting import eventually
+from tests.waiting import eventually, running
 
 # What is left of 5 s once a cycle has passed and an HMI has sampled it.
 STALE_S = 3.5
@@ -256,12 +255,12 @@ async def test_the_plcs_terms_are_accepted(tmp_path, free_port, monkeypatch):
     limit_to_two(monkeypatch, "translate_browsepaths_to_nodeids", lambda paths: paths)
     limit_to_two(monkeypatch, "create_monitored_items", items_without_filter)
     async with Plc(port) as plc:
-        plc.server.iserver.min_session_timeout_ms = plc.server.iserver.max_session_timeout_ms = 2000
+        plc.server.iserver.min_session_timeout_ms = plc.server.iserver.max_session_timeout_ms = 4000
         async with reading(config(tmp_path, a=line(port))) as reader:
             await eventually(lambda: plc.monitored() == 3)
             [session] = plc.sessions
-            assert session.session_timeout == 2
-            await asyncio.sleep(2.5)
+            assert session.session_timeout == 4
+            await asyncio.sleep(4.5)
             await plc.set("Head", 170.0)
             await reader.reads(170)
             assert plc.sessions == [session]

@@ -96,9 +96,8 @@ async def test_a_peak_between_two_cycles_is_handed_over_once(tmp_path, free_port
         await eventually(lambda: plc.monitored() == 3)
         for value in (280.0, 65535.0, 310.0, 151.0):
             await plc.set("Head", value)
-        point = reader.sources["a"][0].signals["head"]
-        await eventually(lambda: point.reading == 151)
-        assert [reader.now(), reader.now()] == [310, 151]
+        await reader.reads(310)
+        assert reader.now() == 151
 
 
 async def test_losing_the_gauge_costs_only_the_diameter(tmp_path, free_port):
@@ -160,3 +159,26 @@ def test_a_line_on_the_simulator_is_known_as_simulated(tmp_path):
     simulated = line(1, pressures={"head": head(node="nsu=urn:extruder-sim;s=Pressure.Head")})
     reader = PlcReader(config(tmp_path, a=line(1), b=simulated))
     assert (reader.simulated("a"), reader.simulated("b")) == (False, True)
+
+
+async def test_the_simulator_is_also_known_behind_a_namespace_index(tmp_path, free_port):
+    port = free_port()
+    inputs = {"screw_speed": {"node": "ns=2;s=Speed", "range": [0, 200]}}
+    async with (
+        Plc(port, {("Speed", 2): 80.0}, before=["urn:extruder-sim"]),
+        reading(config(tmp_path, a=line(port, inputs=inputs, pressures={}))) as reader,
+    ):
+        await reader.reads(80, "screw_speed")
+        assert reader.simulated("a")
+
+
+async def test_a_reload_at_any_moment_of_a_session_replaces_it(tmp_path, free_port):
+    port = free_port()
+    old, new = (config(tmp_path, a=line(port, {"security": each})) for each in ("auto", "none"))
+    async with Plc(port), reading(new) as reader:
+        for turns in range(0, 200, 7):
+            reader.reconfigure(old)
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            reader.reconfigure(new)
+            await reader.reads(150)

@@ -108,6 +108,10 @@ async def test_beyond_loopback_only_a_trusted_plc_is_read(
             await reader.reads(150)
             assert reader.sources["a"][0].link.security.startswith("signed and encrypted")
 
+            trust.remove(*trust.entries())
+            await reader.lacks(Absence.NO_CONNECTION, "do not trust")
+            assert plc.sessions == []
+
 
 async def test_a_plc_that_refuses_our_certificate_is_not_read_unsecured(
     tmp_path, free_port, trust, identity

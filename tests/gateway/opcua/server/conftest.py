@@ -1,6 +1,5 @@
-import asyncio
 import shutil
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from unittest.mock import patch
 
@@ -9,6 +8,7 @@ import pytest
 from extruder_gateway.opcua.certificates import own_identity
 from extruder_gateway.opcua.server.hmi_server import HmiServer
 from tests.gateway.opcua.server.clients import Hmi
+from tests.waiting import running
 
 
 @dataclass
@@ -47,12 +47,6 @@ class Served:
             await self.rig.step()
 
 
-async def end(task):
-    task.cancel()
-    with suppress(asyncio.CancelledError):
-        await task
-
-
 @pytest.fixture
 async def serve(make_rig, free_port, certificates):
     """Keywords go into the config's `server`."""
@@ -66,7 +60,7 @@ async def serve(make_rig, free_port, certificates):
             )
             hmi_server = HmiServer(rig.config, rig.board, rig.desk, rig.accounts, rig.store)
             await stack.enter_async_context(hmi_server)
-            stack.push_async_callback(end, asyncio.create_task(hmi_server.run()))
+            await stack.enter_async_context(running(hmi_server.run()))
             return Served(rig, hmi_server, stack)
 
         yield start

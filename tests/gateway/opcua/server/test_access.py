@@ -1,9 +1,13 @@
+import errno
+from pathlib import Path
+
 import pytest
 from asyncua import ua
 from asyncua.crypto import security_policies
 
 from extruder_gateway.config.server import HmiSecurity, ServerConfig
 from extruder_gateway.opcua.server import hmi_server
+from extruder_gateway.opcua.server.private.listener import Listener
 from extruder_gateway.opcua.trust import Peer, TrustList
 from tests.gateway.opcua.server.clients import ACCOUNT, Hmi, node_id, refused
 from tests.waiting import eventually
@@ -254,3 +258,27 @@ async def test_a_session_outlives_the_renewal_of_its_channels_keys(serve, panel)
     assert await hmi.read("State") == WAITING
     await served.rig.step(p3=4.0)
     await changes.until("p3.Measured", 4.0)
+
+
+async def test_a_failing_disk_suspends_changes_but_blinds_no_hmi(serve, panel, monkeypatch):
+    def fail(*_, **__):
+        raise OSError(errno.EIO, "Input/output error")
+
+    async def counting(listener, reap=Listener.reap):
+        await reap(listener)
+        rounds.append(listener.sessions)
+
+    monkeypatch.setattr(hmi_server, "REAPING_S", 0.05)
+    served, rounds = await serve(security="trusted"), []
+    served.rig.add_account()
+    trust_list(served).trust(panel.certificate_der)
+    hmi = await served.connect(ACCOUNT, identity=panel)
+    with monkeypatch.context() as failing:
+        failing.setattr(Listener, "reap", counting)
+        for access in ("open", "stat"):
+            failing.setattr(Path, access, fail)
+        await eventually(lambda: len(rounds) >= 3)
+        assert await hmi.read("State") == WAITING
+        with refused("BadUserAccessDenied"):
+            await hmi.call("RecordScreenChange")
+    await hmi.call("RecordScreenChange")

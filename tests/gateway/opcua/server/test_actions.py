@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from asyncua import ua
 
 from extruder_gateway.control.actions import actions_for
@@ -8,8 +6,8 @@ from extruder_gateway.store.entries import StorageError
 from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import Simulation
 from tests.gateway.opcua.server.clients import ACCOUNT, node_id, refused
+from tests.programs import ROOT
 
-ROOT = Path(__file__).parents[4]
 SUSPECT = "TransducerSuspect:p3"
 
 

@@ -70,10 +70,10 @@ class Draft:
         for folder, own in split_into_lines(matches).items():
             name = _identifier(words(folder[-1]) if folder else "extruder", "line", names)
             names.add(name)
-            rows += _indented([f"{name}:", *_indented(self._line(own))])
+            rows += _indented([f"{name}:", *_indented(self._line(name, own))])
         return "\n".join(rows) + "\n"
 
-    def _line(self, matches: Sequence[Match]) -> Iterator[str]:
+    def _line(self, name: str, matches: Sequence[Match]) -> Iterator[str]:
         yield "plc:"
         for key, value in self.source.model_dump(exclude_defaults=True).items():
             yield f"  {key}: {_quote(value.resolve() if isinstance(value, Path) else value)}"
@@ -85,7 +85,7 @@ class Draft:
         for role in INPUT_QUANTITIES:
             yield from _indented(self._input(role, [m for m in matches if m.role == role]))
         yield ""
-        yield from self._pressures([m for m in matches if m.role == PRESSURE])
+        yield from self._pressures(name, [m for m in matches if m.role == PRESSURE])
         if product := self.suggestions.get(PRODUCT):
             yield "# Lets the PLC choose among `products`, once the line has a `flow` section."
             yield f"# product_tag: {{node: {self._address(product)}}}"
@@ -104,7 +104,7 @@ class Draft:
             is_rival = best is None or other.score >= best.score
             yield f"  {UNSURE if is_rival else '# Less likely:'} {self._mention(other)}"
 
-    def _pressures(self, matches: Sequence[Match]) -> Iterator[str]:
+    def _pressures(self, line: str, matches: Sequence[Match]) -> Iterator[str]:
         readable = [match for match in matches if match.is_readable]
         chosen = ([m for m in readable if m.doubt != BY_UNIT_ALONE] or readable)[:_MAX_PRESSURES]
         yield "pressures:" if chosen else f"{UNSURE} no pressure was found."
@@ -123,19 +123,18 @@ class Draft:
         if len(left) > _MAX_PRESSURES:
             yield f"  # {len(left) - _MAX_PRESSURES} more were left out; see `discover --list`."
         if chosen:
-            yield "# pressure_model: pressure.json  # where `train pressure` is to write"
+            yield f"pressure_model: {line}-pressure.json  # where `train pressure` is to write"
 
     def _signal(self, name: str, match: Match) -> Iterator[str]:
         found = match.found
-        unit = match.unit or next(iter(quantity_of(match.role).units))
+        unit = match.unit or match.unit_in_name or next(iter(quantity_of(match.role).units))
         yield f"{name}:  # {_describe(match)}"
         yield f"  node: {self._address(found)}" + (
             f"  {UNSURE} {match.doubt}" if match.doubt else ""
         )
         counts = "; if it holds counts, add `raw`" if isinstance(found.value, int) else ""
-        yield f"  unit: {_quote(unit)}" + (
-            "" if match.unit else f"  {UNSURE} the PLC states none{counts}"
-        )
+        guess = "going by its name" if match.unit_in_name else "the PLC states none"
+        yield f"  unit: {_quote(unit)}" + ("" if match.unit else f"  {UNSURE} {guess}{counts}")
         top = quantity_of(match.role).units[unit].from_standard(ROLES[match.role].usual_top)
         if (
             isinstance(found.range, ua.Range)
@@ -167,7 +166,10 @@ def _describe(match: Match) -> str:
 
 
 def _quote(text: object) -> str:
-    return yaml.safe_dump(str(text), default_style='"', allow_unicode=True, width=math.inf).strip()
+    text = str(text)
+    # Siemens puts double quotes in its addresses.
+    style = "'" if '"' in text and text.isprintable() else '"'
+    return yaml.safe_dump(text, default_style=style, allow_unicode=True, width=math.inf).strip()
 
 
 def _number(value: float) -> str:

@@ -43,6 +43,13 @@ class Match:
         value = self.found.value
         return type(value) in (int, float) and math.isfinite(value) and self.found.status >> 30 == 0
 
+    @property
+    def unit_in_name(self) -> str | None:
+        """As in `MeltTemp_degF`. `MPa` and `ft_min` count as two words."""
+        last = words(self.found.path[-1]).split()[-2:]
+        spellings = "".join(last), "/".join(last), *last[-1:]
+        return next(filter(None, map(quantity_of(self.role).spelt, spellings)), None)
+
 
 def quantity_of(role: str) -> units.Quantity:
     return units.PRESSURE if role == PRESSURE else units.INPUT_QUANTITIES[role]

@@ -41,7 +41,7 @@ class Role:
     """Its path in OPC 40084."""
 
 
-_SPEED = _any_of("speed drehzahl geschw vitesse velocity", "rpm spd vit upm")
+_SPEED = "speed drehzahl geschw vitesse velocity"
 _MAIN_DRIVE = "screw schneck extrud main haupt motor moteur"
 _HAUL_OFF = "haul abzug tirage tireu puller caterpillar chenille take_off"
 _AUXILIARY = (
@@ -55,7 +55,7 @@ _NOT_OUTER = "inner innen inter screw schneck wheel roll mandrel dorn"
 
 ROLES = {
     signals.SCREW_SPEED: Role(
-        _SPEED,
+        _any_of(_SPEED, "rpm spd vit upm"),
         _any_of(_MAIN_DRIVE, "vis"),
         _any_of(f"{_HAUL_OFF} {_AUXILIARY} line_speed liniengeschw vitesse_ligne"),
         300,
@@ -88,7 +88,7 @@ ROLES = {
     ),
     signals.OUTER_DIAMETER_Y: Role(_DIAMETER, _any_of("", "y"), _any_of(_NOT_OUTER), 100),
     signals.LINE_SPEED: Role(
-        _SPEED,
+        _any_of(_SPEED, "rpm spd vit upm fpm mpm"),
         _any_of(f"{_HAUL_OFF} line_speed linien vitesse_(de_)?ligne"),
         _any_of(f"screw schneck main_drive {_AUXILIARY}", "vis"),
         200,

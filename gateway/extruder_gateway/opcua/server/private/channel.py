@@ -111,10 +111,10 @@ class Channel(UaProcessor):
     def _answer_needless_publish_requests(self) -> None:
         assert self.session
         while self._publish_requests and not self.session.subscription_service.subscriptions:
-            request, fault = self._publish_requests.popleft(), ua.ServiceFault()
+            request, answer = self._publish_requests.popleft(), ua.ServiceFault()
             status = Codes.BadSessionClosed if self.session.closed else Codes.BadNoSubscription
-            fault.ResponseHeader.ServiceResult = status_code(status)
-            self.send_response(request.requesthdr.RequestHandle, request.seqhdr, fault)  # type: ignore[no-untyped-call]
+            answer.ResponseHeader.ServiceResult = status_code(status)
+            self.send_response(request.requesthdr.RequestHandle, request.seqhdr, answer)  # type: ignore[no-untyped-call]
 
 
 class Connection(OPCUAProtocol):

@@ -1,7 +1,6 @@
 """asyncua's server, made to use our connections and sessions."""
 
 import asyncio
-import gc
 import time
 from typing import Any
 
@@ -13,6 +12,7 @@ from extruder_gateway.opcua.server import limits
 from extruder_gateway.opcua.server.access import Access
 from extruder_gateway.opcua.server.catalog import Catalog
 from extruder_gateway.opcua.server.history import History
+from extruder_gateway.opcua.server.memory import release_memory
 from extruder_gateway.opcua.server.private.channel import Channel, Connection
 from extruder_gateway.opcua.server.private.session import Session, Shared
 from extruder_gateway.opcua.server.private.space import Space
@@ -81,7 +81,7 @@ class Listener(Server):
         if len(self._closing) >= _ENDED_PER_COLLECTION:
             # asyncua's connections add to this list, so it is changed in place.
             self._closing[:] = [task for task in self._closing if not task.done()]
-            gc.collect()
+            release_memory()
         active = [channel for _, channel in self._channels() if channel.active]
         distrusted = await self._access.distrusted({c.certificate for c in active if c.certificate})
         lapsed = await self._access.lapsed({c.login for c in active if c.login})

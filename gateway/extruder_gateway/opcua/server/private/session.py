@@ -139,7 +139,7 @@ class Session(InternalSession):
         ]
 
     async def _user(self) -> str | None:
-        if self.login is None or await self._shared.access.lapsed({self.login}):
+        if self.login is None or not await self._shared.access.may_change(self.login):
             return None
         return self.login.name
 

@@ -103,6 +103,7 @@ def test_each_extruder_becomes_a_line():
         "line1": {"die": "Hall/Line 1/DiePressure"},
         "line2": {"die": "Hall/Line 2/DiePressure"},
     }
+    assert len({line.pressure_model for line in lines.values()} - {None}) == 2
 
 
 def test_an_empty_plc_gives_a_valid_draft_that_says_so():
@@ -125,3 +126,31 @@ def test_what_the_plc_says_stays_text(said):
     [line] = lines.values()
     assert resolve(line.inputs["screw_speed"].node, namespaces) == speed.node
     assert all(row.isprintable() for row in text.split("\n"))
+
+
+@pytest.mark.parametrize(
+    ("name", "unit"),
+    [
+        ("MeltTemp_degF", "°F"),
+        ("PT102_HeadPress_PSI", "psi"),
+        ("HeadPressure_MPa", "MPa"),
+        ("Laser_OD_in", "in"),
+        ("Puller_FPM", "ft/min"),
+        ("LineSpeed_ft_min", "ft/min"),
+        ("HeadPressure", "bar"),
+    ],
+)
+def test_a_unit_in_the_name_is_proposed_where_the_plc_states_none(name, unit):
+    text, lines = drafted(tag("ScrewSpeed", "rpm"), name)
+    [line] = lines.values()
+    assert [t.unit for t in line.tags.values() if t.config.node.endswith(name)] == [unit]
+    assert f'unit: "{unit}"  {UNSURE}' in text
+
+
+def test_a_stated_unit_outranks_the_name():
+    [line] = drafted(tag("HeadPressure_psi", "bar"))[1].values()
+    assert [pressure.unit for pressure in line.pressures.values()] == ["bar"]
+
+
+def test_a_siemens_address_needs_no_escapes():
+    assert """;s="DB10"."Speed"'""" in drafted(tag("ScrewSpeed", identifier='"DB10"."Speed"'))[0]
