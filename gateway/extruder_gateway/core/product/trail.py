@@ -1,6 +1,8 @@
 """What we estimated over the last hours, so that a sample meets the estimate of its own time."""
 
-from collections import deque
+import math
+from array import array
+from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -12,6 +14,10 @@ STRETCH_S = 5.0
 KEPT_S = 2 * 3600.0
 # A sample over which the estimate moved by more is no steady run.
 STEADY_SPREAD = 0.04
+# A footing that flickers makes short stretches.
+MOST_STRETCHES = round(2 * KEPT_S / STRETCH_S)
+# How many numbers a past stretch has, and which of them is its end.
+_WIDTH, _END = 8, 1
 
 
 @dataclass(slots=True)
@@ -34,14 +40,18 @@ class Recalled:
 
 
 class Trail:
+    """Past stretches are kept as bare numbers. As objects they would take 1.5 MB for each line."""
+
     def __init__(self) -> None:
-        self._stretches: deque[Stretch] = deque(maxlen=round(2 * KEPT_S / STRETCH_S))
+        self._latest: Stretch | None = None
+        self._numbers = array("d")
+        self._kinds: list[Melt] = []
+        """The melt of each past stretch without its numbers, so that neighbours can share one."""
 
     def record(
         self, now_s: float, elapsed_s: float, melt: Melt, kg_h: float, line_speed_m_min: float = 0.0
     ) -> None:
-        stretches = self._stretches
-        last = stretches[-1] if stretches else None
+        last = self._latest
         if (
             last is not None
             and now_s - last.start_s <= STRETCH_S
@@ -52,15 +62,18 @@ class Trail:
             last.kg_h += kg_h
             last.line_speed_m_min += line_speed_m_min
             return
-        stretches.append(Stretch(now_s - elapsed_s, now_s, melt, 1, kg_h, line_speed_m_min))
-        while now_s - stretches[0].end_s > KEPT_S:
-            stretches.popleft()
+        if last is not None:
+            self._keep(last)
+        self._latest = Stretch(now_s - elapsed_s, now_s, melt, 1, kg_h, line_speed_m_min)
+        kinds, numbers = self._kinds, self._numbers
+        while kinds and (len(kinds) >= MOST_STRETCHES or now_s - numbers[_END] > KEPT_S):
+            del kinds[0], numbers[:_WIDTH]
 
     def recall(self, end_s: float, duration_s: float) -> Recalled:
         # An operator's "now" lies up to a cycle after the last one.
         duration_s = max(duration_s, STRETCH_S)
         start_s = end_s - duration_s
-        found = [s for s in self._stretches if s.end_s > start_s and s.start_s < end_s]
+        found = [s for s in self._stretches() if s.end_s > start_s and s.start_s < end_s]
         seen_s = sum(min(s.end_s, end_s) - max(s.start_s, start_s) for s in found)
         if seen_s < duration_s / 3:
             raise RefusedError(
@@ -87,6 +100,27 @@ class Trail:
             pressure_bar=_mean([s.melt.pressure_bar for s in found]),
         )
         return Recalled(mean, sum(s.line_speed_m_min for s in found) / sum(weights))
+
+    def _keep(self, stretch: Stretch) -> None:
+        melt, kinds = stretch.melt, self._kinds
+        kind = Melt(melt.status, melt.reason, melt.footing, material=melt.material, die=melt.die)
+        kinds.append(kinds[-1] if kinds and kinds[-1] == kind else kind)
+        sums = stretch.cycles, stretch.kg_h, stretch.line_speed_m_min
+        levels = melt.speed_rpm, melt.temperature_c, melt.pressure_bar
+        self._numbers.extend((stretch.start_s, stretch.end_s, *sums))
+        self._numbers.extend(math.nan if level is None else level for level in levels)
+
+    def _stretches(self) -> Iterator[Stretch]:
+        for index, kind in enumerate(self._kinds):
+            row = self._numbers[index * _WIDTH : (index + 1) * _WIDTH]
+            start_s, end_s, cycles, kg_h, line_speed_m_min, speed_rpm, *optional = row
+            temperature_c, pressure_bar = (None if math.isnan(x) else x for x in optional)
+            melt = kind._replace(
+                speed_rpm=speed_rpm, temperature_c=temperature_c, pressure_bar=pressure_bar
+            )
+            yield Stretch(start_s, end_s, melt, int(cycles), kg_h, line_speed_m_min)
+        if self._latest is not None:
+            yield self._latest
 
 
 def _mean(values: list[float | None]) -> float | None:
