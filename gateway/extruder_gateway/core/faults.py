@@ -111,7 +111,7 @@ def status_without_value(reading: Reading | None) -> Status:
 def why_impossible(reading: Reading, signal: Signal) -> str:
     if isinstance(reading, NoReading):
         return f"No reading: {reading.reason}."
-    reads = f"Reads {reading:g} {signal.unit}"
+    reads = f"Reads {round(reading, 1):g} {signal.unit}"
     if signal.possible[0] <= reading - UINT16 < 0:
         return f"{reads}: a small negative has wrapped. Make the PLC tag a signed number."
     if reading < signal.low:

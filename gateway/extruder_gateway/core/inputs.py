@@ -44,7 +44,7 @@ class Input:
         else:
             self.stillness.rest()
         if self.stillness.repeats and self.stillness.lost_its_noise():
-            findings.add(Fault.FROZEN, f"Frozen at {value:g} {signal.unit}. Check the PLC's tag.")
+            findings.add(Fault.FROZEN, f"Frozen at {value:.4g} {signal.unit}. Check the PLC's tag.")
         if signal.name == MELT_TEMPERATURE:
             self._watch_temperature(previous, value, step_s, running)
         if findings.found:

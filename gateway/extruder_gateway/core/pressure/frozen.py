@@ -66,7 +66,7 @@ def watch_frozen(
     elif noisy_in_training and stillness.resolution is None and stillness.still_s > NEVER_MOVED_S:
         findings.add(
             Fault.NEVER_MOVED,
-            f"Has read exactly {reading:g} bar from the start, though it was noisy in training. "
+            f"Has read exactly {reading:.1f} bar from the start, though it was noisy in training. "
             "A frozen tag cannot be told from a filtered one until the speed changes.",
         )
 
@@ -85,5 +85,7 @@ def watch_revival(transducer: Transducer, *, dead_in_training: bool) -> None:
 
 def _fail(transducer: Transducer, why: str) -> None:
     transducer.frozen_at = transducer.reading
-    reason = f"Frozen at {transducer.reading:g} bar, {why}. Check the amplifier and the PLC's tag."
+    reason = (
+        f"Frozen at {transducer.reading:.1f} bar, {why}. Check the amplifier and the PLC's tag."
+    )
     transducer.findings.add(Fault.FROZEN, reason)

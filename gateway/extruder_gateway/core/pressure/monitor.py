@@ -117,9 +117,7 @@ class PressureMonitor:
         period_s = REVIEW_S if state.reference.level else REVIEW_S / 2
         ceilings = None
         if state.since_review_s >= period_s - JITTER_S:
-            ceilings = self._review.run(
-                now_s, state.since_review_s, healthy, speed_rpm, extrapolation
-            )
+            ceilings = self._review.run(now_s, state.since_review_s, healthy, extrapolation)
             state.since_review_s = 0.0
         self.estimates = estimator.estimate(now_s, healthy, extrapolation)
         if ceilings is not None:

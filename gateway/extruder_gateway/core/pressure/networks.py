@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from extruder_gateway.core.inputs import FAILED
 from extruder_gateway.core.signals import MANDREL_TURNS, Signal
 from extruder_gateway.core.values import Value
 from extruder_models.pressure import PressureModel
@@ -36,12 +37,12 @@ class Networks:
         mandrel_inside = True
         if self._mandrel is not None:
             name, low, high = self._mandrel
-            turns = inputs[name].value
+            turns = inputs.get(name, FAILED).value
             mandrel_inside = not isinstance(turns, float) or low <= turns <= high
         for network, limits in self._networks:
             row, inside = [], mandrel_inside
             for name, low, high in limits:
-                value = inputs[name].value
+                value = inputs.get(name, FAILED).value
                 if not isinstance(value, float):
                     break
                 row.append(value)

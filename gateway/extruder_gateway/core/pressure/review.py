@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from extruder_gateway.core.drive import Drive
 from extruder_gateway.core.faults import Fault, Findings
 from extruder_gateway.core.pressure.agreement import (
@@ -12,21 +10,18 @@ from extruder_gateway.core.pressure.agreement import (
     describe,
     find_disagreements,
 )
+from extruder_gateway.core.pressure.ceilings import ceilings_bar
 from extruder_gateway.core.pressure.estimator import Estimator
+from extruder_gateway.core.pressure.mandrel import judge_entry
+from extruder_gateway.core.pressure.screen import CLOGGING
 from extruder_gateway.core.pressure.state import PressureState
-from extruder_gateway.core.signals import MANDREL_TURNS, MOTOR_CURRENT, PressureSignal, Signal
-from extruder_gateway.core.timing import held, lasted
-from extruder_models.network import Floats
+from extruder_gateway.core.signals import MOTOR_CURRENT, PressureSignal, Signal
 from extruder_models.relations import Relations
 
 REVIEW_S = 10.0
 # Longer than an upset takes to travel the barrel. A new material reaches the current first, and
 # has washed through to the die after about 125 revolutions.
 DOUBT_AFTER_S, BLAME_CURRENT_AFTER_REVOLUTIONS = 40.0, 130.0
-# A new entry that should move the pressures by this share is wrong if they go less than this
-# part of the way.
-MANDREL_EFFECT, MANDREL_FOLLOWED = 0.03, 0.3
-MANDREL_ANSWERED_S = 20.0
 
 
 class Review:
@@ -48,23 +43,29 @@ class Review:
         ]
 
     def run(
-        self,
-        now_s: float,
-        step_s: float,
-        healthy: tuple[bool, ...],
-        speed_rpm: float,
-        extrapolation: float,
+        self, now_s: float, step_s: float, healthy: tuple[bool, ...], extrapolation: float
     ) -> dict[str, float]:
         """Returns how high each pressure may be, where there is cause to wonder."""
-        self._estimator.levels_changed()
-        if self._judge_mandrel(now_s, step_s, healthy, speed_rpm):
+        state, estimator, level = self._state, self._estimator, self._state.reference.level
+        estimator.levels_changed()
+        usual = [0.0] * len(healthy)
+        if level is not None:
+            usual = [level.memory(now_s) * residual for residual in level.residuals]
+        if judge_entry(self._drive, self._relations, estimator, usual, healthy, step_s):
             return {}
         candidates = self._judge_agreement(now_s, step_s, healthy, extrapolation)
-        names, at_odds_s = self._estimator.names, self._state.at_odds_s
-        healthy = tuple(u and n not in at_odds_s for n, u in zip(names, healthy, strict=True))
+        signals = zip(estimator.names, healthy, strict=True)
+        healthy = tuple(use and name not in state.at_odds_s for name, use in signals)
         self._learn(now_s, step_s, healthy)
         self._watch_screen(now_s, step_s, healthy)
-        return self._ceilings(now_s, candidates)
+        risen = any(
+            now - was > CLOGGING for now, was in zip(estimator.smoothed, usual, strict=True)
+        )
+        if not (risen or state.screen.clogging or state.at_odds_s):
+            return {}
+        # A die transducer that has not fallen in a clog may be plugged, before a blocked die.
+        unproven = () if state.screen.die_fell else self._after_screen
+        return ceilings_bar(estimator, state.reference.level, now_s, candidates, unproven)
 
     def _findings(self, name: str) -> Findings:
         sensor = self._state.transducers.get(name) or self._drive.inputs[name]
@@ -115,47 +116,6 @@ class Review:
             findings.add(Fault.AT_ODDS, describe(disagreement))
             state.estimator.levels[name].drop()
 
-    def _judge_mandrel(
-        self, now_s: float, step_s: float, healthy: tuple[bool, ...], speed_rpm: float
-    ) -> bool:
-        """Whether a new entry is still waiting for the pressures to answer it."""
-        drive, mandrel = self._drive, self._drive.inputs.get(MANDREL_TURNS)
-        if mandrel is None or mandrel.reading is None:
-            return False
-        entries = (
-            mandrel.reading,
-            mandrel.reading if drive.agreed_turns is None else drive.agreed_turns,
-        )
-        new, old = (self._gaps(now_s, healthy, speed_rpm, turns) for turns in entries)
-        effect = old - new
-        matters = bool(effect @ effect > MANDREL_EFFECT**2 * len(effect))
-        drive.new_turns_s = held(drive.new_turns_s, matters, step_s)
-        if matters and not lasted(drive.new_turns_s, MANDREL_ANSWERED_S):
-            return True
-        if matters and old @ effect < MANDREL_FOLLOWED * (effect @ effect):
-            mandrel.findings.add(
-                Fault.CONTRADICTED,
-                f"Went from {drive.agreed_turns:g} to {mandrel.reading:g} turns, and no pressure "
-                "followed. Check the entry.",
-            )
-        else:
-            drive.agreed_turns, drive.new_turns_s = mandrel.reading, None
-            mandrel.findings.remove(Fault.CONTRADICTED)
-        return False
-
-    def _gaps(
-        self, now_s: float, healthy: tuple[bool, ...], speed_rpm: float, turns: float
-    ) -> Floats:
-        """Each healthy pressure's distance from its reference, were the mandrel at `turns`."""
-        estimator, level = self._estimator, self._state.reference.level
-        baselines, gaps = self._relations.baselines(speed_rpm, turns), []
-        for index in range(len(estimator.pressures)):
-            if healthy[index]:
-                usual = level.memory(now_s) * level.residuals[index] if level else 0.0
-                shift = (estimator.baselines[index] - baselines[index]) / estimator.scales[index]
-                gaps.append(estimator.smoothed[index] + shift - usual)
-        return np.array(gaps)
-
     def _learn(self, now_s: float, step_s: float, healthy: tuple[bool, ...]) -> None:
         state, estimator = self._state, self._estimator
         for name, use in zip(estimator.pressures, healthy, strict=False):
@@ -189,22 +149,3 @@ class Review:
         answers, changes = self._estimator.compare(now_s, [screen], level, healthy)
         die = [float(changes[index]) for index in self._after_screen if healthy[index]]
         self._state.screen.update(float(answers.estimates()[0]), max(die, default=None), step_s)
-
-    def _ceilings(self, now_s: float, candidates: tuple[bool, ...]) -> dict[str, float]:
-        """A plugged port reads low before it is doubted, and a doubt may fall on the wrong one.
-
-        So while pressure rises or signals disagree, each is held against all that the others say.
-        """
-        state, estimator = self._state, self._estimator
-        targets = [index for index in range(len(estimator.pressures)) if candidates[index]]
-        if len(targets) < 2 or not (state.screen.clogging or state.at_odds_s):
-            return {}
-        ceilings = {}
-        answers, changes = estimator.compare(now_s, targets, state.reference.level, candidates)
-        _, half_widths = answers.linearised()
-        for index, implied, width in zip(targets, answers.estimates(), half_widths, strict=True):
-            unproven = index in self._after_screen and not state.screen.die_fell
-            residual = estimator.smoothed[index] + implied - changes[index] + unproven * width
-            ceiling = estimator.baselines[index] + float(residual) * estimator.scales[index]
-            ceilings[estimator.names[index]] = ceiling
-        return ceilings
