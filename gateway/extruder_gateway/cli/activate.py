@@ -34,4 +34,4 @@ def activate(
         print(f"{path} is now the {'previous' if back else 'new'} model.")
         if previous_of(path).exists():
             print(f"The one it replaced is in {previous_of(path)}; `activate --back` restores it.")
-    print("A running gateway takes it up when it is reloaded.")
+    print("A running gateway takes it up at `systemctl reload extruder-gateway`, or SIGHUP.")

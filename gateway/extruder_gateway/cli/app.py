@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -29,7 +30,26 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("extruder-gateway", version("extruder-gateway"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    pass
+
 
 # In the order that a new user needs them.
 for module in (
@@ -47,5 +67,8 @@ def main() -> None:
     try:
         app(prog_name="extruder-gateway")
     except UserError as error:
+        if isinstance(error.__cause__, BrokenPipeError):
+            # The reader, such as `head`, has had enough. Typer ends the same way.
+            sys.exit(1)
         print(error, file=sys.stderr)
         sys.exit(2)

@@ -16,6 +16,9 @@ def demo(
     web_port: Annotated[int, typer.Option(min=1, max=65535, help="The operator page.")] = 8080,
 ) -> None:
     """Watch the gateway on a simulated tube line, where a transducer soon fails."""
-    from extruder_gateway.cli.simulation.demo import Ports, run_demo
+    from rich.console import Console
+
+    with Console(stderr=True).status("Starting"):
+        from extruder_gateway.cli.simulation.demo import Ports, run_demo
 
     run_demo(Ports(simulator_port, hmi_port, web_port))

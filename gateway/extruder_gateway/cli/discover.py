@@ -47,6 +47,10 @@ def discover(
     from extruder_gateway.opcua.plc.discovery.survey import Survey
     from extruder_gateway.opcua.plc.failures import silence_logs
 
+    if Path(endpoint).is_file():
+        raise UserError(
+            f"{endpoint}: this is a file. Give the PLC's address, as opc.tcp://HOST:PORT."
+        )
     try:
         source = SourceConfig(
             endpoint=endpoint if "://" in endpoint else f"opc.tcp://{endpoint}",
@@ -77,5 +81,7 @@ def discover(
         return
     with replacing(out) as file:
         file.write(text)
-    doubts = "" if list_tags else f" {text.count(UNSURE)} points in it are marked UNSURE."
-    typer.echo(f"Wrote {out}.{doubts}", err=True)
+    typer.echo(f"Wrote {out}.", err=True)
+    if not list_tags:
+        doubts = f"Settle what is marked UNSURE ({text.count(UNSURE)}) and set alarm_high"
+        typer.echo(f"{doubts}, then run: extruder-gateway check {out}", err=True)

@@ -1,11 +1,11 @@
 """The `inspect` command."""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from extruder_gateway.cli.arguments import LogPath
 from extruder_gateway.cli.reading import reads_logs
 from extruder_gateway.logs.options import ReadOptions
 
@@ -15,7 +15,7 @@ commands = typer.Typer()
 @commands.command()
 @reads_logs
 def inspect(
-    log: Annotated[Path, typer.Argument(metavar="LOG", help="A CSV or xlsx file.")],
+    log: LogPath,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     *,
     reading: ReadOptions,

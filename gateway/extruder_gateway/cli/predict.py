@@ -26,9 +26,13 @@ def predict(
     reading: ReadOptions,
 ) -> None:
     """Work out the steady state for each row of settings."""
+    from rich.console import Console
+
     from extruder_gateway.training.flow.points import predict_to_file
 
-    typer.echo(predict_to_file(config, line, points, out, reading))
+    with Console(stderr=True).status("Predicting"):
+        summary = predict_to_file(config, line, points, out, reading)
+    typer.echo(summary, err=True)
 
 
 @commands.command()

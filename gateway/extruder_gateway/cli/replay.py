@@ -1,11 +1,8 @@
 """The `replay` command."""
 
-from pathlib import Path
-from typing import Annotated
-
 import typer
 
-from extruder_gateway.cli.arguments import ConfigPath, LineName, OutPath
+from extruder_gateway.cli.arguments import ConfigPath, LineName, LogPath, OutPath
 from extruder_gateway.cli.reading import reads_logs
 from extruder_gateway.logs.options import ReadOptions
 
@@ -16,7 +13,7 @@ commands = typer.Typer()
 @reads_logs
 def replay(
     config: ConfigPath,
-    log: Annotated[Path, typer.Argument(metavar="LOG", help="A CSV or xlsx file.")],
+    log: LogPath,
     out: OutPath,
     line: LineName = None,
     *,

@@ -31,10 +31,12 @@ def run(
     from extruder_gateway.service.process import serve
     from extruder_gateway.service.setup import load_setup
 
-    loaded = load_config(config)
+    # As a reload will read it, or its relative paths would seem to have changed.
+    path = config.absolute()
+    loaded = load_config(path)
     if dry_run:
         load_setup(loaded)
         PlcReader(loaded)
         print(f"{config} is fit to run.")
     else:
-        serve(config.absolute(), loaded)
+        serve(path, loaded)

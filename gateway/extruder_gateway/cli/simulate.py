@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from extruder_gateway.cli.arguments import csv_file
 from extruder_gateway.cli.reading import reads_logs
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
@@ -34,7 +35,10 @@ def simulate(
     port: Annotated[int, typer.Option(min=1, max=65535, help="On 127.0.0.1.")] = 4840,
     speed: Annotated[float, typer.Option(help="Plant seconds per second.")] = 1.0,
     out: Annotated[
-        Path | None, typer.Option(help="Write the run to this CSV file instead of serving it.")
+        Path | None,
+        typer.Option(
+            help="Write the run to this CSV file instead of serving it.", callback=csv_file
+        ),
     ] = None,
     steady_runs: Annotated[
         bool, typer.Option("--steady-runs", help="With --out: weighed runs for `train flow`.")

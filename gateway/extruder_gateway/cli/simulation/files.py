@@ -27,7 +27,10 @@ def write_log(scenario: Scenario, out: Path, source: Path | None) -> None:
     )
     with replacing(out) as file:
         write_rows(rows, file)
-    print(f"Wrote {scenario.duration_s:,} simulated seconds of {scenario.profile} to {out}.")
+    print(
+        f"Wrote {scenario.duration_s:,} simulated seconds of {scenario.profile} to {out}.",
+        file=sys.stderr,
+    )
 
 
 def write_steady_runs(scenario: Scenario, out: Path) -> None:
@@ -37,4 +40,6 @@ def write_steady_runs(scenario: Scenario, out: Path) -> None:
         raise UserError(f"--steady-runs: {error}") from error
     with replacing(out) as file:
         write_rows(rows, file)
-    print(f"Wrote {len(rows)} simulated steady runs of {scenario.profile} to {out}.")
+    print(
+        f"Wrote {len(rows)} simulated steady runs of {scenario.profile} to {out}.", file=sys.stderr
+    )

@@ -58,9 +58,12 @@ def serve_scenario(scenario: Scenario, port: int, pace: Pace) -> None:
 
 
 def serve_log(path: Path, reading: ReadOptions, start: str | None, port: int, pace: Pace) -> None:
+    from rich.console import Console
+
     from extruder_gateway.logs.log import read_log
 
-    log = read_log(path, reading)
+    with Console(stderr=True).status("Reading"):
+        log = read_log(path, reading)
     start_s = log.parse_time(start) if start else float(log.time_s[0])
     first, last = log.iso(log.time_s[[0, -1]])
     if not log.time_s[0] <= start_s <= log.time_s[-1]:
