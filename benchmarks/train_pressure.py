@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.simulated_logs import training_scenario
-from extruder_sim.tables import log_rows, write_csv
+from extruder_sim.tables import log_rows, write_rows
 
 RUN_ROWS = 13_400
 CONFIG = Path(__file__).parents[1] / "config" / "extrudex-pp.yaml"
@@ -43,6 +43,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         paths = [Path(name) / f"run{seed}.csv" for seed in range(50)]
         for seed, path in enumerate(paths):
-            write_csv(log_rows(training_scenario("extrudex-pp", seed, duration_s=RUN_ROWS)), path)
+            scenario = training_scenario("extrudex-pp", seed, duration_s=RUN_ROWS)
+            with path.open("w") as file:
+                write_rows(log_rows(scenario), file)
         measure(Path(name), paths[:5])
         measure(Path(name), paths)

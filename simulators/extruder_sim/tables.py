@@ -3,7 +3,6 @@
 import csv
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import TextIO
 
 from extruder_sim.scenario import Scenario
@@ -33,8 +32,3 @@ def write_rows(rows: Iterable[Row], file: TextIO) -> None:
         if index == 0:
             writer.writerow(row)
         writer.writerow([f"{x:z.3f}" if isinstance(x, float) else x for x in row.values()])
-
-
-def write_csv(rows: Iterable[Row], path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        write_rows(rows, file)

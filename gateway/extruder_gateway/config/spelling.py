@@ -26,6 +26,10 @@ def not_among(word: str, choices: Collection[str], section: str) -> str:
     return f"{quoted(word)} is not in `{section}`." + (did_you_mean(word, choices) or remedy)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def quoted(text: str) -> str:
     """Users' text for a message: short, and with nothing that a terminal would act on."""
     return '"' + printable(text if len(text) <= 80 else text[:77] + "...") + '"'

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from extruder_gateway.config.spelling import quoted
+from extruder_gateway.config.spelling import counted, quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import Cells, as_text
 from extruder_gateway.logs.clock import (
@@ -89,7 +89,7 @@ class LogReader:
             time_s = spread
             self.notes.append("Times have no seconds. Rows were spread evenly over each minute.")
         if repeats := int(np.sum(np.diff(time_s) == 0)):
-            self.notes.append(f"{repeats:,} row(s) repeat the time of the row before.")
+            self.notes.append(f"{counted(repeats, 'row')} had the time of the row before.")
         self.rows_s = time_s
         for column in columns:
             cells = self._cells[column.column]
@@ -157,8 +157,8 @@ class LogReader:
         unread = cells[np.isnan(values) & cells.notna().to_numpy() & has_time]
         if len(unread) and not np.isnan(values).all():
             self.notes.append(
-                f"{quoted(column.name)}: {len(unread):,} cell(s) hold no number and count as "
-                f"missing, the first {quoted(as_text(unread.iloc[0]))} on line {unread.index[0]}."
+                f"{quoted(column.name)}: {counted(len(unread), 'cell')} had no number, and so no "
+                f"value: the first is {quoted(as_text(unread.iloc[0]))} on line {unread.index[0]}."
             )
         if column.flag is not None:
             name = self._grid.names[column.flag]
@@ -166,7 +166,9 @@ class LogReader:
                 invalid = ~valid_rows(name, self._cells[column.flag]) & has_time
             values[invalid] = np.nan
             if invalid.any():
-                self.notes.append(f"{quoted(name)} marks {invalid.sum():,} row(s) as invalid.")
+                self.notes.append(
+                    f"{quoted(name)} marks {counted(invalid.sum(), 'row')} as invalid."
+                )
         return values
 
     def _in_order(self, tags: Iterable[tuple[Floats, Rows]]) -> list[tuple[Rows, Floats]]:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extruder_gateway.config.line import LineConfig, Tag
-from extruder_gateway.config.spelling import quoted
+from extruder_gateway.config.spelling import folded, quoted
 from extruder_gateway.config.units import Conversion
-from extruder_gateway.core.signals import MANDREL_TURNS
+from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.core.values import Health
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.log import Log, read_log
@@ -39,22 +39,27 @@ def read_signals(
     required: Collection[str] | None = None,
     also: Collection[str] = (),
 ) -> LineLog:
-    """By default, only a pressure or the mandrel with no node and no column may be absent."""
+    """By default: the screw's speed, whatever names a `column`, and pressures with a `node`."""
     if required is None:
-        optional = {*line.pressures, MANDREL_TURNS}
-        given = {name: tag.config for name, tag in line.tags.items()}
-        required = [n for n in given if n not in optional or given[n].node or given[n].column]
+        required = [SCREW_SPEED, *(name for name, tag in line.tags.items() if tag.config.column)]
+        required += [name for name, pressure in line.pressures.items() if pressure.node]
     ours = [f"{name}.{output}" for name in line.tags for output in ("Measured", "Health")]
     columns = [tag.column for tag in line.tags.values()]
-    log = read_log(path, options, [*columns, *ours, *also])
+    # An export from before `column` was set has the signal's own name, unless another reads that.
+    own_names = [name for name in line.tags if folded(name) not in map(folded, columns)]
+    log = read_log(path, options, [*columns, *ours, *own_names, *also])
     signals, suspect = {}, {}
     for name, tag in line.tags.items():
-        has_column = log.find(tag.column) is not None
-        if not has_column and (measured := log.find(f"{name}.Measured")):
-            signals[name] = log.column(measured)
-        elif has_column or name in required:
-            column = log.require(tag.column, f"Set `column` for {name} in the config.")
+        if column := log.find(tag.column):
             signals[name] = _converted(log, column, tag)
+        elif measured := log.find(f"{name}.Measured"):
+            signals[name] = log.column(measured)
+        elif name in own_names and (column := log.find(name)):
+            signals[name] = _converted(log, column, tag)
+        elif name in required:
+            can_be_estimated = name in line.pressures and not tag.config.column
+            otherwise = ", or remove its `node` to have it estimated" * can_be_estimated
+            log.require(tag.column, f"Set `column` for {name} in the config{otherwise}.")
         if name in signals and name not in required and np.isnan(signals[name]).all():
             del signals[name]
         if name in signals and (health := log.find(f"{name}.Health")) in log.texts:

@@ -7,7 +7,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from extruder_gateway.config.spelling import printable, quoted
+from extruder_gateway.config.spelling import counted, printable, quoted
 from extruder_gateway.logs.log import Log
 from extruder_gateway.logs.samples import Samples
 
@@ -33,7 +33,7 @@ def summarise(log: Log) -> dict[str, Summary]:
 
 def show(log: Log, console: Console) -> None:
     summaries = summarise(log)
-    console.print(f"{log.path}: {log.form}, {len(summaries)} tag(s)", soft_wrap=True)
+    console.print(f"{log.path}: {log.form}, {counted(len(summaries), 'tag')}", soft_wrap=True)
     if len(log.time_s):
         first, last = log.iso(log.time_s[[0, -1]])
         console.print(f"From {first} to {last}")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from extruder_gateway.config.spelling import quoted
+from extruder_gateway.config.spelling import counted, quoted
 from extruder_gateway.config.units import is_unit
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs import moments
@@ -44,7 +44,7 @@ def read_times(
         raise UserError(f"{grid.place(own.index[0], time.main)}: the column holds no times.")
     if len(unread):
         grid.notes.append(
-            f"Left out {len(unread):,} row(s) without a time, the first on line {unread.index[0]}."
+            f"Left out {counted(len(unread), 'row')} without a time, from line {unread.index[0]}."
         )
     seconds = np.where(is_time, found.seconds, np.nan).round(3)
     return Moments(seconds, found.is_utc, found.note)

@@ -50,6 +50,20 @@ def test_signal_with_no_node_and_an_empty_column_is_not_wired(save):
     assert list(found.signals) == ["screw_speed", "head"]
 
 
+def test_signal_is_found_by_its_own_name_where_its_column_is_absent(save):
+    found = read_signals(save("time,screw_speed,head [bar]\n0,80,150\n"), LINE)
+    assert found.signals["head"].tolist() == [150]
+
+
+def test_of_the_signals_with_a_node_only_the_pressures_must_be_logged(save):
+    wired = {"range": [0, 200], "node": "i=1"}
+    inputs = {"screw_speed": wired, "motor_current": wired}
+    line = LineConfig.model_validate({"inputs": inputs, "pressures": {"p1": wired}})
+    assert "motor_current" not in read_signals(save("time,screw_speed,p1\n0,80,1\n"), line).signals
+    with pytest.raises(UserError, match="remove its `node` to have it estimated"):
+        read_signals(save("time,screw_speed\n0,80\n"), line)
+
+
 def test_two_columns_of_the_wanted_name_are_refused(save):
     with pytest.raises(UserError, match='2 columns match "Head Pressure"'):
         read_signals(save("time,screw_speed,head pressure,HEAD PRESSURE\n0,80,1,2\n"), LINE)

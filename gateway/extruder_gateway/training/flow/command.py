@@ -1,6 +1,5 @@
 """`train flow`, from the files it is given to the files it writes."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,14 +8,14 @@ from rich.progress import track
 from threadpoolctl import threadpool_limits
 
 from extruder_gateway.config.gateway import load_config
-from extruder_gateway.config.model_files import report_of, save_model
 from extruder_gateway.config.product_settings import bare_product_settings
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
+from extruder_gateway.training.delivery import deliver
 from extruder_gateway.training.flow.runs import read_runs
 from extruder_gateway.training.flow.sections import comparison_table, sections, verdict
 from extruder_gateway.training.flow.trainer import entrants, finish
-from extruder_gateway.training.report import SIMULATED, show, write_report
+from extruder_gateway.training.report import SIMULATED, show
 from extruder_models.fitting.flow.comparison import score
 
 
@@ -51,12 +50,6 @@ def train_from_files(
         training = finish(files, scores, settings.pressure, serve)
         report = sections(training, settings)
 
-    written = save_model(line.flow.model, training.model)
-    write_report(report_of(written), f"Flow model of {name}", report, simulated=files.simulated)
-    outcome = f"Model: {written}\nReport: {report_of(written)}"
-    if written != line.flow.model:
-        outcome += "\nThe line keeps its present model until you run: " + shlex.join(
-            ["extruder-gateway", "activate", str(config_path), "--line", name]
-        )
+    outcome = deliver(training.model, line.flow.model, report, config_path, name)
     marks = [SIMULATED] if files.simulated else []
     show(Console(), [*marks, comparison_table(training), *verdict(training), outcome])

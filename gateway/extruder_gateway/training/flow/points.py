@@ -8,6 +8,7 @@ from extruder_gateway.config.files import refuse_overwrite, replacing, spreadshe
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.config.line import LineConfig
 from extruder_gateway.config.settings import load_settings
+from extruder_gateway.config.spelling import counted
 from extruder_gateway.core.product.settings import INNER, WALL, WEIGHT, Product, ProductSettings
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import SCREW_SPEED
@@ -62,7 +63,7 @@ def predict_to_file(
                 ]
             )
 
-    summary = f"Wrote {len(rows)} row{'s' * (len(rows) > 1)} to {out}."
+    summary = f"Wrote {counted(len(rows), 'row')} to {out}."
     if doubted := sum(bool(row.reasons) for row in rows):
         summary += f" See the column Reason for {doubted} that extrapolate or lack a value."
     if any(model.provenance.simulated for model in models):

@@ -1,6 +1,5 @@
 """Reads files of weighed steady runs."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +16,7 @@ from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.signals import table_signal
 from extruder_gateway.logs.table import Table
 from extruder_gateway.training.flow import columns
+from extruder_gateway.training.provenance import SIMULATED_COLUMN, sha256_of
 from extruder_models.fitting.flow.candidates import SCREW
 from extruder_models.fitting.flow.model import mistaken_runs
 from extruder_models.fitting.flow.runs import SteadyRuns
@@ -95,7 +95,7 @@ def read_runs(
         bool(has_pressure),
         bool(has_temperature),
         any(_simulated(table) for table in tables),
-        [_source(table) for table in tables],
+        [DataSource(file=t.path.name, sha256=sha256_of(t.path), rows=len(t)) for t in tables],
         set_aside,
     )
 
@@ -144,14 +144,5 @@ def _mass_flow_kg_h(table: Table) -> Floats:
 
 
 def _simulated(table: Table) -> bool:
-    if table.find("simulated") is None:
-        return False
-    return any(
-        text.lower().strip("0.,") not in ("", "false", "no") for text in table.texts("simulated")
-    )
-
-
-def _source(table: Table) -> DataSource:
-    with table.path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return DataSource(file=table.path.name, sha256=digest, rows=len(table))
+    marks = table.texts(SIMULATED_COLUMN) if table.find(SIMULATED_COLUMN) else []
+    return any(mark.lower().strip("0.,") not in ("", "false", "no") for mark in marks)

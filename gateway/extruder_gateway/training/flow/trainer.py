@@ -1,15 +1,14 @@
 """Compares the flow models on a line's runs, and builds the one to serve."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from extruder_gateway.errors import UserError
 from extruder_gateway.training.flow.runs import RunFiles
+from extruder_gateway.training.provenance import trained_now
 from extruder_models.fitting.flow.candidates import CANDIDATES, SCREW, Candidate
 from extruder_models.fitting.flow.comparison import Score, choose
 from extruder_models.fitting.flow.model import build_model
 from extruder_models.flow.model import FlowModel
-from extruder_models.record import Provenance
 
 
 @dataclass(frozen=True)
@@ -36,14 +35,11 @@ def entrants(runs: int, serve: str | None, quick: bool) -> list[Candidate]:
 def finish(files: RunFiles, scores: list[Score], pressure: str, serve: str | None) -> Training:
     forced = [s for s in scores if s.candidate.name == serve]
     chosen = forced[0] if forced else choose(scores, files.runs)
-    provenance = Provenance(
-        trained_at=datetime.now(UTC), simulated=files.simulated, sources=files.sources
-    )
     model = build_model(
         files.runs,
         chosen,
         pressure,
-        provenance,
+        trained_now(files.sources, simulated=files.simulated),
         has_pressure=files.has_pressure,
         has_temperature=files.has_temperature,
     )

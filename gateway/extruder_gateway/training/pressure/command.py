@@ -1,6 +1,5 @@
 """`train pressure`, from the files it is given to the files it writes."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,16 +7,16 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from extruder_gateway.config.gateway import load_config
-from extruder_gateway.config.model_files import report_of, save_model
 from extruder_gateway.config.settings import bare_settings
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
+from extruder_gateway.training.delivery import deliver
 from extruder_gateway.training.pressure.comparison import compare
 from extruder_gateway.training.pressure.recordings import read_recordings
 from extruder_gateway.training.pressure.sections import sections
 from extruder_gateway.training.pressure.trainer import train_pressure
 from extruder_gateway.training.pressure.verdict import logs_table, reading_notes, verdict
-from extruder_gateway.training.report import SIMULATED, show, write_report
+from extruder_gateway.training.report import SIMULATED, show
 
 
 def train_from_files(
@@ -45,24 +44,9 @@ def train_from_files(
         recordings = read_recordings(paths, line, reading)
         training = train_pressure(settings, recordings, quick=quick, seed=seed, progress=progress)
     comparison = compare(line.pressure_model, training)
-    written = save_model(line.pressure_model, training.model)
-    simulated = training.model.provenance.simulated
     report = sections(training, comparison)
-    write_report(report_of(written), f"Pressure model of {name}", report, simulated=simulated)
-    outcome = f"Model: {written}\nReport: {report_of(written)}"
-    if written != line.pressure_model:
-        outcome += "\nThe line keeps its present model until you run: " + shlex.join(
-            [
-                "extruder-gateway",
-                "activate",
-                str(config_path),
-                "--line",
-                name,
-                "--model",
-                "pressure",
-            ]
-        )
-    marks = [SIMULATED] if simulated else []
+    outcome = deliver(training.model, line.pressure_model, report, config_path, name)
+    marks = [SIMULATED] if training.model.provenance.simulated else []
     console = Console()
     console.print()
     show(console, [*marks, logs_table(training), *reading_notes(training)])

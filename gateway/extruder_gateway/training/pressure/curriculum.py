@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from extruder_gateway.config.spelling import counted
 from extruder_gateway.core.line_state import PRODUCING
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import (
@@ -144,7 +145,8 @@ def _lack(logs: Sequence[CleanLog], name: str) -> str | None:
             else "it has no usable reading in production"
         )
     if row_s.sum() < LEAST_PRODUCTION_S or len(speed) < LEAST_ROWS:
-        return f"there are only {row_s.sum() / 60:.0f} minutes of production, in {len(speed)} rows"
+        minutes = counted(round(row_s.sum() / 60), "minute")
+        return f"there is production for only {minutes}, in {counted(len(speed), 'row')}"
     order = np.argsort(speed)
     held_s = np.cumsum((row_s * np.concatenate(steady))[order])
     slow, fast = np.interp([LEAST_HOLD_S, held_s[-1] - LEAST_HOLD_S], held_s, speed[order])

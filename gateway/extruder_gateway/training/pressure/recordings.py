@@ -1,6 +1,5 @@
 """A line's logs as they were recorded, before any cleaning."""
 
-import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,12 +14,12 @@ from extruder_gateway.core.values import Source
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.signals import read_signals
+from extruder_gateway.training.provenance import SIMULATED_COLUMN, sha256_of
 from extruder_models.network import Floats
 from extruder_models.record import DataSource
 
 Mask = NDArray[np.bool_]
 
-SIMULATED_COLUMN = "simulated"
 # Three weeks at a row a second. The memory needed grows with the rows.
 MOST_ROWS = 2_000_000
 
@@ -70,8 +69,7 @@ def read_recordings(
 def read_recording(path: Path, line: LineConfig, options: ReadOptions) -> Recording:
     sources = {name: f"{name}.Source" for name in line.pressures}
     found = read_signals(path, line, options, [SCREW_SPEED], [SIMULATED_COLUMN, *sources.values()])
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    digest = sha256_of(path)
     log, suspect = found.log, dict(found.suspect)
     for name, column in sources.items():
         if log.find(column) in log.texts:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from functools import partial
 
 import numpy as np
@@ -20,6 +19,7 @@ from extruder_gateway.training.pressure.curriculum import (
 )
 from extruder_gateway.training.pressure.recordings import Mask, Recording
 from extruder_gateway.training.pressure.workers import JoblibWorkers
+from extruder_gateway.training.provenance import trained_now
 from extruder_models.fitting.relations import fit_relations
 from extruder_models.fitting.rows import Indices, Stretch
 from extruder_models.fitting.runs import Run
@@ -59,26 +59,24 @@ def train_pressure(
     workers = JoblibWorkers(parallel=not quick, progress=progress)
     search = Search(taught.rows, taught.input_sets, taught.pressures, workers, seed, quick)
     choices, trials = search.run()
-    provenance = Provenance(
-        trained_at=datetime.now(UTC).replace(microsecond=0),
-        simulated=any(recording.simulated for recording in recordings),
-        sources=[recording.source for recording in recordings],
-    )
+    simulated = any(recording.simulated for recording in recordings)
+    provenance = trained_now([recording.source for recording in recordings], simulated=simulated)
     assemble = partial(_assemble, taught, choices, provenance, _ranges(settings, taught))
     jobs = []
     for fold in choices[0].trial.without_fold:
         left_out = [stretch for stretch in taught.stretches if stretch.fold == fold]
         networks = [choice.trial.without_fold[fold] for choice in choices]
-        model = assemble(networks, _without(taught.runs, left_out))
+        unseen = assemble(networks, _without(taught.runs, left_out))
         run = _blind_run(taught.runs, left_out, PERIOD_S * (1 if quick else BLIND_WINDOWS))
-        jobs.append(partial(blind_test, replace(settings, pressure_model=model), run))
+        jobs.append(partial(blind_test, replace(settings, pressure_model=unseen), run))
+    # This takes the most memory, so it comes while no worker is running.
+    model = assemble([choice.network for choice in choices], taught.runs)
     folds = workers("Blind-testing the fallback", jobs)
     pooled = {
         name: sum((errors[name] for errors in folds if name in errors), BlindErrors())
         for name in taught.pressures
     }
     blind = {name: errors for name, errors in pooled.items() if errors.estimated_rows}
-    model = assemble([choice.network for choice in choices], taught.runs)
     blind_rmse_bar = {name: errors.rmse_bar for name, errors in blind.items()}
     model = model.model_copy(update={"blind_rmse_bar": blind_rmse_bar})
     return Training(model, logs, taught, choices, trials, blind)

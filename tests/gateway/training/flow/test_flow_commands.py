@@ -101,7 +101,9 @@ def test_training_compares_every_model_and_writes_a_model_and_a_report():
 def test_a_second_training_writes_a_candidate_and_can_be_told_what_to_serve():
     train()
     active = Path("flow.json").read_text()
-    assert "activate" in train((HEADER, *ROWS), "--serve", "wall-slip")
+    assert "activate line.yaml --line tube --model flow" in train(
+        (HEADER, *ROWS), "--serve", "wall-slip"
+    )
     assert Path("flow.json").read_text() == active
     assert json.loads(Path("flow.candidate.json").read_text())["law"]["kind"] == "wall-slip"
 
@@ -135,6 +137,11 @@ def test_predict_adds_the_pressure_network_and_runs_on_its_head_pressure():
     header = ["screw_speed", "motor_current", "mandrel_turns", "melt_temperature"]
     (row,) = predict([header, [80, 32, 4.27, 225]], DEMO_CONFIG)
     assert float(row["p4.Network"]) < float(row["head.Network"]) == float(row["head"])
+    assert 22 < float(row["flow.Mass"]) < 36
+
+
+def test_predict_needs_none_of_the_pressure_networks_other_inputs():
+    (row,) = predict([["screw_speed", "melt_temperature", "head"], [80, 225, 150]], DEMO_CONFIG)
     assert 22 < float(row["flow.Mass"]) < 36
 
 
