@@ -35,6 +35,8 @@ def check(config_path: ConfigPath, line: LineName = None) -> None:
     general = [Finding("config", Verdict.OK, "valid")]
     if warning := expiry_warning(config.state_dir, datetime.now(UTC)):
         general.append(Finding("certificate", Verdict.NOTE, warning))
+    if config.web is None:
+        general.append(Finding("page", Verdict.NOTE, "is off. `web: {}` turns it on."))
     silence_logs()
     try:
         with Console(stderr=True).status("Connecting"):
@@ -66,6 +68,9 @@ def _without_plc(config: "GatewayConfig", name: str) -> Iterator["Finding"]:
     for signal, tag in line.tags.items():
         if tag.config.node is None:
             yield Finding(signal, Verdict.NOTE, "has no node, and so no live reading")
+    if line.plc and line.plc.heartbeat is None:
+        advice = "none is set, so a PLC in STOP is noticed late, or not at all"
+        yield Finding("heartbeat", Verdict.NOTE, advice)
     if line.pressures and all(given.alarm_high is None for given in line.pressures.values()):
         yield Finding("pressures", Verdict.NOTE, "none has alarm_high, so none raises an alarm")
     try:
