@@ -63,8 +63,9 @@ class Session:
 
     @property
     def certificate(self) -> bytes | None:
-        """The PLC's, unless the session is unsecured."""
-        return self._client.security_policy.peer_certificate
+        """The PLC's, unless the session is unsecured. A PLC may show one even then."""
+        policy = self._client.security_policy
+        return None if policy.Mode == ua.MessageSecurityMode.None_ else policy.peer_certificate
 
     async def learn_limits(self) -> None:
         stated = await self.read([standard_node(limit) for limit in _STATED_LIMITS.values()])

@@ -7,16 +7,19 @@ from asyncua.crypto.permission_rules import User, UserRole
 from extruder_gateway.config.source import SourceConfig
 from extruder_gateway.core.frame import Absence
 from extruder_gateway.opcua.certificates import own_identity
+from extruder_gateway.opcua.plc.connector import Connector
 from extruder_gateway.opcua.plc.failures import PlcError
 from extruder_gateway.opcua.plc.security import choose_endpoint, describe_security
 from extruder_gateway.opcua.trust import Peer, TrustList
 from tests.gateway.opcua.plc.plant import (
     ENCRYPTED,
     PLAIN,
+    QUICK,
     SIGNED,
     Network,
     Plc,
     config,
+    endpoint,
     line,
     reading,
 )
@@ -111,6 +114,16 @@ async def test_beyond_loopback_only_a_trusted_plc_is_read(
             trust.remove(*trust.entries())
             await reader.lacks(Absence.NO_CONNECTION, "do not trust")
             assert plc.sessions == []
+
+
+async def test_an_unsecured_session_needs_no_trust_in_a_certificate_that_the_plc_shows(
+    tmp_path, free_port, identity
+):
+    port = free_port()
+    async with Plc(port, policies=[PLAIN, ENCRYPTED], identity=identity):
+        connector = Connector(SourceConfig(endpoint=endpoint(port)), tmp_path, QUICK)
+        async with connector.session() as session:
+            assert (session.security, session.certificate) == ("unsecured", None)
 
 
 async def test_a_plc_that_refuses_our_certificate_is_not_read_unsecured(
