@@ -18,6 +18,7 @@ import psutil
 import yaml
 from asyncua import Client, ua
 
+from benchmarks.processes import free_port
 from extruder_gateway.opcua.server import limits
 
 ROOT = Path(__file__).parents[1]
@@ -29,11 +30,6 @@ WINDOW_S = 10
 class Deaf:
     def datachange_notification(self, *_: object) -> None:
         pass
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 async def report(label: str, service: psutil.Process) -> None:

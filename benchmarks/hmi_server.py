@@ -8,7 +8,6 @@ making them is left out.
 import asyncio
 import logging
 import multiprocessing
-import socket
 import sys
 import tempfile
 import time
@@ -21,6 +20,7 @@ import yaml
 from asyncua import Client, ua
 from asyncua.crypto.security_policies import SecurityPolicyBasic256Sha256
 
+from benchmarks.processes import free_port
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.config.settings import load_settings
 from extruder_gateway.control.accounts import Accounts
@@ -60,8 +60,7 @@ def watch(endpoint: str, folder: Path, names: list[str], received: "Synchronized
 
 
 def make_board(folder: Path, lines: int) -> Board:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        endpoint = f"opc.tcp://127.0.0.1:{probe.getsockname()[1]}"
+    endpoint = f"opc.tcp://127.0.0.1:{free_port()}"
     line = {
         "inputs": {"screw_speed": {"range": [0, 200]}},
         "pressures": {f"p{n}": {"range": [0, 500], "alarm_high": 400} for n in range(PRESSURES)},

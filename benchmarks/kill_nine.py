@@ -7,7 +7,6 @@ import argparse
 import asyncio
 import logging
 import random
-import socket
 import sys
 import time
 from contextlib import suppress
@@ -22,6 +21,7 @@ from extruder_gateway.store.history_schema import HISTORY
 from extruder_gateway.store.record_reader import Selection, read_audit
 from extruder_gateway.store.records import RECORDS
 from extruder_gateway.store.saved_state import STATE_JSON
+from tests.ports import reserved_port
 
 USER, PASSWORD = "anna", "correct horse"
 STARTUP_S = 120
@@ -48,11 +48,15 @@ class Tally:
 
 
 async def kill_repeatedly(folder: Path, kills: int, longest_run_s: float) -> Tally:
+    with reserved_port() as port, reserved_port() as absent_plc:
+        config = folder / "gateway.yaml"
+        config.write_text(CONFIG.format(hmi=port, plc=absent_plc))
+        Accounts(folder / "state").add(USER, PASSWORD)
+        return await _kill(config, port, kills, longest_run_s)
+
+
+async def _kill(config: Path, port: int, kills: int, longest_run_s: float) -> Tally:
     chance, tally = random.Random(1), Tally()
-    config = folder / "gateway.yaml"
-    port = _free_port()
-    config.write_text(CONFIG.format(hmi=port, plc=_free_port()))
-    Accounts(folder / "state").add(USER, PASSWORD)
     for _ in range(kills):
         command = [sys.executable, "-m", "extruder_gateway", "run", str(config)]
         process = await asyncio.create_subprocess_exec(*command, stderr=asyncio.subprocess.PIPE)
@@ -70,7 +74,7 @@ async def kill_repeatedly(folder: Path, kills: int, longest_run_s: float) -> Tal
         await entering
         with suppress(OSError, ua.UaError):
             await client.disconnect()
-        _inspect(folder / "state", tally, killed_at)
+        _inspect(config.parent / "state", tally, killed_at)
     return tally
 
 
@@ -123,11 +127,6 @@ def _inspect(state_dir: Path, tally: Tally, killed_at: float) -> None:
     tally.lost |= tally.confirmed - audited
     turns = STATE_JSON.validate_json(state).drive.entered_turns or 0
     tally.forgotten_states += turns < max(tally.confirmed)
-
-
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 def main() -> None:

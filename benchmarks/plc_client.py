@@ -7,7 +7,6 @@ import asyncio
 import logging
 import multiprocessing
 import random
-import socket
 import tempfile
 import time
 from collections.abc import Iterator
@@ -16,6 +15,7 @@ from pathlib import Path
 
 from asyncua import Server, ua
 
+from benchmarks.processes import free_port
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.source import SourceConfig
 from extruder_gateway.opcua.plc.discovery.survey import Survey
@@ -64,9 +64,7 @@ def run_server(*arguments) -> None:
 
 @contextmanager
 def plc(lines: int, spare_tags: int = 0, changing: bool = False) -> Iterator[str]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     ready = multiprocessing.Event()
     process = multiprocessing.Process(
         target=run_server, args=(port, lines, spare_tags, changing, ready)

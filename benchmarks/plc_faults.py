@@ -5,23 +5,18 @@ python -m benchmarks.plc_faults
 
 import asyncio
 import random
-import socket
 import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.processes import free_port
 from extruder_gateway.opcua.plc.failures import silence_logs
 from extruder_gateway.opcua.plc.timing import Timing
-from tests.gateway.opcua.plc.plant import TAGS, Network, Plc, config, line, node, reading, running
+from tests.gateway.opcua.plc.plant import TAGS, Network, Plc, config, line, node, reading
+from tests.waiting import running
 
 ROUNDS = 3
 OUTAGE_S = 8
-
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 async def measure(fault: str, folder: Path) -> str:

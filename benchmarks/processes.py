@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,13 +33,17 @@ def running(*command: object, **options) -> Iterator[psutil.Popen]:
 
 @contextmanager
 def probed_service(config: Path) -> Iterator[psutil.Popen]:
-    """Its log and its figures go beside the config."""
+    """Waits for its first cycle. Its log and its figures go beside the config."""
     command = sys.executable, "-m", "benchmarks.probed_service", "run", config
     with (
         config.with_name("cycles.jsonl").open("w") as cycles,
         config.with_name("log.jsonl").open("w") as log,
         running(*command, stdout=cycles, stderr=log) as process,
     ):
+        while not probed_cycles(config):
+            if process.poll() is not None:
+                raise RuntimeError(f"The service did not start:\n{Path(log.name).read_text()}")
+            time.sleep(0.2)
         yield process
 
 

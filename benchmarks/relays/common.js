@@ -34,12 +34,12 @@ async function serve(uri, types) {
   return lines;
 }
 
-// Calls `changed(line's index, name, data value)`. Waits for the server to appear.
+// Calls `changed(line's index, name, data value)`. Waits two minutes for the server to appear.
 async function subscribe(url, uri, names, samplingInterval, changed) {
   const client = ua.OPCUAClient.create({
     endpointMustExist: false,
     clientCertificateManager: certificates("client"),
-    connectionStrategy: { maxRetry: -1, initialDelay: 500, maxDelay: 1000 },
+    connectionStrategy: { maxRetry: 120, initialDelay: 500, maxDelay: 1000 },
   });
   await client.connect(url);
   const session = await client.createSession();
