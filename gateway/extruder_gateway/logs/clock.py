@@ -1,4 +1,4 @@
-"""Puts rows in order on a clock that never steps back, and tells that clock's times again."""
+"""A clock that never steps back, from a file's local times and to them again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from extruder_gateway.config.spelling import quoted
 from extruder_gateway.errors import UserError
-from extruder_gateway.logs.moments import DAY_S, HOUR_S
+from extruder_gateway.logs.moments import HOUR_S
 from extruder_models.network import Floats
 
 Rows = NDArray[np.intp]
@@ -73,50 +73,14 @@ class Clock:
         return np.searchsorted(ends + shifted * HOUR_S * np.arange(len(ends)), seconds, "right")
 
 
-def is_newest_first(seconds: Floats) -> bool:
-    steps = np.diff(seconds)
-    return bool(np.sum(steps < 0) > np.sum(steps > 0))
-
-
-def spread_over_minutes(seconds: Floats) -> Floats | None:
-    """A spreadsheet drops the seconds when it saves a CSV file. None if that did not happen."""
-    minutes, first, counts = np.unique(seconds, return_index=True, return_counts=True)
-    if len(minutes) < 2 or (minutes % 60).any() or np.median(counts) < 3:
-        return None
-    slots = np.maximum(counts, np.median(counts))
-    place = np.arange(len(seconds)) - np.repeat(first, counts)
-    place[: counts[0]] += int(slots[0]) - counts[0]
-    spread: Floats = seconds + np.round(60 * place / np.repeat(slots, counts), 3)
-    return spread
-
-
-def mixed_hours(seconds: Floats) -> Floats:
-    """The hours that summer time's end repeated, where sorting has shuffled both passes."""
-    if (np.diff(seconds) < 0).any():
-        return np.empty(0)
-    hours, counts = np.unique(_hour(seconds), return_counts=True)
-    before, own, after = counts[:-2], counts[1:-1], counts[2:]
-    doubled = (before >= 4) & (abs(before - after) <= 1) & (abs(own - before - after) <= 1)
-    suspects: Floats = hours[1:-1][doubled & (hours[2:] - hours[:-2] == 2 * HOUR_S)]
-    return suspects[_may_change(suspects)]
-
-
-def lacks_am_pm(seconds: Floats) -> bool:
-    """Whether the clock runs on from 12:59 to 01:00 of the same day."""
-    hours = seconds % DAY_S // HOUR_S
-    steps_s = np.diff(seconds) + 12 * HOUR_S
-    runs_on = (hours[:-1] == 12) & (steps_s > 0) & (steps_s <= HOUR_S)
-    return bool(runs_on.any() and hours.max() == 12)
-
-
 def _steps_back(seconds: Floats) -> list[int]:
     """Rows at which the clock went from late in an hour of the night to early in the same."""
     fell = (np.diff(seconds) < -HOUR_S / 2) & (np.diff(_hour(seconds)) == 0)
     rows = np.flatnonzero(fell) + 1
-    return list(rows[_may_change(seconds[rows])])
+    return list(rows[may_end_summer_time(seconds[rows])])
 
 
-def _may_change(seconds: Floats) -> NDArray[np.bool_]:
+def may_end_summer_time(seconds: Floats) -> NDArray[np.bool_]:
     when = _datetimes(seconds)
     at_night = when.month.isin(_CHANGE_MONTHS) & when.hour.isin(_CHANGE_HOURS)
     return np.asarray(at_night & (when.day_of_week >= 3))

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -12,19 +11,12 @@ from numpy.typing import NDArray
 from extruder_gateway.config.spelling import counted, quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import Cells, as_text
-from extruder_gateway.logs.clock import (
-    Clock,
-    Rows,
-    is_newest_first,
-    lacks_am_pm,
-    mixed_hours,
-    spread_over_minutes,
-)
+from extruder_gateway.logs.clock import Rows
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.layout import ValueColumn, find_layout
-from extruder_gateway.logs.moments import HOUR_S
 from extruder_gateway.logs.names import find_name, split_unit
 from extruder_gateway.logs.options import ReadOptions
+from extruder_gateway.logs.ordering import in_order, spread_over_minutes
 from extruder_gateway.logs.samples import Samples
 from extruder_gateway.logs.timeline import read_times
 from extruder_gateway.logs.validity import valid_rows
@@ -172,36 +164,8 @@ class LogReader:
         return values
 
     def _in_order(self, tags: Iterable[tuple[Floats, Rows]]) -> list[tuple[Rows, Floats]]:
-        """For each tag's rows: those that have a time, oldest first, and their steady times."""
         is_utc = any(found.is_utc for found in self._times.values())
-        logged = []
-        for seconds, rows in tags:
-            rows = rows[~np.isnan(seconds[rows])]
-            if is_newest_first(seconds[rows]):
-                rows = rows[::-1]
-                self.notes.append("The newest rows came first.")
-            if lacks_am_pm(seconds[rows]):
-                raise UserError(
-                    f"{self._grid.path}: the times run from 12:59 to 01:00 without AM and PM. "
-                    "Export them again with a 24-hour clock."
-                )
-            for start_s in [] if is_utc else mixed_hours(seconds[rows]):
-                rows = rows[seconds[rows] // HOUR_S != start_s // HOUR_S]
-                self.notes.append(
-                    f"Left out the hour from {datetime.fromtimestamp(start_s, UTC):%Y-%m-%d %H:%M}"
-                    ": it came twice as summer time ended, and sorting has mixed the two."
-                )
-            logged.append((rows, seconds[rows]))
-        self.clock = Clock.of([seconds for _, seconds in logged], is_utc, self._options.timezone)
-        if self.clock.repeated_hours:
-            self.notes.append("The clock went back an hour, as summer time ended. Both were kept.")
-        ordered = []
-        for rows, seconds in logged:
-            time_s = self.clock.steady(seconds)
-            if (np.diff(time_s) < 0).any():
-                self.notes.append("Rows were out of order, and were sorted by time.")
-            order = np.argsort(time_s, kind="stable")
-            ordered.append((rows[order], time_s[order]))
+        self.clock, ordered = in_order(self._grid, tags, is_utc, self._options.timezone)
         return ordered
 
 

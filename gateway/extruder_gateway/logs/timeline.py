@@ -10,9 +10,9 @@ from extruder_gateway.errors import UserError
 from extruder_gateway.logs import moments
 from extruder_gateway.logs.cells import MIDNIGHT, Cells, as_text, is_moment, is_number
 from extruder_gateway.logs.grid import Grid
-from extruder_gateway.logs.layout import TimeColumns
 from extruder_gateway.logs.moments import DAY_S, Moments
 from extruder_gateway.logs.options import DateOrder
+from extruder_gateway.logs.time_columns import TimeColumns
 
 FOOTER_LINES = 10
 # 1900 to 2200.

@@ -69,14 +69,13 @@ def train_pressure(
         unseen = assemble(networks, _without(taught.runs, left_out))
         run = _blind_run(taught.runs, left_out, PERIOD_S * (1 if quick else BLIND_WINDOWS))
         jobs.append(partial(blind_test, replace(settings, pressure_model=unseen), run))
-    # This takes the most memory, so it comes while no worker is running.
-    model = assemble([choice.network for choice in choices], taught.runs)
     folds = workers("Blind-testing the fallback", jobs)
     pooled = {
         name: sum((errors[name] for errors in folds if name in errors), BlindErrors())
         for name in taught.pressures
     }
     blind = {name: errors for name, errors in pooled.items() if errors.estimated_rows}
+    model = assemble([choice.network for choice in choices], taught.runs)
     blind_rmse_bar = {name: errors.rmse_bar for name, errors in blind.items()}
     model = model.model_copy(update={"blind_rmse_bar": blind_rmse_bar})
     return Training(model, logs, taught, choices, trials, blind)

@@ -9,10 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from extruder_models.fitting.search import Result
 
-# Each worker is a process with its own memory, and the stages are too short to feed more.
-MOST_WORKERS = 4
-# Idle workers give their memory back. Only long logs leave them idle for this long.
-IDLE_S = 5
+# Each worker is a process of 70 to 110 MB. With this many, 670,000 rows stay under 1 GB.
+MOST_WORKERS = 3
 
 
 @dataclass(frozen=True)
@@ -24,8 +22,7 @@ class JoblibWorkers:
 
     def __call__(self, stage: str, jobs: Sequence[Callable[[], Result]]) -> list[Result]:
         count = min(cpu_count(), MOST_WORKERS) if self.parallel else 1
-        config = parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=IDLE_S)
-        with threadpool_limits(1), config:
+        with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
             run = Parallel(count, return_as="generator", max_nbytes=None)
             results = run(delayed(job)() for job in jobs)
             if self.progress:

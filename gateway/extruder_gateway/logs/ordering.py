@@ -1,0 +1,85 @@
+"""Puts each tag's rows in order of time, whatever order the file has them in."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+import numpy as np
+
+from extruder_gateway.errors import UserError
+from extruder_gateway.logs.clock import Clock, Rows, may_end_summer_time
+from extruder_gateway.logs.grid import Grid
+from extruder_gateway.logs.moments import DAY_S, HOUR_S
+from extruder_models.network import Floats
+
+# With fewer rows an hour, chance alone would double them.
+_FEWEST_HOURLY_ROWS = 4
+
+
+def in_order(
+    grid: Grid, tags: Iterable[tuple[Floats, Rows]], is_utc: bool, timezone: str | None
+) -> tuple[Clock, list[tuple[Rows, Floats]]]:
+    """For each tag's rows: those that have a time, oldest first, and their steady times."""
+    logged = [_as_logged(grid, seconds, rows, is_utc) for seconds, rows in tags]
+    clock = Clock.of([seconds for _, seconds in logged], is_utc, timezone)
+    if clock.repeated_hours:
+        grid.notes.append("The clock went back an hour, as summer time ended. Both were kept.")
+    ordered = []
+    for rows, seconds in logged:
+        time_s = clock.steady(seconds)
+        if (np.diff(time_s) < 0).any():
+            grid.notes.append("Rows were out of order, and were sorted by time.")
+        order = np.argsort(time_s, kind="stable")
+        ordered.append((rows[order], time_s[order]))
+    return clock, ordered
+
+
+def spread_over_minutes(seconds: Floats) -> Floats | None:
+    """A spreadsheet drops the seconds when it saves a CSV file. None if that did not happen."""
+    minutes, first, counts = np.unique(seconds, return_index=True, return_counts=True)
+    if len(minutes) < 2 or (minutes % 60).any() or np.median(counts) < 3:
+        return None
+    slots = np.maximum(counts, np.median(counts))
+    place = np.arange(len(seconds)) - np.repeat(first, counts)
+    place[: counts[0]] += int(slots[0]) - counts[0]
+    spread: Floats = seconds + np.round(60 * place / np.repeat(slots, counts), 3)
+    return spread
+
+
+def _as_logged(grid: Grid, seconds: Floats, rows: Rows, is_utc: bool) -> tuple[Rows, Floats]:
+    rows = rows[~np.isnan(seconds[rows])]
+    steps_s = np.diff(seconds[rows])
+    if np.sum(steps_s < 0) > np.sum(steps_s > 0):
+        rows = rows[::-1]
+        grid.notes.append("The newest rows came first.")
+    if _lacks_am_pm(seconds[rows]):
+        raise UserError(
+            f"{grid.path}: the times run from 12:59 to 01:00 without AM and PM. "
+            "Export them again with a 24-hour clock."
+        )
+    for hour in [] if is_utc else _mixed_hours(seconds[rows]):
+        rows = rows[seconds[rows] // HOUR_S != hour]
+        grid.notes.append(
+            f"Left out the hour from {datetime.fromtimestamp(hour * HOUR_S, UTC):%Y-%m-%d %H:%M}: "
+            "it came twice as summer time ended, and sorting has mixed the two."
+        )
+    return rows, seconds[rows]
+
+
+def _lacks_am_pm(seconds: Floats) -> bool:
+    hours = seconds % DAY_S // HOUR_S
+    steps_s = np.diff(seconds) + 12 * HOUR_S
+    runs_on = (hours[:-1] == 12) & (steps_s > 0) & (steps_s <= HOUR_S)
+    return bool(runs_on.any() and hours.max() == 12)
+
+
+def _mixed_hours(seconds: Floats) -> list[float]:
+    """In a sorted log, the hour that came twice has the rows of both its neighbours."""
+    if (np.diff(seconds) < 0).any():
+        return []
+    hours, counts = np.unique(seconds // HOUR_S, return_counts=True)
+    before, own, after = counts[:-2], counts[1:-1], counts[2:]
+    regular = (before >= _FEWEST_HOURLY_ROWS) & (abs(before - after) <= 1)
+    doubled = hours[1:-1][
+        regular & (abs(own - before - after) <= 1) & (hours[2:] - hours[:-2] == 2)
+    ]
+    return list(doubled[may_end_summer_time(doubled * HOUR_S)])
