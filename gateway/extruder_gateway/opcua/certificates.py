@@ -43,10 +43,6 @@ class Identity:
         return self.certificate.public_bytes(serialization.Encoding.DER)
 
     @property
-    def private_key_pem(self) -> bytes:
-        return _as_pem(self.private_key)
-
-    @property
     def application_uri(self) -> str:
         """The certificate's own, so that renaming the machine breaks nothing."""
         for extension in self.certificate.extensions:

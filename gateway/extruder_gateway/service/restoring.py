@@ -22,7 +22,7 @@ def restore_cycle(settings: LineSettings, saved: SavedState | None, now: datetim
         trial = Cycle(settings, saved.load(settings.name), downtime_s)
         trial.step(Frame(0.0, {signal.name: signal.low + signal.span / 2 for signal in signals}))
         cycle = Cycle(settings, saved.load(settings.name), downtime_s)
-    except Exception as error:  # noqa: BLE001
+    except Exception as error:  # noqa: BLE001  Damaged state can raise anything.
         log.error("state_not_restored", line=settings.name, problem=repr(error))
         return Cycle(settings)
     log.info("state_restored", line=settings.name, downtime_s=round(downtime_s))

@@ -84,10 +84,6 @@ class OperatorPage:
             shutdown_timeout=0.2,
         )
 
-    @property
-    def url(self) -> str:
-        return self._config.url
-
     async def __aenter__(self) -> Self:
         config, tls = self._config, None
         if config.certificate:
@@ -110,7 +106,7 @@ class OperatorPage:
                 f"The operator page cannot listen on {config.listen}: {cause}. "
                 "Stop what uses that port, or change web.listen."
             ) from None
-        log.info("page_listening", url=self.url)
+        log.info("page_listening", url=config.url)
         return self
 
     async def __aexit__(self, *_: object) -> None:

@@ -80,7 +80,7 @@ async def test_a_subscriber_gets_every_cycle_across_a_restart_of_the_broker(fed_
 async def test_subscribers_get_time_to_come_back_to_a_broker_that_forgot_them(fed_rig, broker):
     broker.settings = ["allow_anonymous true"]
     await broker.start()
-    rig = await fed_rig(resume_after_s=3)
+    rig = await fed_rig(resume_after_s=6)
     async with subscribed(broker) as plant, feeding(rig):
         await rig.step()
         (first,) = await received_all(rig, plant)

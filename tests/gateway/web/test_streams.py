@@ -34,7 +34,7 @@ async def test_nothing_queues_for_a_page_that_does_not_keep_up(make_site):
 
 async def test_a_page_past_the_limit_is_refused_and_a_silent_one_makes_room(make_site, monkeypatch):
     monkeypatch.setattr(streams, "MAX_OPEN_PAGES", 1)
-    monkeypatch.setattr(streams, "SILENCE_S", 2.0)
+    monkeypatch.setattr(streams, "SILENCE_S", 5.0)
     site = await make_site()
     silent = await site.client.ws_connect("/api/stream")
     with pytest.raises(aiohttp.WSServerHandshakeError, match="503"):

@@ -54,8 +54,9 @@ class Connector:
         """Ends only with an error, once the PLC's certificate has been removed."""
         while True:
             await asyncio.sleep(self._timing.repair_s)
-            theirs = session.certificate
-            if theirs and await asyncio.to_thread(self._trust.is_withdrawn, theirs):
+            if (theirs := session.certificate) is None:
+                continue
+            if await asyncio.to_thread(self._trust.is_withdrawn, theirs):
                 raise security.UntrustedError(theirs)
 
     async def endpoints(self) -> list[ua.EndpointDescription]:
