@@ -13,6 +13,8 @@ from extruder_gateway.errors import UserError
 
 MEGABYTE = 1_000_000
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# /dev/stdout may lead to a file that a shell is appending to, which must not be replaced.
+_STREAM_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 
 
 def read_start(path: Path, count: int, size_limit: int, remedy: str) -> bytes:
@@ -42,9 +44,8 @@ def encoding_of(data: bytes) -> str | None:
 def replacing(path: Path) -> Iterator[TextIO]:
     """Writes UTF-8 text that appears under `path` whole or not at all."""
     try:
-        if path.exists() and not path.is_file():
-            # A device or a pipe, such as /dev/stdout, must not be replaced by a file.
-            with path.open("w", encoding="utf-8", newline="") as file:
+        if path.absolute().parent in _STREAM_FOLDERS or (path.exists() and not path.is_file()):
+            with path.open("a", encoding="utf-8", newline="") as file:
                 yield file
             return
         target = path.resolve()

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from extruder_gateway.config.files import replacing, spreadsheet_safe
@@ -25,3 +27,11 @@ def test_path_that_cannot_be_written_is_a_users_error(tmp_path):
 
 def test_formula_becomes_text():
     assert [spreadsheet_safe(text) for text in ("=1+1", "@x", "PP")] == ["'=1+1", "'@x", "PP"]
+
+
+def test_file_behind_a_redirected_stream_is_added_to_and_not_replaced(tmp_path):
+    path = tmp_path / "collected.csv"
+    path.write_text("kept\n")
+    with path.open("a") as stream, replacing(Path(f"/dev/fd/{stream.fileno()}")) as file:
+        file.write("new\n")
+    assert path.read_text() == "kept\nnew\n"
