@@ -3,7 +3,6 @@
 Trusted levels follow a slow drift, so this goes by one reference level, taken early in the run.
 """
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -60,7 +59,7 @@ def find_disagreements(
     """Starts afresh from all candidates each time, so that an early mistake does not stick."""
     names, found = estimator.names, dict[str, Disagreement]()
     memory = reference.memory(now_s) if reference else 0.0
-    small_span = SMALL_SPAN + SMALL_SPAN_BETWEEN_RUNS * math.sqrt(1 - memory**2)
+    small_span = SMALL_SPAN + SMALL_SPAN_BETWEEN_RUNS * (1 - memory) ** 2
     for _ in range(MOST_SUSPECTS):
         targets = [index for index, use in enumerate(candidates) if use]
         # With one pressure, drift cannot be told from a clog, wear or another lot.
