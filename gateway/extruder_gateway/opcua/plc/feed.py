@@ -39,6 +39,7 @@ class Feed:
         self._namespaces: list[str] | None = None
         self._subscription: Subscription | None = None
         self._subscribed = asyncio.Event()
+        self._probed = asyncio.Event()
         self._repair_at_s = -math.inf
 
     def follow(self, points: Sequence[Point]) -> None:
@@ -60,6 +61,7 @@ class Feed:
     async def _keep_probing(self) -> None:
         while True:
             await self._probe()
+            self._probed.set()
             await asyncio.sleep(self.proven_s + self._timing.probe_s - time.monotonic())
 
     async def _probe(self) -> None:
@@ -99,6 +101,8 @@ class Feed:
     async def _keep_repairing(self) -> None:
         """Apart from the probes, since subscribing to thousands of tags takes seconds."""
         while True:
+            await self._probed.wait()
+            self._probed.clear()
             if self._subscription and self._subscription.is_dead(self.proven_s):
                 self._log.warning("plc_subscription_lost")
                 lost, self._subscription = self._subscription, None
@@ -108,7 +112,6 @@ class Feed:
             if self._namespaces is not None and time.monotonic() >= self._repair_at_s:
                 self._repair_at_s = time.monotonic() + self._timing.repair_s
                 await self._repair(self._namespaces)
-            await asyncio.sleep(0.01 if self._namespaces is None else self._timing.probe_s)
 
     async def _repair(self, namespaces: list[str]) -> None:
         if self._subscription:
