@@ -56,7 +56,7 @@ class CheckedRows(io.TextIOBase):
 
 def _has_shifted(above: list[str], row: list[str], below: list[str]) -> bool:
     """Whether a short row ends as its neighbours do, unlike the column that it ends in."""
-    if not 1 < len(row) < len(above) == len(below):
+    if not any(row[1:]) or not len(row) < len(above) == len(below):
         return False
     own, last = (min(_apart(row[-1], r[at]) for r in (above, below)) for at in (len(row) - 1, -1))
     # Where that column is otherwise empty, the row may be one of its rare samples.

@@ -23,6 +23,11 @@ def test_row_that_lost_a_cell_in_the_middle_is_refused(read, separator):
         read(with_sixth_row("150,31").replace(",", separator))
 
 
+def test_short_empty_row_has_not_shifted(read):
+    log = read(with_sixth_row("").replace(":05,\n", ":05\n").replace("\n", ",\n"))
+    assert np.isnan(log.column("a")).sum() == 1
+
+
 def test_row_may_leave_out_its_empty_last_cell(read):
     log = read(with_sixth_row("80,151"))
     np.testing.assert_array_equal([log.column(name)[5] for name in "abc"], [80, 151, np.nan])
