@@ -22,6 +22,9 @@ SMALL_SHARE = 0.07
 SMALL_SPAN, SMALL_SPAN_BETWEEN_RUNS = 0.003, 0.025
 # A doubt lasts on less than it took to raise it: a share of the gap, and a head start in surprise.
 DEADBAND, ONCE_DOUBTED = 0.6, 4.0
+# A very noisy pressure is never surprising. It is doubted once it has moved this far from a
+# fresh reference, and this many times as far as any other signal.
+ALONE_SHARE, ALONE_RATIO, FRESH_ENOUGH = 0.1, 4.0, 0.8
 MOST_SUSPECTS = 2
 
 
@@ -60,6 +63,7 @@ def find_disagreements(
     names, found = estimator.names, dict[str, Disagreement]()
     memory = reference.memory(now_s) if reference else 0.0
     small_span = SMALL_SPAN + SMALL_SPAN_BETWEEN_RUNS * (1 - memory) ** 2
+    settled = reference and memory >= FRESH_ENOUGH and now_s - reference.taken_s > REFERENCE_S
     for _ in range(MOST_SUSPECTS):
         targets = [index for index, use in enumerate(candidates) if use]
         # With one pressure, drift cannot be told from a clog, wear or another lot.
@@ -69,6 +73,11 @@ def find_disagreements(
         implied = answers.estimates()
         surprises = answers.surprise(deviations[targets]).tolist()
         surprises = [s + ONCE_DOUBTED * doubted[i] for i, s in zip(targets, surprises, strict=True)]
+        moves = sorted((abs(float(deviations[i])), place) for place, i in enumerate(targets))
+        (second, _), (furthest, place) = moves[-2:]
+        lenience = DEADBAND if doubted[targets[place]] else 1.0
+        if settled and furthest > lenience * max(ALONE_SHARE, ALONE_RATIO * second):
+            surprises[place] = max(surprises[place], SURPRISING + AS_LIKELY)
         suspects = {}
         for index, surprise, change in zip(targets, surprises, implied.tolist(), strict=True):
             scale, own = estimator.scales[index], float(deviations[index])

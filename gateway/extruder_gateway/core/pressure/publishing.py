@@ -75,6 +75,7 @@ class PressurePublisher:
             if signal.alarm_high is not None:
                 latch = self._state.high_pressure[name]
                 latch.update(transducers[name], signal, self._alarms, now_s, step_s)
+                its_followers = self._followers.get(name, ())
                 report_unseen(
                     signal,
                     estimate,
@@ -82,8 +83,8 @@ class PressurePublisher:
                     self._alarms,
                     now_s,
                     healthy=name in healthy,
-                    followed=not healthy.isdisjoint(self._followers.get(name, ())),
-                    unseen_bar=self._state.unseen_bar.get(name, 0.0),
+                    followed=not healthy.isdisjoint(its_followers),
+                    unseen_bar=self._state.unseen_bar.get(name, 0.0) if its_followers else 0.0,
                 )
         if self._state.screen.clogging and line_state is LineState.Running:
             self._report_screen(now_s)
