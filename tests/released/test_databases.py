@@ -1,0 +1,75 @@
+"""Every release's databases open whole. Mend a failure with a migration, never in the files."""
+
+import json
+import shutil
+from datetime import datetime
+
+import pytest
+from structlog.testing import capture_logs
+
+from extruder_gateway.core.values import Health, Status
+from extruder_gateway.store.saved_state import STATE_JSON
+from tests.gateway.rig import Rig
+from tests.gateway.web.site import tube_line
+from tests.released.database_contents import FILES, FOLDER, contents
+
+
+@pytest.fixture(params=sorted(FOLDER.iterdir()), ids=lambda folder: folder.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def written(release):
+    return json.loads((release / "contents.json").read_text())
+
+
+@pytest.fixture
+async def rig(release, written, tmp_path):
+    """Not yet open, at the moment when the release stopped."""
+    rig = Rig(tmp_path, tube_line())
+    for name in FILES:
+        shutil.copy(release / name, rig.config.state_dir)
+    rig.time = datetime.fromisoformat(written["last"]["time"])
+    yield rig
+    await rig.close()
+
+
+def lost(then, now, path=""):
+    """The places where `now` differs. It may have gained fields."""
+    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        then, now = dict(enumerate(then)), dict(enumerate(now))
+    if isinstance(then, dict) and isinstance(now, dict):
+        return [
+            place for key in then for place in lost(then[key], now.get(key, ...), f"{path}/{key}")
+        ]
+    return [] if then == now else [path]
+
+
+async def test_the_history_and_the_records_read_as_they_were_written(rig, written):
+    await rig.open()
+    assert all(written.values())
+    assert lost(written, await contents(rig.store)) == []
+
+
+async def test_no_field_of_the_saved_state_is_dropped(rig):
+    async with rig.store:
+        saved = rig.store.states["tube"]
+    assert lost(json.loads(saved.text), json.loads(STATE_JSON.dump_json(saved.load("tube")))) == []
+
+
+async def test_the_line_carries_on_in_the_middle_of_its_faults(rig, written):
+    before = written["last"]
+    with capture_logs() as logs:
+        await rig.open()
+    assert [entry["event"] for entry in logs] == ["state_restored"]
+    # Readings so sound that only the saved state can know of the faults.
+    best = before["values"]["p3.Best"][0]
+    await rig.step(**before["readings"] | {"p3": best, "p4": 150.0})
+    assert rig.value("p3.Health").value == Health.Failure
+    assert rig.value("p3.Best") == (pytest.approx(best, rel=0.05), Status.UncertainSubstituteValue)
+    assert rig.value("p1.Health").value == Health.CheckFunction
+    alarms = {a.name: a.acknowledged for a in rig.board.lines["tube"].latest.result.alarms}
+    assert (alarms["TransducerFailed:p3"], alarms["HighPressure:p4"]) == (True, False)
+    assert len(await rig.stored()) == written["cycles"] + 1
+    assert rig.store.problem is None
