@@ -103,7 +103,11 @@ class Conditioner:
     def _covariances(self, memory: float) -> Floats:
         trained = np.pad(memory**2 * self._change + (1 - memory**2) * self._plain, (0, 1))
         trained[-1, -1] = 1e-6
-        return np.array([h.trained_scale * trained + h.added for h in self._hypotheses])
+        # A rough hour makes the signals stray further, and leaves the lots as they are.
+        rough = np.pad(self._change, (0, 1))
+        return np.array(
+            [trained + (h.trained_scale - 1) * rough + h.added for h in self._hypotheses]
+        )
 
 
 def _condition(

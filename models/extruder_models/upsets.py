@@ -103,7 +103,8 @@ def hypotheses(relations: Relations, after_screen: Collection[str]) -> list[Hypo
             np.where(current, motor[i], np.where(die_side, die[i], barrel[i])) for i in (0, 1)
         )
         change, slack = np.append(change, clog), np.append(slack, 0.0)
-        return np.outer(change, change) + np.diag(slack**2)
+        covariance: Floats = np.outer(change, change) + np.diag(slack**2)
+        return covariance
 
     clogged_screen = pattern((share, share_slack), die=(-0.2, 0.12), motor=(0.03, 0.04), clog=1.0)
     blocked_die = pattern((share, share_slack), (reach.die, 0.25 * reach.die), (0.03, 0.04))

@@ -113,11 +113,13 @@ class Estimator:
         offsets = anchors.diagonal() - (gains * anchors).sum(1)
         scales = np.array(self.scales[:count])
         self._gains = scales[:, None] * np.column_stack([gains, ripple_gains[:count], offsets])
-        widths_bar = (scales * np.hypot(widths, ripple_widths[:count])).tolist()
-        self._half_widths = [
-            math.hypot(width, shift * math.sqrt(1 - question.memory**2))
-            for width, shift, question in zip(widths_bar, self._zero_shifts, questions, strict=True)
-        ]
+        self._half_widths = []
+        for index, (level, question) in enumerate(zip(levels, questions, strict=True)):
+            guess = level.guessed_within if level and question.memory else None
+            forgotten = math.sqrt(1 - question.memory**2) if guess is None else 1.0
+            width = math.hypot(widths[index], ripple_widths[index], guess or 0.0)
+            zero_shift = forgotten * self._zero_shifts[index]
+            self._half_widths.append(math.hypot(self.scales[index] * width, zero_shift))
         self._weighed_for, self._weighed_at = healthy, list(self.smoothed)
 
     def compare(
@@ -127,6 +129,13 @@ class Estimator:
         questions, anchors = self._pose(now_s, targets, [level] * len(targets), given)
         deviations = self.smoothed - anchors
         return self._conditioner.answer(questions, deviations), deviations[0]
+
+    def guess_level(self, now_s: float, target: int, healthy: tuple[bool, ...]) -> Level:
+        """From the plain relation. A later change is then not mistaken for another lot."""
+        answers, _ = self.compare(now_s, [target], None, healthy)
+        residuals = list(self.smoothed)
+        residuals[target] = float(answers.estimates()[0])
+        return Level(residuals, list(healthy), now_s, float(answers.linearised()[1][0]))
 
     def levels_changed(self) -> None:
         self._weighed_for = None

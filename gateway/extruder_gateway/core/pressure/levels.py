@@ -11,6 +11,7 @@ from extruder_models.relations import LEVEL_S
 FRESH_S = 2700.0
 FADING_S = 86_400.0
 MEMORY_STEPS = (1.0, 0.99, 0.96, 0.9, 0.8, 0.6, 0.3, 0.0)
+FADED = 0.5
 # A signal belongs to a level only if it was healthy for nearly all of it.
 COVERAGE = 0.8
 
@@ -20,6 +21,8 @@ class Level:
     residuals: list[float]
     known: list[bool]
     taken_s: float
+    guessed_within: float | None = None
+    """Where its own residual was never read: the half-width of the guess."""
 
     def memory(self, now_s: float) -> float:
         age_s = now_s - self.taken_s
@@ -60,6 +63,12 @@ class LevelKeeper:
         known = [weight > enough for weight in self.weights]
         means = zip(self.sums, self.weights, known, strict=True)
         self.candidate = Level([s / w if use else 0.0 for s, w, use in means], known, now_s)
+
+    def has_lapsed(self, now_s: float) -> bool:
+        level = self.trusted
+        if level is None:
+            return True
+        return level.memory(now_s) < (FADED if level.guessed_within is None else 1.0)
 
     def interrupt(self) -> None:
         """What was learned since the trusted level may hold the start of a fault."""

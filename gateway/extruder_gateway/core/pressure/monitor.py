@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from extruder_gateway.core.drive import Drive
 from extruder_gateway.core.faults import Fault
 from extruder_gateway.core.frame import NoReading, Reading
+from extruder_gateway.core.inputs import Input
 from extruder_gateway.core.pressure import jumps, standstill
 from extruder_gateway.core.pressure.estimator import Estimate, Estimator
 from extruder_gateway.core.pressure.load import Load, load_of, unmodelled_baseline
 from extruder_gateway.core.pressure.review import REVIEW_S, Review
 from extruder_gateway.core.pressure.state import PressureState
+from extruder_gateway.core.pressure.transducer import Transducer
 from extruder_gateway.core.pressure.under_load import ChecksUnderLoad
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import MOTOR_CURRENT, SCREW_SPEED
@@ -144,9 +146,11 @@ class PressureMonitor:
         return evidence
 
     def _doubted(self) -> dict[str, float]:
-        sensors = (*self._state.transducers.items(), *self._drive.inputs.items())
+        sensors: dict[str, Transducer | Input] = {**self._state.transducers, **self._drive.inputs}
         return {
-            n: s.reading for n, s in sensors if s.findings.only_disagrees and s.reading is not None
+            n: s.reading
+            for n, s in sensors.items()
+            if s.findings.only_disagrees and s.reading is not None
         }
 
     def _watch_current(self, inputs: dict[str, Value], baselines: Mapping[str, float]) -> None:

@@ -22,6 +22,8 @@ REVIEW_S = 10.0
 # Longer than an upset takes to travel the barrel. A new material reaches the current first, and
 # has washed through to the die after about 125 revolutions.
 DOUBT_AFTER_S, BLAME_CURRENT_AFTER_REVOLUTIONS = 40.0, 130.0
+# A level is guessed only while the screen has added less than this to head pressure.
+CLEAN = 0.03
 
 
 class Review:
@@ -62,6 +64,8 @@ class Review:
             now - was > CLOGGING for now, was in zip(estimator.smoothed, usual, strict=True)
         )
         if not (risen or state.screen.clogging or state.at_odds_s):
+            if state.screen.rise < CLEAN:
+                self._guess_lapsed_levels(now_s, healthy)
             return {}
         # A die transducer that has not fallen in a clog may be plugged, before a blocked die.
         unproven = () if state.screen.die_fell else self._after_screen
@@ -131,6 +135,12 @@ class Review:
             reference.keeper.learn(now_s, step_s, estimator.smoothed, healthy, alive=True)
         else:
             self._complete_reference(now_s, healthy)
+
+    def _guess_lapsed_levels(self, now_s: float, healthy: tuple[bool, ...]) -> None:
+        for index, name in enumerate(self._estimator.pressures):
+            keeper = self._state.estimator.levels[name]
+            if not healthy[index] and keeper.has_lapsed(now_s):
+                keeper.trusted = self._estimator.guess_level(now_s, index, healthy)
 
     def _complete_reference(self, now_s: float, healthy: tuple[bool, ...]) -> None:
         """A signal that the reference lacks joins it at the place that the others imply."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from extruder_gateway.core.faults import Fault, Findings
+from extruder_gateway.core.faults import Fault, Finding, Findings
 from extruder_gateway.core.pressure.agreement import Reference
 from extruder_gateway.core.pressure.estimator import EstimatorState
 from extruder_gateway.core.pressure.load import Usual
@@ -65,7 +65,9 @@ class PressureState:
 
     def replace_transducer(self, name: str) -> None:
         found = self.transducers[name].findings.found
-        kept = {fault: found[fault] for fault in found if fault is Fault.OUT_OF_SERVICE}
+        kept: dict[Fault, Finding] = {
+            fault: found[fault] for fault in found if fault is Fault.OUT_OF_SERVICE
+        }
         self.transducers[name] = Transducer(Findings(kept))
         self._forget_zero(name)
 
