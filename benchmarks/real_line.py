@@ -131,9 +131,7 @@ def main(folder):
     _print("Blank for 30 of every 36 minutes", errors)
     for seed in range(3):
         paper = line.paper_rmse(seed)
-        print(
-            f"  paper's network, seed {seed}: {paper.round(2)}; gain {gain(paper, errors):.1f}"
-        )
+        print(f"  paper's network, seed {seed}: {paper.round(2)}; gain {gain(paper, errors):.1f}")
     _print("Blank from the first row", line.blind_errors(lambda run: np.ones_like(run.producing)))
     print("\nReadings in production, replaced, doubted")
     for name in line.runs:
