@@ -4,10 +4,11 @@ import sys
 from pathlib import Path
 
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress
 
 from extruder_gateway.config.files import refuse_overwrite, replacing
 from extruder_gateway.errors import UserError
+from extruder_gateway.training.progress import tracked
 from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import RefusedError
 from extruder_sim.steady_runs import steady_runs
@@ -17,16 +18,9 @@ from extruder_sim.tables import log_rows, write_rows
 def write_log(scenario: Scenario, out: Path, source: Path | None) -> None:
     if source:
         refuse_overwrite(out, source)
-    rows = track(
-        log_rows(scenario),
-        "Simulating",
-        total=scenario.duration_s,
-        console=Console(stderr=True),
-        transient=True,
-        disable=not sys.stderr.isatty(),
-    )
-    with replacing(out) as file:
-        write_rows(rows, file)
+    bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+    with bar, replacing(out) as file:
+        write_rows(tracked(bar, log_rows(scenario), "Simulating", scenario.duration_s), file)
     print(
         f"Wrote {scenario.duration_s:,} simulated seconds of {scenario.profile} to {out}.",
         file=sys.stderr,

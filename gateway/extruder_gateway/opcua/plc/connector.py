@@ -6,7 +6,7 @@ reconnect keeps namespace indexes that may by then mean other tags.
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 from asyncua import Client, ua
@@ -39,16 +39,17 @@ class Connector:
         client.session_timeout = round(self._timing.session_s * 1000)
         endpoint, password = await asyncio.to_thread(self._prepare, client, offered)
         await self._free_lost_session(password)
-        try:
+        async with AsyncExitStack() as stack:
+            stack.callback(private.drop_socket, client)
             with explained():
                 await _open_channel(client)
+                # Only now: a channel that was refused has no keys to say goodbye with.
+                stack.push_async_callback(self._close, client)
                 await client.create_session()
                 await self._log_in(client, password)
             session = Session(client, security.describe_security(endpoint), self._timing)
             await session.learn_limits()
             yield session
-        finally:
-            await self._close(client)
 
     async def watch_trust(self, session: Session) -> None:
         """Ends only with an error, once the PLC's certificate has been removed."""
@@ -86,15 +87,12 @@ class Connector:
         await client.activate_session(self._source.username, password, client.user_certificate)
 
     async def _close(self, client: Client) -> None:
-        try:
-            with suppress(PlcError), explained():
-                if client.uaclient.has_session:
-                    self._unclosed = client
-                    await _close_session(client)
-                    self._unclosed = None
-                await client.close_secure_channel()
-        finally:
-            private.drop_socket(client)
+        with suppress(PlcError), explained():
+            if client.uaclient.has_session:
+                self._unclosed = client
+                await _close_session(client)
+                self._unclosed = None
+            await client.close_secure_channel()
 
     async def _free_lost_session(self, password: str | None) -> None:
         """A session outlives its connection, and the PLC may have room for only one."""

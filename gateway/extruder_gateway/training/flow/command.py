@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress
 from threadpoolctl import threadpool_limits
 
 from extruder_gateway.config.gateway import load_config
@@ -15,6 +15,7 @@ from extruder_gateway.training.delivery import deliver
 from extruder_gateway.training.flow.runs import read_runs
 from extruder_gateway.training.flow.sections import comparison_table, sections, verdict
 from extruder_gateway.training.flow.trainer import entrants, finish
+from extruder_gateway.training.progress import tracked
 from extruder_gateway.training.report import SIMULATED, show
 from extruder_models.fitting.flow.comparison import score
 
@@ -40,13 +41,10 @@ def train_from_files(
     # The matrices are so small that threads only get in each other's way.
     with threadpool_limits(1):
         files = read_runs(paths, line, settings, reading)
-        candidates = track(
-            entrants(len(files.runs), serve, quick),
-            "Comparing models",
-            console=errors,
-            disable=not errors.is_terminal,
-        )
-        scores = [score(candidate, files.runs) for candidate in candidates]
+        candidates = entrants(len(files.runs), serve, quick)
+        with Progress(console=errors, disable=not errors.is_terminal) as bar:
+            in_turn = tracked(bar, candidates, "Comparing models", len(candidates))
+            scores = [score(candidate, files.runs) for candidate in in_turn]
         training = finish(files, scores, settings.pressure, serve)
         report = sections(training, settings)
 

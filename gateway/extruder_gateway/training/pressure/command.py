@@ -16,6 +16,7 @@ from extruder_gateway.training.pressure.recordings import read_recordings
 from extruder_gateway.training.pressure.sections import sections
 from extruder_gateway.training.pressure.trainer import train_pressure
 from extruder_gateway.training.pressure.verdict import logs_table, reading_notes, verdict
+from extruder_gateway.training.progress import tracked
 from extruder_gateway.training.report import SIMULATED, show
 
 
@@ -40,7 +41,7 @@ def train_from_files(
         )
     columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
     with Progress(*columns) as progress:
-        paths = progress.track(logs, description="Reading the logs")
+        paths = tracked(progress, logs, "Reading the logs", len(logs))
         recordings = read_recordings(paths, line, reading)
         training = train_pressure(settings, recordings, quick=quick, seed=seed, progress=progress)
     comparison = compare(line.pressure_model, training)

@@ -7,6 +7,7 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 from rich.progress import Progress
 from threadpoolctl import threadpool_limits
 
+from extruder_gateway.training.progress import tracked
 from extruder_models.fitting.search import Result
 
 # Each worker is a process of 70 to 110 MB. With this many, 670,000 rows stay under 1 GB.
@@ -26,5 +27,5 @@ class JoblibWorkers:
             run = Parallel(count, return_as="generator", max_nbytes=None)
             results = run(delayed(job)() for job in jobs)
             if self.progress:
-                results = self.progress.track(results, len(jobs), description=stage)
+                results = tracked(self.progress, results, stage, len(jobs))
             return list(results)
