@@ -109,7 +109,10 @@ class Database:
         for _ in range(2):
             with suppress(StorageError), self.transaction() as connection:
                 return connection.execute(query).fetchall()
-        with self._guarded(), closing(sqlite3.connect(self.path, BUSY_TIMEOUT_S)) as connection:
+        with (
+            self._guarded(),
+            closing(sqlite3.connect(self.path, timeout=BUSY_TIMEOUT_S)) as connection,
+        ):
             # Keeps the log's index in memory instead of in a new file.
             connection.execute("PRAGMA locking_mode = EXCLUSIVE")
             self._schema.version_of(connection, self.path)
@@ -154,7 +157,7 @@ class Database:
             self.close()
         if self._connection is None:
             self._connection = connection = sqlite3.connect(
-                self.path, BUSY_TIMEOUT_S, isolation_level=None
+                self.path, timeout=BUSY_TIMEOUT_S, isolation_level=None
             )
             if self.path.stat().st_size == 0:
                 hand_over(self.path, self.path.parent)
@@ -207,7 +210,7 @@ def insert(connection: sqlite3.Connection, verb: str, table: str, rows: Sequence
 
 
 def _read_only(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", BUSY_TIMEOUT_S, uri=True)
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", timeout=BUSY_TIMEOUT_S, uri=True)
 
 
 def _move(source: Path, target: Path) -> None:
