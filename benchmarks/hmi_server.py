@@ -11,6 +11,7 @@ import multiprocessing
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from multiprocessing.sharedctypes import Synchronized
 from pathlib import Path
@@ -26,7 +27,7 @@ from extruder_gateway.config.settings import load_settings
 from extruder_gateway.control.accounts import Accounts
 from extruder_gateway.control.board import Board, LiveLine, Snapshot
 from extruder_gateway.control.desk import Desk
-from extruder_gateway.core.cycle import Cycle, Result
+from extruder_gateway.core.cycle import Cycle
 from extruder_gateway.core.frame import Frame
 from extruder_gateway.core.values import Kind, Value
 from extruder_gateway.opcua.certificates import own_identity
@@ -80,7 +81,10 @@ async def step(board: Board, number: int) -> float:
     made_up = {Kind.NUMBER: 100.0123 + number, Kind.COUNT: number, Kind.TEXT: "Healthy"}
     for line in board.lines.values():
         values = [Value(made_up.get(output.kind, 0)) for output in line.cycle.outputs]
-        line.latest = Snapshot(number, now, Frame(number, {}), Result(values, (), number))
+        frame = Frame(number, {})
+        like = line.latest.result if line.latest else line.cycle.step(frame)
+        result = replace(like, values=values, alarms=(), time_s=number)
+        line.latest = Snapshot(number, now, frame, result)
     spent_s = time.process_time() - started_s
     board.announce_cycle()
     await asyncio.sleep(1)

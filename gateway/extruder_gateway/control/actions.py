@@ -47,7 +47,7 @@ def _pressures(line: LiveLine) -> list[str]:
 
 
 def _active_alarms(line: LiveLine) -> list[str]:
-    return list(line.cycle.state.alarms.active)
+    return [alarm.name for alarm in line.cycle.active_alarms]
 
 
 def _number(name: str, label: str, unit: str, default: float | None = None) -> Parameter:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.line import LineConfig
 from extruder_gateway.core.cycle import Cycle, Result
-from extruder_gateway.core.frame import Frame
+from extruder_gateway.core.frame import Frame, Reading
 from extruder_gateway.core.settings import LineSettings
 
 
@@ -18,6 +18,11 @@ class Snapshot:
     time: datetime
     frame: Frame
     result: Result
+
+    @property
+    def readings(self) -> dict[str, Reading | None]:
+        """The PLC's, and what an operator supplies in place of one."""
+        return {**self.result.entered, **self.frame.readings}
 
     def time_of(self, cycle_s: float) -> datetime:
         """A time on the cycle's own clock, such as an alarm's, in UTC."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class AlarmKind(StrEnum):
@@ -58,8 +59,19 @@ class Alarm:
         return alarm_name(self.kind, self.subject)
 
 
+class Shelf(NamedTuple):
+    kind: AlarmKind
+    subject: str
+    until_s: float
+
+
 def alarm_name(kind: AlarmKind, subject: str = "") -> str:
     return f"{kind}:{subject}" if subject else str(kind)
+
+
+def kind_and_subject(name: str) -> tuple[AlarmKind, str]:
+    kind, _, subject = name.partition(":")
+    return AlarmKind(kind), subject
 
 
 @dataclass(slots=True)
@@ -111,6 +123,11 @@ class AlarmList:
             self.shelve(name, None)
         self.reported.clear()
         return tuple(sorted(self.active.values(), key=lambda alarm: -SEVERITY[alarm.kind]))
+
+    def shelves(self) -> list[Shelf]:
+        if not self.shelved_until_s:
+            return []
+        return [Shelf(*kind_and_subject(name), end) for name, end in self.shelved_until_s.items()]
 
     def keep_only(self, possible: tuple[tuple[AlarmKind, str], ...]) -> None:
         for name in self.active.keys() - {alarm_name(*alarm) for alarm in possible}:

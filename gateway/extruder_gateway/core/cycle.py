@@ -1,7 +1,6 @@
 """One line's cycle: a frame of readings in, every output out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import assert_never
 
 from extruder_gateway.core import events, interventions
@@ -9,12 +8,13 @@ from extruder_gateway.core.alarms import Alarm, AlarmKind
 from extruder_gateway.core.drive import NOT_CONNECTED
 from extruder_gateway.core.faults import Fault
 from extruder_gateway.core.frame import Absence, Frame, NoReading, Reading
-from extruder_gateway.core.outputs import alarms_of, outputs_of
+from extruder_gateway.core.outputs import LineOutputs, OutputTable, alarms_of
 from extruder_gateway.core.pressure.monitor import PressureMonitor
 from extruder_gateway.core.pressure.publishing import PressurePublisher
 from extruder_gateway.core.product.sensor import ProductSensor
+from extruder_gateway.core.result import Result
 from extruder_gateway.core.settings import LineSettings
-from extruder_gateway.core.signals import SCREW_SPEED
+from extruder_gateway.core.signals import MANDREL_TURNS, SCREW_SPEED
 from extruder_gateway.core.state import CycleState
 from extruder_gateway.core.values import LineState, Value
 
@@ -30,21 +30,13 @@ INPUT_DELAY_S = 5.0
 INPUT_OFF_DELAY_S = 30.0
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
-    values: list[Value]
-    """In the order of `Cycle.outputs`."""
-    alarms: tuple[Alarm, ...]
-    time_s: float
-    """On the cycle's own clock, as the alarms' times are."""
-
-
 class Cycle:
     def __init__(
         self, settings: LineSettings, saved: CycleState | None = None, downtime_s: float = 0.0
     ) -> None:
         self.settings = settings
-        self.outputs = outputs_of(settings)
+        self._table = OutputTable(settings)
+        self.outputs = self._table.outputs
         self.possible_alarms = alarms_of(settings)
         self.state = state = saved or CycleState()
         state.clock_s += max(downtime_s, 0.0)
@@ -60,6 +52,11 @@ class Cycle:
         self._offset_s: float | None = None
         self._service_alarms: dict[AlarmKind, str] = {}
 
+    @property
+    def active_alarms(self) -> tuple[Alarm, ...]:
+        """As of now, which may be before the first step or after an event."""
+        return tuple(self.state.alarms.active.values())
+
     def step(self, frame: Frame) -> Result:
         state, monitor, publisher = self.state, self._monitor, self._publisher
         now_s, step_s = self._advance_clock(frame.time_s)
@@ -72,7 +69,7 @@ class Cycle:
             state.drive.line.forget()
         line_state = state.drive.line.state
         monitor.judge(now_s, step_s, inputs)
-        values = publisher.publish(
+        pressures = publisher.publish(
             now_s,
             step_s,
             line_state,
@@ -82,9 +79,10 @@ class Cycle:
             near_trained=monitor.near_trained,
         )
         in_range = publisher.in_training_range
+        product = None
         if self.product is not None:
             head, doubt_bar = publisher.best[self.product.settings.pressure]
-            values += self.product.step(
+            product = self.product.step(
                 now_s, line_state, inputs, head, doubt_bar, frame.product, state.alarms
             )
             if self.settings.pressure_model is None:
@@ -97,8 +95,24 @@ class Cycle:
         alarms = state.alarms.settle(now_s)
         names = " ".join([alarm.name for alarm in alarms if alarm.shelved_until_s is None])
         state.heartbeat += 1
-        values += Value(line_state.value), Value(in_range), Value(state.heartbeat), Value(names)
-        return Result(values, alarms, now_s)
+        line = LineOutputs(
+            state=Value(line_state.value),
+            in_training_range=Value(in_range),
+            heartbeat=Value(state.heartbeat),
+            alarms=Value(names),
+        )
+        drive = state.drive
+        return Result(
+            values=self._table.values(pressures, product, line),
+            alarms=alarms,
+            time_s=now_s,
+            line=line,
+            pressures=pressures,
+            product=product,
+            inputs=inputs,
+            entered={} if drive.mandrel_is_wired else {MANDREL_TURNS: drive.entered_turns},
+            shelves=state.alarms.shelves(),
+        )
 
     def apply(self, event: events.Event) -> events.Outcome:
         """Between two steps. Raises `RefusedError`, having changed nothing."""

@@ -1,48 +1,57 @@
 """The table of a line's outputs and alarms."""
 
-from enum import IntEnum
+from collections.abc import Mapping
 
 from extruder_gateway.core.alarms import OVERPRESSURE, AlarmKind
-from extruder_gateway.core.product.sensor import product_alarms, product_outputs
-from extruder_gateway.core.settings import LineSettings
-from extruder_gateway.core.signals import PressureSignal
-from extruder_gateway.core.values import Health, Kind, LineState, Output, Source
-
-
-def _choice(name: str, description: str, choices: type[IntEnum]) -> Output:
-    return Output(name, Kind.CHOICE, description, labels=tuple(choice.name for choice in choices))
-
-
-LINE_OUTPUTS = (
-    _choice("State", "What the line is doing", LineState),
-    Output("InTrainingRange", Kind.FLAG, "Whether the models know this operating point"),
-    Output("Heartbeat", Kind.COUNT, "Counts cycles"),
-    Output("Alarms", Kind.TEXT, "Active alarms, separated by spaces"),
+from extruder_gateway.core.declaration import OutputGroup, declared, declares_outputs, output
+from extruder_gateway.core.pressure.outputs import PressureOutputs, pressure_group
+from extruder_gateway.core.product.outputs import (
+    PRODUCT_SUBJECTS,
+    ProductResult,
+    ProductTable,
+    product_alarms,
 )
+from extruder_gateway.core.settings import LineSettings
+from extruder_gateway.core.values import Kind, LineState, Origin, Output, Source, Value
+
 LINE_ALARMS = (AlarmKind.PlcDisconnected, AlarmKind.StorageFailed, AlarmKind.CertificateExpiring)
 
 
-def pressure_outputs(pressure: PressureSignal) -> tuple[Output, ...]:
-    def number(name: str, description: str, decimals: int) -> Output:
-        scale = (pressure.low, pressure.high)
-        return Output(f"{pressure.name}.{name}", Kind.NUMBER, description, "bar", scale, decimals)
+@declares_outputs
+class LineOutputs:
+    state: Value = output("What the line is doing", LineState, in_overview=True)
+    in_training_range: Value = output("Whether the models know this operating point", Kind.FLAG)
+    heartbeat: Value = output("Counts cycles", Kind.COUNT)
+    alarms: Value = output("Active alarms, separated by spaces", Kind.TEXT)
 
-    return (
-        number("Measured", "The transducer's reading", 2),
-        number("Network", "The neural network alone, from the machine's inputs", 1),
-        number("Estimated", "The best estimate without this transducer's present reading", 2),
-        number("Uncertainty", "Half-width of the estimate's 95% interval", 1),
-        number("Best", "For the HMI: measured while that can be believed, else estimated", 2),
-        _choice(f"{pressure.name}.Source", "Where Best comes from", Source),
-        _choice(f"{pressure.name}.Health", "The transducer's health, by NAMUR NE 107", Health),
-        Output(f"{pressure.name}.Reason", Kind.TEXT, "Why the health is what it is"),
-    )
+
+class OutputTable:
+    """Puts all of a line's outputs, and each cycle's values, in one order."""
+
+    def __init__(self, settings: LineSettings) -> None:
+        self._pressures = {name: pressure_group(p) for name, p in settings.pressures.items()}
+        self._product = ProductTable(settings.product) if settings.product else None
+        self._line = OutputGroup(LineOutputs)
+        groups = (*self._pressures.values(), self._product, self._line)
+        self.outputs = tuple(each for group in groups if group for each in group.outputs)
+
+    def values(
+        self,
+        pressures: Mapping[str, PressureOutputs],
+        product: ProductResult | None,
+        line: LineOutputs,
+    ) -> list[Value]:
+        values: list[Value] = []
+        for name, group in self._pressures.items():
+            values += group.values(pressures[name])
+        if self._product and product:
+            values += self._product.values(product)
+        values += self._line.values(line)
+        return values
 
 
 def outputs_of(settings: LineSettings) -> tuple[Output, ...]:
-    pressures = (o for pressure in settings.pressures.values() for o in pressure_outputs(pressure))
-    product = product_outputs(settings.product) if settings.product else ()
-    return (*pressures, *product, *LINE_OUTPUTS)
+    return OutputTable(settings).outputs
 
 
 def alarms_of(settings: LineSettings) -> tuple[tuple[AlarmKind, str], ...]:
@@ -56,3 +65,27 @@ def alarms_of(settings: LineSettings) -> tuple[tuple[AlarmKind, str], ...]:
         alarms += [(AlarmKind.TransducerFailed, name), (AlarmKind.TransducerSuspect, name)]
     alarms += [(AlarmKind.InputFailed, name) for name in settings.inputs]
     return (*alarms, *(product_alarms(settings.product) if settings.product else ()))
+
+
+# A row of the history knows its outputs by name alone, and may be older than the config.
+
+_OF_PRESSURE = declared(PressureOutputs)
+_OF_SUBJECT = {subject: declared(cls) for subject, cls in PRODUCT_SUBJECTS.items()}
+
+
+def source_of(name: str, row: Mapping[str, Value]) -> Source | None:
+    """Whether a number was measured or estimated. None for one that the config gives."""
+    subject, _, member = name.rpartition(".")
+    found = _OF_SUBJECT.get(subject, {}).get(member) or _OF_PRESSURE.get(member)
+    origin = found.origin if found else Origin.ESTIMATED
+    if origin is Origin.CONFIGURED:
+        return None
+    if row[name].value is None:
+        return Source.Unavailable
+    if origin is Origin.BY_SOURCE and row[f"{subject}.Source"].value == Source.Measured:
+        return Source.Measured
+    return Source.Measured if origin is Origin.MEASURED else Source.Estimated
+
+
+def is_pressure(signal: str, row: Mapping[str, Value]) -> bool:
+    return f"{signal}.Measured" in row

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+Choice = TypeVar("Choice", bound=IntEnum)
 
 
 class Status(IntEnum):
@@ -38,6 +40,9 @@ class Value(NamedTuple):
     value: float | int | bool | str | None
     status: Status = Status.Good
 
+    def choice(self, choices: type[Choice]) -> Choice:
+        return choices(int(self.value or 0))
+
 
 class Kind(Enum):
     NUMBER = auto()
@@ -47,6 +52,16 @@ class Kind(Enum):
     """An int that indexes `Output.labels`."""
     FLAG = auto()
     TEXT = auto()
+
+
+class Origin(Enum):
+    """Where a number comes from."""
+
+    MEASURED = auto()
+    ESTIMATED = auto()
+    BY_SOURCE = auto()
+    """Either of those, as the pressure's `Source` says."""
+    CONFIGURED = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +76,9 @@ class Output:
     decimals: int = 0
     """A number's resolution. A smaller change is not worth publishing."""
     labels: tuple[str, ...] = ()
+    origin: Origin = Origin.ESTIMATED
+    in_overview: bool = False
+    """Whether the overview of all lines shows it."""
 
 
 class LineState(IntEnum):

@@ -12,7 +12,6 @@ import structlog
 
 from extruder_gateway.control.board import Board, LiveLine, Snapshot
 from extruder_gateway.control.metrics import Metrics
-from extruder_gateway.core.signals import MANDREL_TURNS
 from extruder_gateway.store.entries import Row, StorageError
 from extruder_gateway.store.store import Store
 
@@ -81,7 +80,7 @@ class Backlog:
         return []
 
     def _row(self, line: LiveLine, latest: Snapshot) -> Row:
-        given = {MANDREL_TURNS: line.cycle.state.drive.entered_turns, **latest.frame.readings}
+        given = latest.readings
         readings = {name: given.get(name) for name in line.settings.inputs}
         return Row(
             latest.number,

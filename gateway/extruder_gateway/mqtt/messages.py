@@ -4,7 +4,8 @@ from datetime import datetime, timedelta
 
 from pydantic_core import to_json
 
-from extruder_gateway.core.values import Output, Source, Status, Value
+from extruder_gateway.core.outputs import is_pressure, source_of
+from extruder_gateway.core.values import Output, Status, Value
 from extruder_gateway.store.entries import Row, to_iso
 
 FORMAT = 1
@@ -13,7 +14,6 @@ STATUS_EVERY_S = 20.0
 STATUS_HOLDS_S = 3 * STATUS_EVERY_S
 OFFLINE = to_json({"format": FORMAT, "online": False})
 
-READINGS = (".Measured", "tube.OuterDiameter", "tube.Ovality")
 QUALITIES = {
     status: {"quality": "Bad" if status.is_bad else "Uncertain", "status": status.name}
     for status in Status
@@ -44,7 +44,7 @@ def cycle_message(row: Row, *, late: bool) -> bytes:
             "late": late,
             "simulated": row.simulated,
             "values": {output.name: _entry(output, values) for output in row.outputs},
-            "inputs": {n: r for n, r in row.readings.items() if f"{n}.Measured" not in values},
+            "inputs": {n: r for n, r in row.readings.items() if not is_pressure(n, values)},
         },
         inf_nan_mode="null",
     )
@@ -59,15 +59,6 @@ def _entry(output: Output, values: dict[str, Value]) -> dict[str, object]:
     entry: dict[str, object] = {"value": value, **QUALITIES[status]}
     if output.unit:
         entry["unit"] = output.unit
-        # A product's limits come from the config.
-        if not output.name.startswith("product."):
-            entry["source"] = "Unavailable" if value is None else _source(output.name, values)
+        if (source := source_of(output.name, values)) is not None:
+            entry["source"] = source.name
     return entry
-
-
-def _source(name: str, values: dict[str, Value]) -> str:
-    if name.endswith(".Best"):
-        measured = values[name.removesuffix("Best") + "Source"].value == Source.Measured
-    else:
-        measured = name.endswith(READINGS)
-    return "Measured" if measured else "Estimated"

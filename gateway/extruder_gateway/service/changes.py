@@ -8,7 +8,7 @@ import structlog
 from extruder_gateway.control.board import LiveLine
 from extruder_gateway.core.alarms import Alarm
 from extruder_gateway.core.cycle import Result
-from extruder_gateway.core.values import Health, Value
+from extruder_gateway.core.values import Health, LineState
 from extruder_gateway.store.entries import AlarmChange, AlarmEntry
 from extruder_gateway.store.store import Store
 
@@ -21,22 +21,22 @@ class ChangeWatch:
         self.alarms = alarms
         self._line = line.name
         self._store = store
-        self._outputs = outputs = line.cycle.outputs
-        self._positions = {output.name: index for index, output in enumerate(outputs)}
-        healths = [self._positions[f"{name}.Health"] for name in line.settings.pressures]
-        self._watched = [self._positions["State"], *healths]
-        self._seen = [Value(None), *[Value(Health.Normal.value)] * len(healths)]
+        self._state: LineState | None = None
+        self._health = dict.fromkeys(line.settings.pressures, Health.Normal)
 
     def notice(self, result: Result, time: datetime) -> bool:
         """True if anything changed that a restart must not forget."""
         changed = False
-        values = result.values
-        seen = [values[index] for index in self._watched]
-        if seen != self._seen:
-            for index, old, new in zip(self._watched, self._seen, seen, strict=True):
-                if new != old:
-                    self._log_output(index, values)
-            self._seen, changed = seen, True
+        if result.line.state.value != self._state:
+            self._state, changed = result.line.state.choice(LineState), True
+            log.info("line_state_changed", line=self._line, state=self._state.name)
+        for name, pressure in result.pressures.items():
+            if pressure.health.value != self._health[name]:
+                self._health[name], changed = pressure.health.choice(Health), True
+                health, reason = self._health[name].name, pressure.reason.value
+                log.info(
+                    "health_changed", line=self._line, pressure=name, health=health, reason=reason
+                )
         if result.alarms != self.alarms:
             for alarm, change in alarm_changes(self.alarms, result.alarms):
                 entry = AlarmEntry(time, self._line, alarm.name, change, alarm.message)
@@ -46,16 +46,6 @@ class ChangeWatch:
                 changed = True
             self.alarms = result.alarms
         return changed
-
-    def _log_output(self, index: int, values: list[Value]) -> None:
-        output = self._outputs[index]
-        label = output.labels[int(values[index].value or 0)]
-        if output.name == "State":
-            log.info("line_state_changed", line=self._line, state=label)
-            return
-        pressure = output.name.removesuffix(".Health")
-        reason = values[self._positions[f"{pressure}.Reason"]].value
-        log.info("health_changed", line=self._line, pressure=pressure, health=label, reason=reason)
 
 
 def alarm_changes(

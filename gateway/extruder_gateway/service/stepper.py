@@ -13,7 +13,6 @@ from extruder_gateway.core.alarms import AlarmKind
 from extruder_gateway.core.cycle import Cycle
 from extruder_gateway.core.frame import Frame
 from extruder_gateway.core.settings import LineSettings
-from extruder_gateway.core.signals import MANDREL_TURNS
 from extruder_gateway.service.changes import ChangeWatch
 from extruder_gateway.service.restoring import restore_cycle
 from extruder_gateway.store.layout import Layout, Packed
@@ -90,11 +89,7 @@ class Stepper:
         line.simulated = self._readings.simulated(line.name)
         if station.watch.notice(result, now) or save:
             self._store.save_state(line.name, now, cycle.state)
-        readings, turns = frame.readings, cycle.state.drive.entered_turns
-        if turns is not None:
-            # Training needs the mandrel's position, also where an operator supplies it.
-            readings = {MANDREL_TURNS: turns, **readings}
-        return station.layout.pack(readings, result.values, line.simulated)
+        return station.layout.pack(line.latest.readings, result.values, line.simulated)
 
     def _cycle(self, settings: LineSettings, now: datetime) -> Cycle:
         old = self._stations.get(settings.name)
@@ -107,7 +102,7 @@ class Stepper:
 
     def _station(self, line: LiveLine) -> _Station:
         old = self._stations.get(line.name)
-        alarms = old.watch.alarms if old else tuple(line.cycle.state.alarms.active.values())
+        alarms = old.watch.alarms if old else line.cycle.active_alarms
         line.simulated = self._readings.simulated(line.name)
         layout = Layout(line.name, list(line.config.tags), line.cycle.outputs)
         return _Station(line, layout, ChangeWatch(line, self._store, alarms))

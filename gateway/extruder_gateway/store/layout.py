@@ -58,7 +58,7 @@ class Layout:
         self._last_packed_marks = b""
 
     def pack(
-        self, readings: Mapping[str, Reading], values: Sequence[Value], simulated: bool
+        self, readings: Mapping[str, Reading | None], values: Sequence[Value], simulated: bool
     ) -> Packed:
         nan = math.nan
         cells, statuses = zip(*values, strict=True)

@@ -70,10 +70,8 @@ def blanked_errors(
     truth, blind = signals[pressure], blind[kept]
     signals[pressure] = np.where(blind, np.nan, truth)
     cycle = Cycle(settings)
-    names = [output.name for output in cycle.outputs]
-    best, width = names.index(f"{pressure}.Best"), names.index(f"{pressure}.Uncertainty")
-    results = (cycle.step(frame).values for frame in frames(run.time_s[kept], signals))
-    shown = np.array([(values[best].value, values[width].value) for values in results], dtype=float)
+    results = (cycle.step(frame).pressures[pressure] for frame in frames(run.time_s[kept], signals))
+    shown = np.array([(each.best.value, each.uncertainty.value) for each in results], dtype=float)
 
     scored = blind & run.producing[kept] & np.isfinite(truth)
     errors = np.abs(shown[scored, 0] - truth[scored])

@@ -7,7 +7,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from extruder_gateway.control.board import Board
-from extruder_gateway.core.values import Source
+from extruder_gateway.core.values import Health, LineState, Source
 
 PREFIX = "extruder_gateway_"
 
@@ -16,8 +16,6 @@ class LineMetrics:
     def __init__(self, board: Board) -> None:
         self._board = board
         self._text: bytes | None = None
-        self._generation = -1
-        self._source_index: dict[tuple[str, str], int] = {}
         self._substituted: set[tuple[str, str]] = set()
         self._substitutions: Counter[tuple[str, str]] = Counter()
 
@@ -30,20 +28,12 @@ class LineMetrics:
     def note_cycle(self) -> None:
         """Call it after each cycle, since a substitution may come and go between two scrapes."""
         self._text = None
-        lines = self._board.lines
-        if self._generation != self._board.generation:
-            self._generation = self._board.generation
-            self._source_index = {
-                (line.name, output.name.removesuffix(".Source")): index
-                for line in lines.values()
-                for index, output in enumerate(line.cycle.outputs)
-                if output.name.endswith(".Source")
-            }
         substituted = {
-            key
-            for key, index in self._source_index.items()
-            if (latest := lines[key[0]].latest)
-            and latest.result.values[index].value == Source.Estimated
+            (line.name, name)
+            for line in self._board.lines.values()
+            if line.latest
+            for name, pressure in line.latest.result.pressures.items()
+            if pressure.source.value == Source.Estimated
         }
         self._substitutions.update(substituted - self._substituted)
         self._substituted = substituted
@@ -62,16 +52,13 @@ class LineMetrics:
             if line.latest is None:
                 continue
             result = line.latest.result
-            values = {
-                o.name: v.value for o, v in zip(line.cycle.outputs, result.values, strict=True)
-            }
-            state.add_metric([name], float(values["State"] or 0))
+            state.add_metric([name], result.line.state.choice(LineState).value)
             simulated.add_metric([name], line.simulated)
             for alarm in result.alarms:
                 alarms.add_metric([name, alarm.kind, alarm.subject], 1)
-            for pressure in line.settings.pressures:
-                health.add_metric([name, pressure], float(values[f"{pressure}.Health"] or 0))
-                source.add_metric([name, pressure], float(values[f"{pressure}.Source"] or 0))
+            for pressure, outputs in result.pressures.items():
+                health.add_metric([name, pressure], outputs.health.choice(Health).value)
+                source.add_metric([name, pressure], outputs.source.choice(Source).value)
                 substitutions.add_metric([name, pressure], self._substitutions[name, pressure])
         yield from (state, simulated, alarms, health, source, substitutions)
 

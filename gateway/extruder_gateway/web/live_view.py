@@ -4,7 +4,6 @@ import secrets
 
 from extruder_gateway.control.board import Board, LiveLine, Snapshot
 from extruder_gateway.core.alarms import OVERPRESSURE, SEVERITY, Alarm
-from extruder_gateway.core.signals import MANDREL_TURNS
 from extruder_gateway.core.values import Kind, Output, Value
 
 # From this severity, an alarm is second priority: a signal is lost. Overpressure alone is first.
@@ -22,13 +21,11 @@ def revision(board: Board) -> str:
 def line_view(line: LiveLine, latest: Snapshot) -> dict[str, object]:
     outputs = zip(line.cycle.outputs, latest.result.values, strict=True)
     values = {output.name: _shown(output, value) for output, value in outputs}
-    # As the cycle judged them: a frozen or impossible input has no value.
-    for name, sensor in line.cycle.state.drive.inputs.items():
-        value = sensor.value()
+    for name, value in latest.result.inputs.items():
         values[name] = value.value, value.status.name
     return {
         "values": values,
-        "entered": [] if line.cycle.state.drive.mandrel_is_wired else [MANDREL_TURNS],
+        "entered": list(latest.result.entered),
         "alarms": [_alarm(alarm, latest) for alarm in _most_urgent_first(latest)],
     }
 
@@ -49,9 +46,7 @@ def _tile(line: LiveLine, latest: Snapshot) -> dict[str, object]:
         "simulated": line.simulated,
         "pressures": list(line.settings.pressures),
         "values": {
-            output.name: _shown(output, value)
-            for output, value in outputs
-            if output.kind is Kind.CHOICE or output.name.endswith(".Best")
+            output.name: _shown(output, value) for output, value in outputs if output.in_overview
         },
         "alarm": _alarm(alarms[0], latest) if alarms else None,
         "alarms": len(alarms),

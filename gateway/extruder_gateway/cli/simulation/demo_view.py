@@ -1,6 +1,6 @@
 """The demo's table: what the gateway publishes, beside what the simulator knows to be true."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from rich import box
 from rich.console import Console, Group
@@ -9,16 +9,10 @@ from rich.table import Table
 from rich.text import Text
 
 from extruder_gateway.control.board import Board
-from extruder_gateway.core.values import Health, LineState, Source, Status, Value
+from extruder_gateway.core.result import Result
+from extruder_gateway.core.values import Health, LineState, Source, Status
 from extruder_sim.serving.line import LiveLine as SimulatedLine
 
-# Output: label, the simulator's name for it, and decimals.
-_PRODUCT = {
-    "flow.Mass": ("Flow, kg/h", "mass_flow", 1),
-    "tube.WeightPerMetre": ("Weight, g/m", "weight_per_metre", 1),
-    "tube.InnerDiameter": ("Inner ⌀, mm", "inner_diameter", 2),
-    "tube.WallThickness": ("Wall, mm", "wall_thickness", 2),
-}
 # Where it cannot be redrawn, the table is printed again after this many cycles.
 _REPRINT_CYCLES = 5
 
@@ -43,18 +37,16 @@ def _view(board: Board, plant: SimulatedLine) -> Group:
     [line] = board.lines.values()
     assert line.latest
     result, true = line.latest.result, plant.latest.true
-    values = {o.name: value for o, value in zip(line.cycle.outputs, result.values, strict=True)}
     minutes, seconds = divmod(plant.latest.time_s, 60)
     status = (
-        f"\n{minutes}:{seconds:02}  {LineState(_code(values['State'])).name}"
+        f"\n{minutes}:{seconds:02}  {result.line.state.choice(LineState).name}"
         f" at {true['screw_speed']:.0f} rpm and {true['line_speed']:.1f} m/min"
     )
-    pressures = line.config.pressures
-    failed = [name for name in pressures if values[f"{name}.Health"].value == Health.Failure]
+    failed = [name for name, p in result.pressures.items() if p.health.value == Health.Failure]
     return Group(
         Text(status),
         Text(_story(plant, failed), style="cyan"),
-        _table(pressures, values, true),
+        _table(result, true),
         *(Text(f"{alarm.name}  {alarm.message}", style="bold red") for alarm in result.alarms),
     )
 
@@ -74,32 +66,36 @@ def _story(plant: SimulatedLine, failed: list[str]) -> str:
     return "Use the buttons on the operator page to break a transducer or clog the screen."
 
 
-def _table(
-    pressures: Iterable[str], values: Mapping[str, Value], true: Mapping[str, float | None]
-) -> Table:
+def _table(result: Result, true: Mapping[str, float | None]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     table.add_column()
     for heading in ("Measured", "Estimated", "Best", "True"):
         table.add_column(heading, justify="right", min_width=7)
     table.add_column("Source", min_width=11)
     table.add_column("Health", min_width=9)
-    for name in pressures:
-        source = Source(_code(values[f"{name}.Source"]))
-        health = Health(_code(values[f"{name}.Health"]))
-        margin = _number(values[f"{name}.Uncertainty"].value, 1)
+    for name, pressure in result.pressures.items():
+        source, health = pressure.source.choice(Source), pressure.health.choice(Health)
+        margin = _number(pressure.uncertainty.value, 1)
         table.add_row(
             f"{name}, bar",
-            _number(values[f"{name}.Measured"].value, 1),
-            f"{_number(values[f'{name}.Estimated'].value, 1)} ±{margin:>5}",
-            Text(_number(values[f"{name}.Best"].value, 1), style="bold"),
+            _number(pressure.measured.value, 1),
+            f"{_number(pressure.estimated.value, 1)} ±{margin:>5}",
+            Text(_number(pressure.best.value, 1), style="bold"),
             _number(true[name], 1),
             source.name,
             health.name,
             style="" if (source, health) == (Source.Measured, Health.Normal) else "yellow",
         )
     table.add_section()
-    for name, (label, true_name, decimals) in _PRODUCT.items():
-        value, status = values[name]
+    assert result.product
+    flow, tube = result.product.flow, result.product.tube
+    assert tube
+    for label, (value, status), true_name, decimals in (
+        ("Flow, kg/h", flow.mass, "mass_flow", 1),
+        ("Weight, g/m", tube.weight_per_metre, "weight_per_metre", 1),
+        ("Inner ⌀, mm", tube.inner_diameter, "inner_diameter", 2),
+        ("Wall, mm", tube.wall_thickness, "wall_thickness", 2),
+    ):
         table.add_row(
             label,
             "",
@@ -110,10 +106,6 @@ def _table(
             "" if status is Status.Good or status.is_bad else "Uncertain",
         )
     return table
-
-
-def _code(value: Value) -> int:
-    return int(value.value or 0)
 
 
 def _number(value: object, decimals: int) -> str:

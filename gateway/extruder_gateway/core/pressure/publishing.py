@@ -8,6 +8,7 @@ from extruder_gateway.core.frame import NoReading, Reading
 from extruder_gateway.core.pressure.best import best, measured
 from extruder_gateway.core.pressure.estimator import Estimate
 from extruder_gateway.core.pressure.networks import Networks
+from extruder_gateway.core.pressure.outputs import PressureOutputs
 from extruder_gateway.core.pressure.overpressure import report_unseen
 from extruder_gateway.core.pressure.state import PressureState
 from extruder_gateway.core.settings import LineSettings
@@ -18,6 +19,13 @@ from extruder_models.upsets import followers
 SUSPECT_DELAY_S, SCREEN_DELAY_S, RANGE_DELAY_S = 5.0, 30.0, 30.0
 OFF_DELAY_S = 30.0
 BELIEVED = (Value(Source.Measured.value), Value(Health.Normal.value), Value(""))
+NO_MODEL = Value(None, Status.BadConfigurationError)
+NO_ESTIMATE = {
+    LineState.Stopped: Value(None, Status.BadInvalidState),
+    LineState.Starting: Value(None, Status.BadInvalidState),
+    LineState.Running: Value(None, Status.BadSensorFailure),
+    LineState.Disconnected: Value(None, Status.BadNoCommunication),
+}
 
 
 class PressurePublisher:
@@ -40,7 +48,7 @@ class PressurePublisher:
         estimates: Mapping[str, Estimate],
         *,
         near_trained: bool,
-    ) -> list[Value]:
+    ) -> dict[str, PressureOutputs]:
         networks: dict[str, float] = {}
         self.in_training_range = False
         if self._networks is not None and line_state is LineState.Running:
@@ -52,7 +60,7 @@ class PressurePublisher:
             n for n, t in transducers.items() if t.reading is not None and not t.findings.found
         }
 
-        values: list[Value] = []
+        outputs = {}
         for name, signal in self._signals.items():
             estimate, network = estimates.get(name), networks.get(name)
             if name in healthy:
@@ -62,15 +70,23 @@ class PressurePublisher:
                 own, shown, verdict = self._decide(
                     now_s, signal, line_state, readings.get(name), estimate
                 )
-            values += (
-                own,
-                self._no_estimate(name, line_state) if network is None else Value(network, status),
-                Value(estimate.bar, status) if estimate else self._no_estimate(name, line_state),
-                Value(estimate.half_width_bar, status)
-                if estimate
-                else self._no_estimate(name, line_state),
-                shown,
-                *verdict,
+            if estimate:
+                estimated = Value(estimate.bar, status)
+                uncertainty = Value(estimate.half_width_bar, status)
+            else:
+                estimated = uncertainty = self._no_estimate(name, line_state)
+            source, health, reason = verdict
+            outputs[name] = PressureOutputs(
+                measured=own,
+                network=self._no_estimate(name, line_state)
+                if network is None
+                else Value(network, status),
+                estimated=estimated,
+                uncertainty=uncertainty,
+                best=shown,
+                source=source,
+                health=health,
+                reason=reason,
             )
             if signal.alarm_high is not None:
                 latch = self._state.high_pressure[name]
@@ -88,7 +104,7 @@ class PressurePublisher:
                 )
         if self._state.screen.clogging and line_state is LineState.Running:
             self._report_screen(now_s)
-        return values
+        return outputs
 
     def _decide(
         self,
@@ -115,12 +131,7 @@ class PressurePublisher:
         return own, shown, (Value(source.value), Value(health.value), Value(words))
 
     def _no_estimate(self, name: str, line_state: LineState) -> Value:
-        if name not in self._followers:
-            return Value(None, Status.BadConfigurationError)
-        if line_state is LineState.Disconnected:
-            return Value(None, Status.BadNoCommunication)
-        running = line_state is LineState.Running
-        return Value(None, Status.BadSensorFailure if running else Status.BadInvalidState)
+        return NO_ESTIMATE[line_state] if name in self._followers else NO_MODEL
 
     def _report_health(self, now_s: float, name: str, health: Health, reason: str) -> None:
         message = f"{name}: {reason}"

@@ -1,6 +1,9 @@
-"""The outputs and alarms of the flow and tube sensor, in the order in which it gives them."""
+"""The outputs and alarms of the flow and tube sensor."""
+
+from typing import Any, NamedTuple
 
 from extruder_gateway.core.alarms import AlarmKind
+from extruder_gateway.core.declaration import OutputGroup, Range, declares_outputs, output
 from extruder_gateway.core.product.settings import (
     DIMENSION_UNITS,
     DIMENSION_WORDS,
@@ -11,7 +14,7 @@ from extruder_gateway.core.product.settings import (
     ProductSettings,
 )
 from extruder_gateway.core.signals import LINE_SPEED, OUTER_DIAMETER, OUTER_DIAMETER_Y, SCREW_SPEED
-from extruder_gateway.core.values import Kind, Output
+from extruder_gateway.core.values import Kind, Origin, Value
 
 REFIT_SUBJECT = "flow"
 INTERVAL = "Half-width of the 95% interval of"
@@ -20,31 +23,121 @@ ASSUMED_CM3_PER_REVOLUTION = 25.0
 ASSUMED_DIAMETER_MM = 100.0
 SLOW_HAUL_OFF_SHARE = 0.1
 COUNTER_RANGE = (0.0, 1e9)
+CORRECTION_RANGE = (-25.0, 25.0)
+MOTOR, PRODUCTS = "motor", "products"
 
 
-def product_outputs(settings: ProductSettings) -> tuple[Output, ...]:
-    top_cm3_min = _top_flow_cm3_min(settings)
-    outputs = _flow_outputs(settings, top_cm3_min)
-    top = {}
-    if settings.die_to_laser_m is not None:
-        laser = settings.inputs.get(OUTER_DIAMETER)
-        top = dict.fromkeys((OUTER, INNER), laser.high if laser else ASSUMED_DIAMETER_MM)
-        top[WALL] = top[OUTER] / 2
-        slow_m_min = SLOW_HAUL_OFF_SHARE * settings.inputs[LINE_SPEED].high
-        top[WEIGHT] = _rounded(top_cm3_min / slow_m_min)
-        outputs += _tube_outputs(settings, top)
-    outputs += [
-        Output("product.Name", Kind.TEXT, "The product being made, or empty"),
-        Output("product.Material", Kind.TEXT, "Its material"),
-    ]
-    if settings.products:
-        outputs.append(Output("product.Choices", Kind.TEXT, "The products, separated by commas"))
-    for name in toleranced(settings):
-        unit = DIMENSION_UNITS[name]
-        for end, side in (("Low", "lower"), ("High", "upper")):
-            description = f"The product's {side} limit for the {DIMENSION_WORDS[name]}"
-            outputs.append(_number(f"product.{name}{end}", description, unit, top[name]))
-    return tuple(outputs)
+def _size(dimension: str, words: str, **options: Any) -> Any:
+    unit = DIMENSION_UNITS[dimension]
+    description = words.format(DIMENSION_WORDS[dimension])
+    return output(description, unit, decimals=3 if unit == "mm" else 2, scale=dimension, **options)
+
+
+def _at_laser(dimension: str) -> Any:
+    return _size(dimension, "The {} of the piece now at the laser")
+
+
+def _interval(dimension: str) -> Any:
+    return _size(dimension, INTERVAL + " the {}")
+
+
+def _limit(dimension: str, side: str) -> Any:
+    words = f"The product's {side} limit for the {{}}"
+    return _size(dimension, words, origin=Origin.CONFIGURED, needs=dimension)
+
+
+@declares_outputs
+class FlowOutputs:
+    volumetric: Value = output("Melt leaving the die", "cm³/min", decimals=1)
+    mass: Value = output("Throughput", "kg/h", decimals=2)
+    mass_uncertainty: Value = output(f"{INTERVAL} the throughput", "kg/h", decimals=2)
+    reason: Value = output("Why the flow is Uncertain, Bad or zero", Kind.TEXT)
+    correction: Value = output(
+        "What samples add to the model's flow of this material",
+        "%",
+        decimals=2,
+        scale=CORRECTION_RANGE,
+    )
+    total_mass: Value = output(
+        "Extruded while the flow had a value", "kg", decimals=1, scale=COUNTER_RANGE
+    )
+    specific_energy: Value = output(
+        "The motor's mechanical energy for each kilogram",
+        "kWh/kg",
+        decimals=3,
+        scale=(0, 1),
+        needs=MOTOR,
+    )
+
+
+@declares_outputs
+class TubeOutputs:
+    weight_per_metre: Value = _at_laser(WEIGHT)
+    weight_per_metre_uncertainty: Value = _interval(WEIGHT)
+    inner_diameter: Value = _at_laser(INNER)
+    inner_diameter_uncertainty: Value = _interval(INNER)
+    wall_thickness: Value = _at_laser(WALL)
+    wall_thickness_uncertainty: Value = _interval(WALL)
+    outer_diameter: Value = _size(
+        OUTER, "The laser's reading, or the mean of its axes", origin=Origin.MEASURED
+    )
+    reason: Value = output("Why the tube's values are Uncertain or Bad", Kind.TEXT)
+    speed_correction: Value = output(
+        "What a measured length adds to the encoder's line speed",
+        "%",
+        decimals=2,
+        scale=CORRECTION_RANGE,
+    )
+    total_length: Value = output("Tube hauled off", "m", scale=COUNTER_RANGE)
+    ovality: Value = _size(
+        OUTER,
+        "The difference between the laser's axes",
+        origin=Origin.MEASURED,
+        needs=OUTER_DIAMETER_Y,
+    )
+
+
+@declares_outputs
+class ProductOutputs:
+    name: Value = output("The product being made, or empty", Kind.TEXT)
+    material: Value = output("Its material", Kind.TEXT)
+    choices: Value = output("The products, separated by commas", Kind.TEXT, needs=PRODUCTS)
+    weight_per_metre_low: Value = _limit(WEIGHT, "lower")
+    weight_per_metre_high: Value = _limit(WEIGHT, "upper")
+    outer_diameter_low: Value = _limit(OUTER, "lower")
+    outer_diameter_high: Value = _limit(OUTER, "upper")
+    inner_diameter_low: Value = _limit(INNER, "lower")
+    inner_diameter_high: Value = _limit(INNER, "upper")
+    wall_thickness_low: Value = _limit(WALL, "lower")
+    wall_thickness_high: Value = _limit(WALL, "upper")
+
+
+PRODUCT_SUBJECTS = {"flow": FlowOutputs, "tube": TubeOutputs, "product": ProductOutputs}
+
+
+class ProductResult(NamedTuple):
+    flow: FlowOutputs
+    tube: TubeOutputs | None
+    product: ProductOutputs
+
+
+class ProductTable:
+    def __init__(self, settings: ProductSettings) -> None:
+        ranges = _ranges(settings)
+        has = {*settings.inputs, *toleranced(settings)}
+        if settings.motor is not None:
+            has.add(MOTOR)
+        if settings.products:
+            has.add(PRODUCTS)
+        self._flow, self._tube, self._product = (
+            OutputGroup[Any](cls, subject, ranges, has) for subject, cls in PRODUCT_SUBJECTS.items()
+        )
+        tube = () if settings.die_to_laser_m is None else self._tube.outputs
+        self.outputs = self._flow.outputs + tube + self._product.outputs
+
+    def values(self, result: ProductResult) -> tuple[Value, ...]:
+        tube = self._tube.values(result.tube) if result.tube else ()
+        return self._flow.values(result.flow) + tube + self._product.values(result.product)
 
 
 def product_alarms(settings: ProductSettings) -> tuple[tuple[AlarmKind, str], ...]:
@@ -60,55 +153,17 @@ def toleranced(settings: ProductSettings) -> list[str]:
     return [name for name in DIMENSION_UNITS if any(name in p.tolerances for p in products)]
 
 
-def _flow_outputs(settings: ProductSettings, top_cm3_min: float) -> list[Output]:
-    top_kg_h = top_cm3_min / 10
-    correction = "What samples add to the model's flow of this material"
-    outputs = [
-        Output(
-            "flow.Volumetric", Kind.NUMBER, "Melt leaving the die", "cm³/min", (0, top_cm3_min), 1
-        ),
-        _number("flow.Mass", "Throughput", "kg/h", top_kg_h),
-        _number("flow.MassUncertainty", f"{INTERVAL} the throughput", "kg/h", top_kg_h),
-        Output("flow.Reason", Kind.TEXT, "Why the flow is Uncertain, Bad or zero"),
-        Output("flow.Correction", Kind.NUMBER, correction, "%", (-25.0, 25.0), 2),
-        Output(
-            "flow.TotalMass",
-            Kind.NUMBER,
-            "Extruded while the flow had a value",
-            "kg",
-            COUNTER_RANGE,
-            1,
-        ),
-    ]
-    if settings.motor is not None:
-        description = "The motor's mechanical energy for each kilogram"
-        outputs.append(Output("flow.SpecificEnergy", Kind.NUMBER, description, "kWh/kg", (0, 1), 3))
-    return outputs
-
-
-def _tube_outputs(settings: ProductSettings, top: dict[str, float]) -> list[Output]:
-    outputs = []
-    for name in (WEIGHT, INNER, WALL):
-        unit, words = DIMENSION_UNITS[name], DIMENSION_WORDS[name]
-        outputs += [
-            _number(f"tube.{name}", f"The {words} of the piece now at the laser", unit, top[name]),
-            _number(f"tube.{name}Uncertainty", f"{INTERVAL} the {words}", unit, top[name]),
-        ]
-    correction = "What a measured length adds to the encoder's line speed"
-    outputs += [
-        _number(f"tube.{OUTER}", "The laser's reading, or the mean of its axes", "mm", top[OUTER]),
-        Output("tube.Reason", Kind.TEXT, "Why the tube's values are Uncertain or Bad"),
-        Output("tube.SpeedCorrection", Kind.NUMBER, correction, "%", (-25.0, 25.0), 2),
-        Output("tube.TotalLength", Kind.NUMBER, "Tube hauled off", "m", COUNTER_RANGE, 0),
-    ]
-    if OUTER_DIAMETER_Y in settings.inputs:
-        description = "The difference between the laser's axes"
-        outputs.append(_number("tube.Ovality", description, "mm", top[OUTER]))
-    return outputs
-
-
-def _number(name: str, description: str, unit: str, high: float) -> Output:
-    return Output(name, Kind.NUMBER, description, unit, (0.0, high), 3 if unit == "mm" else 2)
+def _ranges(settings: ProductSettings) -> dict[str, Range]:
+    top_cm3_min = _top_flow_cm3_min(settings)
+    ranges: dict[str, Range] = {"cm³/min": (0, top_cm3_min), "kg/h": (0.0, top_cm3_min / 10)}
+    if settings.die_to_laser_m is not None:
+        laser = settings.inputs.get(OUTER_DIAMETER)
+        top_mm = laser.high if laser else ASSUMED_DIAMETER_MM
+        slow_m_min = SLOW_HAUL_OFF_SHARE * settings.inputs[LINE_SPEED].high
+        ranges[OUTER] = ranges[INNER] = (0.0, top_mm)
+        ranges[WALL] = (0.0, top_mm / 2)
+        ranges[WEIGHT] = (0.0, _rounded(top_cm3_min / slow_m_min))
+    return ranges
 
 
 def _top_flow_cm3_min(settings: ProductSettings) -> float:

@@ -13,9 +13,10 @@ from extruder_gateway.core.product.feeding import Feeding
 from extruder_gateway.core.product.melt import Footing, Melt, MeltEstimator, number, shaft_power_kw
 from extruder_gateway.core.product.outputs import (
     REFIT_SUBJECT,
+    FlowOutputs,
+    ProductOutputs,
+    ProductResult,
     product_alarms,
-    product_outputs,
-    toleranced,
 )
 from extruder_gateway.core.product.samples import REFIT_ABOVE, Samples
 from extruder_gateway.core.product.selection import Selector
@@ -26,15 +27,16 @@ from extruder_gateway.core.product.settings import (
     OUTER,
     WALL,
     WEIGHT,
+    Product,
     ProductSettings,
 )
 from extruder_gateway.core.product.state import ProductState
 from extruder_gateway.core.product.transit import CHANGEOVER
 from extruder_gateway.core.product.tube import NO_MODEL, Tube, TubeSensor
-from extruder_gateway.core.signals import MOTOR_CURRENT, OUTER_DIAMETER_Y, SCREW_SPEED
+from extruder_gateway.core.signals import MOTOR_CURRENT, SCREW_SPEED
 from extruder_gateway.core.values import LineState, Status, Value
 
-__all__ = ["ProductSensor", "ProductState", "product_alarms", "product_outputs"]
+__all__ = ["ProductSensor", "ProductState", "product_alarms"]
 
 # A hole in the readings is bridged up to this long, or three periods of a slower log.
 BRIDGED_GAP_S = 5.0
@@ -42,6 +44,7 @@ BRIDGED_GAP_S = 5.0
 TOLERANCE_DELAY_S = 10.0
 
 UNCONFIGURED = Value(None, Status.BadConfigurationError)
+MEANINGLESS = Value(None, Status.BadInvalidState)
 
 
 class ProductSensor:
@@ -56,8 +59,7 @@ class ProductSensor:
         self._tube = None
         if settings.die_to_laser_m is not None:
             self._tube = TubeSensor(settings, settings.die_to_laser_m, state, self._samples)
-        self._toleranced = toleranced(settings)
-        self._choices = [Value(", ".join(settings.products))] if settings.products else []
+        self._described: tuple[tuple[str, Product | None], ProductOutputs] | None = None
         self._changes_seen = self._selector.changes
         self._last_s: float | None = None
         self._period_s = math.inf
@@ -76,7 +78,7 @@ class ProductSensor:
         head_uncertainty_bar: float,
         product_tag: str | NoReading | None,
         alarms: AlarmList,
-    ) -> list[Value]:
+    ) -> ProductResult:
         longest_gap_s = max(BRIDGED_GAP_S, 3 * self._period_s)
         elapsed_s = 0.0
         if self._last_s is not None and now_s > self._last_s:
@@ -93,12 +95,12 @@ class ProductSensor:
         self.in_training_range = melt.in_range or self.settings.model is None
         self._samples.at_die.record(now_s, elapsed_s, melt, melt.kg_h)
 
-        values = self._flow_values(now_s, elapsed_s, melt, inputs, alarms)
-        if self._tube is not None:
-            tube = self._tube.step(now_s, longest_gap_s, melt, inputs)
-            values += self._tube_values(tube)
-            self._check_tolerances(now_s, tube, alarms)
-        return values + self._product_values()
+        flow = self._flow_outputs(now_s, elapsed_s, melt, inputs, alarms)
+        if self._tube is None:
+            return ProductResult(flow, None, self._product_outputs())
+        tube = self._tube.step(now_s, longest_gap_s, melt, inputs)
+        self._check_tolerances(now_s, tube, alarms)
+        return ProductResult(flow, tube.outputs, self._product_outputs())
 
     def apply(
         self, event: events.ProductEvent | events.DieChanged | events.MaterialChanged, now_s: float
@@ -159,14 +161,14 @@ class ProductSensor:
             return melt.doubted("the PLC's product tag cannot be read", Footing.NOTHING)
         return self._feeding.follow(melt, number(inputs, MOTOR_CURRENT), elapsed_s)
 
-    def _flow_values(
+    def _flow_outputs(
         self,
         now_s: float,
         elapsed_s: float,
         melt: Melt,
         inputs: Mapping[str, Value],
         alarms: AlarmList,
-    ) -> list[Value]:
+    ) -> FlowOutputs:
         product, motor = self._selector.product, self.settings.motor
         correction = self._samples.correction(product.material) if product else None
         if product is not None and correction is None:
@@ -194,7 +196,7 @@ class ProductSensor:
             )
             share = math.hypot(melt.uncertainty, correction.remaining_error)
             uncertainty = Value(kg_h * share, melt.status)
-            energy = Value(None, Status.BadInvalidState)
+            energy = MEANINGLESS
             if motor is not None and kg_h:
                 current = number(inputs, MOTOR_CURRENT)
                 if current is None:
@@ -203,40 +205,32 @@ class ProductSensor:
                     energy = Value(
                         shaft_power_kw(motor, current, melt.speed_rpm) / kg_h, melt.status
                     )
-        total = Value(self._state.total_kg)
-        values = [volume, mass, uncertainty, Value(melt.reason), corrected, total]
-        return values if motor is None else [*values, energy]
+        return FlowOutputs(
+            volumetric=volume,
+            mass=mass,
+            mass_uncertainty=uncertainty,
+            reason=Value(melt.reason),
+            correction=corrected,
+            total_mass=Value(self._state.total_kg),
+            specific_energy=energy,
+        )
 
-    def _tube_values(self, tube: Tube) -> list[Value]:
-        speed_correction = Value(100 * (self._samples.speed_factor - 1))
-        values = [
-            tube.weight,
-            tube.weight_uncertainty,
-            tube.inner,
-            tube.inner_uncertainty,
-            tube.wall,
-            tube.wall_uncertainty,
-            tube.outer,
-            Value(tube.reason),
-            speed_correction,
-            Value(self._state.total_m),
-        ]
-        return [*values, tube.ovality] if OUTER_DIAMETER_Y in self.settings.inputs else values
-
-    def _product_values(self) -> list[Value]:
-        product = self._selector.product
-        material = Value(product.material if product else "")
-        values = [Value(self._selector.name), material, *self._choices]
-        for name in self._toleranced:
-            limits = product.tolerances.get(name) if product else None
-            values += (Value(limits[0]), Value(limits[1])) if limits else (UNCONFIGURED,) * 2
-        return values
+    def _product_outputs(self) -> ProductOutputs:
+        selected = self._selector.name, self._selector.product
+        if self._described is None or self._described[0] != selected:
+            self._described = selected, _describe(*selected, self.settings)
+        return self._described[1]
 
     def _check_tolerances(self, now_s: float, tube: Tube, alarms: AlarmList) -> None:
         product = self._selector.product
         if product is None or not tube.settled:
             return
-        dimensions = {WEIGHT: tube.weight, OUTER: tube.outer, INNER: tube.inner, WALL: tube.wall}
+        dimensions = {
+            WEIGHT: tube.outputs.weight_per_metre,
+            OUTER: tube.outputs.outer_diameter,
+            INNER: tube.outputs.inner_diameter,
+            WALL: tube.outputs.wall_thickness,
+        }
         for name, (low, high) in product.tolerances.items():
             value = dimensions[name].value
             if value is None or low <= float(value) <= high:
@@ -251,3 +245,22 @@ class ProductSensor:
                 on_delay_s=TOLERANCE_DELAY_S,
                 off_delay_s=TOLERANCE_DELAY_S,
             )
+
+
+def _describe(name: str, product: Product | None, settings: ProductSettings) -> ProductOutputs:
+    tolerances = product.tolerances if product else {}
+    low = {dimension: Value(limits[0]) for dimension, limits in tolerances.items()}
+    high = {dimension: Value(limits[1]) for dimension, limits in tolerances.items()}
+    return ProductOutputs(
+        name=Value(name),
+        material=Value(product.material if product else ""),
+        choices=Value(", ".join(settings.products)),
+        weight_per_metre_low=low.get(WEIGHT, UNCONFIGURED),
+        weight_per_metre_high=high.get(WEIGHT, UNCONFIGURED),
+        outer_diameter_low=low.get(OUTER, UNCONFIGURED),
+        outer_diameter_high=high.get(OUTER, UNCONFIGURED),
+        inner_diameter_low=low.get(INNER, UNCONFIGURED),
+        inner_diameter_high=high.get(INNER, UNCONFIGURED),
+        wall_thickness_low=low.get(WALL, UNCONFIGURED),
+        wall_thickness_high=high.get(WALL, UNCONFIGURED),
+    )

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from extruder_gateway.core.product.melt import Footing, Melt, number
+from extruder_gateway.core.product.outputs import TubeOutputs
 from extruder_gateway.core.product.samples import Samples
 from extruder_gateway.core.product.settings import ProductSettings
 from extruder_gateway.core.product.state import ProductState
@@ -27,16 +28,13 @@ NO_MODEL = "there is no flow model yet: enter a timed catch, or run `train flow`
 
 
 class Tube(NamedTuple):
-    weight: Value
-    weight_uncertainty: Value
-    inner: Value
-    inner_uncertainty: Value
-    wall: Value
-    wall_uncertainty: Value
-    outer: Value
-    ovality: Value
-    reason: str
-    settled: bool = False
+    outputs: TubeOutputs
+    settled: bool
+    """Whether the product's tolerances apply to it."""
+
+
+_Size = tuple[Value, Value]
+"""A dimension, and the half-width of its interval."""
 
 
 class TubeSensor:
@@ -60,7 +58,9 @@ class TubeSensor:
         outer, ovality, laser_problem = self._read_laser(inputs)
         speed_m_min = number(inputs, LINE_SPEED)
         if speed_m_min is None:
-            return _without(inputs[LINE_SPEED].status, "there is no line speed", outer, ovality)
+            return self._without(
+                inputs[LINE_SPEED].status, "there is no line speed", outer, ovality
+            )
         if speed_m_min < self._standstill_m_min:
             speed_m_min = 0.0
         elapsed_s, length_m = self._haul(now_s, longest_gap_s, melt, speed_m_min)
@@ -120,52 +120,73 @@ class TubeSensor:
     def _measure(self, piece: Piece, outer: Value, ovality: Value, laser_problem: str) -> Tube:
         melt = piece.melt
         if melt.status.is_bad:
-            return _without(melt.status, melt.reason, outer, ovality)
+            return self._without(melt.status, melt.reason, outer, ovality)
         correction = self._samples.correction(melt.material)
         if correction is None:
-            return _without(Status.BadConfigurationError, NO_MODEL, outer, ovality)
+            return self._without(Status.BadConfigurationError, NO_MODEL, outer, ovality)
         if not melt.kg_h:
             reason = "nothing left the die for the piece at the laser"
-            return _without(Status.BadInvalidState, reason, outer, ovality)
+            return self._without(Status.BadInvalidState, reason, outer, ovality)
         # A laser that has failed and a tube that has broken look alike.
         if outer.value is None and outer.status is not Status.BadNotConnected:
-            return _without(outer.status, laser_problem, outer, ovality)
+            return self._without(outer.status, laser_problem, outer, ovality)
 
         g_m = piece.grams * correction.factor / (piece.length_m * self._samples.speed_factor)
         calibrated = self._state.calibration.speed_factor is not None
         encoder = CALIBRATED_ENCODER_UNCERTAINTY if calibrated else ENCODER_UNCERTAINTY
         share = math.hypot(melt.uncertainty, correction.remaining_error, encoder)
-        weight = Value(g_m, melt.status), Value(g_m * share, melt.status)
+        weight = (Value(g_m, melt.status), Value(g_m * share, melt.status))
         if outer.value is None:
             reason = melt.reason or laser_problem
-            return Tube(*weight, outer, outer, outer, outer, outer, ovality, reason, melt.settled)
+            unknown = (outer, outer)
+            outputs = self._outputs(
+                outer, ovality, reason, weight=weight, inner=unknown, wall=unknown
+            )
+            return Tube(outputs, melt.settled)
 
         outer_mm = float(outer.value)
         inner_mm = inner_diameter_mm(outer_mm, g_m, self._solid[melt.material])
         if inner_mm is None:
             reason = "impossible geometry: the estimated weight does not fit in the outer diameter"
-            return _without(Status.BadOutOfRange, reason, outer, ovality)
+            return self._without(Status.BadOutOfRange, reason, outer, ovality)
         inner_error_mm, wall_error_mm = bore_and_wall_errors_mm(
             outer_mm, inner_mm, math.hypot(share, DENSITY_UNCERTAINTY), LASER_UNCERTAINTY_MM
         )
         status = max(melt.status, outer.status)
-        return Tube(
-            *weight,
-            Value(inner_mm, status),
-            Value(min(inner_error_mm, outer_mm), status),
-            Value((outer_mm - inner_mm) / 2, status),
-            Value(min(wall_error_mm, outer_mm / 2), status),
+        wall_mm = (outer_mm - inner_mm) / 2
+        outputs = self._outputs(
             outer,
             ovality,
             melt.reason or laser_problem,
-            melt.settled,
+            weight=weight,
+            inner=(Value(inner_mm, status), Value(min(inner_error_mm, outer_mm), status)),
+            wall=(Value(wall_mm, status), Value(min(wall_error_mm, outer_mm / 2), status)),
+        )
+        return Tube(outputs, melt.settled)
+
+    def _without(self, status: Status, reason: str, outer: Value, ovality: Value) -> Tube:
+        missing = Value(None, status)
+        unknown = missing, missing
+        outputs = self._outputs(outer, ovality, reason, weight=unknown, inner=unknown, wall=unknown)
+        return Tube(outputs, settled=False)
+
+    def _outputs(
+        self, outer: Value, ovality: Value, reason: str, *, weight: _Size, inner: _Size, wall: _Size
+    ) -> TubeOutputs:
+        return TubeOutputs(
+            weight_per_metre=weight[0],
+            weight_per_metre_uncertainty=weight[1],
+            inner_diameter=inner[0],
+            inner_diameter_uncertainty=inner[1],
+            wall_thickness=wall[0],
+            wall_thickness_uncertainty=wall[1],
+            outer_diameter=outer,
+            reason=Value(reason),
+            speed_correction=Value(100 * (self._samples.speed_factor - 1)),
+            total_length=Value(self._state.total_m),
+            ovality=ovality,
         )
 
 
 def _no_piece(status: Status, reason: str) -> Piece:
     return Piece(0.0, 0.0, 0.0, 1.0, Melt(status, reason))
-
-
-def _without(status: Status, reason: str, outer: Value, ovality: Value) -> Tube:
-    missing = Value(None, status)
-    return Tube(missing, missing, missing, missing, missing, missing, outer, ovality, reason)

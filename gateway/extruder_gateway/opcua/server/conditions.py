@@ -1,14 +1,14 @@
 """A line's alarms as OPC UA conditions (OPC 10000-9). The cycle decides; these only report."""
 
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from asyncua import ua
 
 from extruder_gateway.control.board import Snapshot
-from extruder_gateway.core.alarms import OVERPRESSURE, SEVERITY, Alarm, AlarmKind, alarm_name
+from extruder_gateway.core.alarms import OVERPRESSURE, SEVERITY, Alarm, AlarmKind, Shelf, alarm_name
 from extruder_gateway.opcua.server.codes import Id, Type, our_id, standard_id
 from extruder_gateway.opcua.server.events import (
     CONDITION_ID,
@@ -133,7 +133,7 @@ class LineConditions:
         self._line = line
         self._events = events
         self._known: dict[str, Condition] = {}
-        self._followed: tuple[tuple[Alarm, ...], dict[str, float]] = ((), {})
+        self._followed: tuple[tuple[Alarm, ...], Sequence[Shelf]] = ((), [])
 
     def get(self, kind: AlarmKind, subject: str) -> Condition:
         name = alarm_name(kind, subject)
@@ -141,15 +141,13 @@ class LineConditions:
             self._known[name] = Condition(self._line, kind, subject)
         return self._known[name]
 
-    def follow(self, snapshot: Snapshot, shelved_until_s: Mapping[str, float]) -> None:
-        alarms = snapshot.result.alarms
-        if (alarms, shelved_until_s) == self._followed:
+    def follow(self, snapshot: Snapshot) -> None:
+        alarms, shelves = snapshot.result.alarms, snapshot.result.shelves
+        if (alarms, shelves) == self._followed:
             return
-        self._followed = alarms, dict(shelved_until_s)
+        self._followed = alarms, shelves
         active = {self.get(alarm.kind, alarm.subject).name: alarm for alarm in alarms}
-        for name in shelved_until_s:
-            kind, _, subject = name.partition(":")
-            self.get(AlarmKind(kind), subject)
+        shelved_until_s = {self.get(kind, subject).name: end_s for kind, subject, end_s in shelves}
         for name, condition in self._known.items():
             if condition.follow(active.get(name), shelved_until_s.get(name), snapshot):
                 self._events.report(condition.event)

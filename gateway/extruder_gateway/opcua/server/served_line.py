@@ -63,7 +63,7 @@ class ServedLine:
                 value = round(value, decimals) + 0.0  # type: ignore[arg-type]
             tag.update(value, shown_status(status, as_good) if status else status, stamp)
         self._simulated.update(self._line.simulated, Status.Good, stamp)
-        self.conditions.follow(snapshot, self._line.cycle.state.alarms.shelved_until_s)
+        self.conditions.follow(snapshot)
 
     def _children(self) -> Iterator[Node]:
         for output, tag in zip(self._line.cycle.outputs, self._tags, strict=True):

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from extruder_gateway.core.alarms import AlarmList
-from extruder_gateway.core.product.sensor import ProductSensor, ProductState, product_outputs
+from extruder_gateway.core.product.outputs import ProductTable
+from extruder_gateway.core.product.sensor import ProductSensor, ProductState
 from extruder_gateway.core.product.settings import Product, ProductSettings
 from extruder_gateway.core.signals import Signal
 from extruder_gateway.core.values import LineState, Status, Value
@@ -57,7 +58,8 @@ class Line:
     def __init__(self, state=None, **changes):
         self.state = state or ProductState()
         self.sensor = ProductSensor(settings(**changes), self.state)
-        self.outputs = product_outputs(self.sensor.settings)
+        self.table = ProductTable(self.sensor.settings)
+        self.outputs = self.table.outputs
         self.alarms = AlarmList()
         self.readings = dict(STEADY)
         self.line_state = LineState.Running
@@ -75,10 +77,11 @@ class Line:
         head = inputs.pop("head")
         for _ in range(round(seconds / period_s)):
             self.now_s += period_s
-            values = self.sensor.step(
+            result = self.sensor.step(
                 self.now_s, self.line_state, inputs, head, 30.0, self.tag, self.alarms
             )
             self.alarms.settle(self.now_s)
+        values = self.table.values(result)
         return {output.name: value for output, value in zip(self.outputs, values, strict=True)}
 
     def apply(self, event):
