@@ -4,7 +4,7 @@ import math
 from random import Random
 
 from extruder_sim.dynamics import STEP_S, approach, progress
-from extruder_sim.instruments import SATURATION, Sample
+from extruder_sim.instruments import SATURATION, PlcTag, Sample
 from extruder_sim.scenario import Fault, FaultKind
 
 _DEFAULT_SIZE_AND_RAMP_S = {
@@ -95,7 +95,7 @@ class FaultySensor:
 
 
 def reading(
-    healthy: Sample, span: float, faults: list[FaultySensor], time_s: float
+    healthy: Sample, span: float, faults: list[FaultySensor], tag: PlcTag, time_s: float
 ) -> float | None:
     """What the PLC holds for one signal, with its faults applied in order of onset."""
     sample = healthy
@@ -104,8 +104,9 @@ def reading(
         if distorted is None:
             return None
         sample = distorted
-    value = min(sample.value, SATURATION * span)
-    if value < 0 and any(each.fault.kind is FaultKind.UINT16_WRAP for each in faults):
+    kinds = [each.fault.kind for each in faults]
+    value = tag.serve(min(sample.value, SATURATION * span), frozen=FaultKind.FROZEN in kinds)
+    if value < 0 and FaultKind.UINT16_WRAP in kinds:
         return float(math.floor(value) % _UINT16)
     return value
 

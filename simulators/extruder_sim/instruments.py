@@ -1,11 +1,12 @@
 """Healthy instruments: what each would read, given the true value."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import NamedTuple
 
 from extruder_sim.dynamics import STEP_S, approach
+from extruder_sim.scenario import PlantFactors, TagTreatment
 from extruder_sim.signals import PRESSURES
 
 # An analogue input reads no higher than this share of its span.
@@ -59,8 +60,14 @@ class Sample(NamedTuple):
 
 
 class Instrument:
-    def __init__(self, signal: str, span: float, random: Random) -> None:
-        self._character = _CHARACTERS[signal]
+    def __init__(self, signal: str, span: float, factors: PlantFactors, random: Random) -> None:
+        usual = _CHARACTERS[signal]
+        self._character = replace(
+            usual,
+            floor=usual.floor * factors.noise,
+            scatter=usual.scatter * factors.noise,
+            beat=usual.beat * factors.beat,
+        )
         self._random = random
         self._zero_error = (
             random.gauss(0, _ZERO_ERROR_PER_SPAN * span) if signal in PRESSURES else 0
@@ -83,3 +90,18 @@ class Instrument:
         if character.quiet_at_zero and level == 0:
             noise = 0.0
         return Sample(level, level * ripple, noise, self._zero_error)
+
+
+class PlcTag:
+    """The PLC's filter and rounding. They come after the sensor, so they also smooth its faults."""
+
+    def __init__(self, treatment: TagTreatment) -> None:
+        self._treatment = treatment
+        self._filtered: float | None = None
+
+    def serve(self, value: float, *, frozen: bool) -> float:
+        filter_s = self._treatment.filter_s
+        if filter_s and self._filtered is not None:
+            value = self._filtered if frozen else approach(self._filtered, value, STEP_S / filter_s)
+        self._filtered = value
+        return float(round(value)) if self._treatment.whole_numbers else value

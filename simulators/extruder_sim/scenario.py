@@ -15,6 +15,8 @@ from extruder_sim.signals import PRESSURES
 MAX_DURATION_S = 40 * 86_400
 
 Seconds = Annotated[float, Field(ge=0)]
+Factor = Annotated[float, Field(ge=0.5, le=2)]
+NoiseFactor = Annotated[float, Field(ge=0, le=5)]
 Problems = Iterator[tuple[str, str]]
 """Each key that is wrong, and why."""
 
@@ -27,6 +29,7 @@ class EventKind(StrEnum):
     COLD_START = "cold_start"
     MATERIAL_CHANGE = "material_change"
     SCREW_WEAR = "screw_wear"
+    SCREEN_CHANGE = "screen_change"
 
 
 class FaultKind(StrEnum):
@@ -59,6 +62,7 @@ _EVENT_SIZES = {
     EventKind.HOPPER_BRIDGE: (0, 1),
     EventKind.COLD_START: (0, 50),
     EventKind.SCREW_WEAR: (1, 10),
+    EventKind.SCREEN_CHANGE: (0, 0.95),
 }
 _ONLY_ON = {
     FaultKind.DEAD_BRIDGE: PRESSURES,
@@ -73,6 +77,33 @@ _ONLY_ON = {
 
 class _Entry(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class PlantFactors(_Entry):
+    """Another machine of the profile's kind: each is a factor on the profile's constant."""
+
+    channel_depth: Factor = 1
+    feed_pressure: Factor = 1
+    screen_resistance: Factor = 1
+    adapter_resistance: Factor = 1
+    die_resistance: Factor = 1
+    idle_current: Annotated[float, Field(ge=0, le=5)] = 1
+    torque: Factor = 1
+    consistency: Factor = 1
+    flow_index: Annotated[float, Field(ge=0.7, le=1.5)] = 1
+    barrel_pressure: Factor = 1
+    head_share: Annotated[float, Field(ge=0.5, le=1.25)] = 1
+    surge: Annotated[float, Field(ge=0, le=3)] = 1
+    response_time: Annotated[float, Field(ge=0.2, le=5)] = 1
+    noise: NoiseFactor = 1
+    beat: NoiseFactor = 1
+
+
+class TagTreatment(_Entry):
+    """What the PLC does to a reading before it serves it."""
+
+    filter_s: Seconds = 0
+    whole_numbers: bool = False
 
 
 class SetPoints(_Entry):
@@ -166,6 +197,8 @@ class Scenario(_Entry):
     profile: ProfileName = "tube-line-45"
     seed: int = 0
     duration_s: Annotated[int, Field(gt=0, le=MAX_DURATION_S)] = 3600
+    plant: PlantFactors = PlantFactors()
+    tags: dict[str, TagTreatment] = {}
     start: Start = Start()
     changes: list[Change] = []
     events: list[Event] = []
@@ -176,15 +209,22 @@ class Scenario(_Entry):
         entries: dict[tuple[str | int, ...], SetPoints | Event | Fault] = {("start",): self.start}
         for key in ("changes", "events", "faults"):
             entries |= {(key, index): entry for index, entry in enumerate(getattr(self, key))}
+        profile = PROFILES[self.profile]
+        problems = [
+            ((*place, key), getattr(entry, key), why)
+            for place, entry in entries.items()
+            for key, why in entry.problems(profile)
+        ]
+        problems += [
+            (("tags", name), name, f"This profile has no {name}. Use {', '.join(profile.spans)}.")
+            for name in self.tags
+            if name not in profile.spans
+        ]
         errors = [
             InitErrorDetails(
-                type="value_error",
-                loc=(*place, key),
-                input=getattr(entry, key),
-                ctx={"error": ValueError(why)},
+                type="value_error", loc=place, input=given, ctx={"error": ValueError(why)}
             )
-            for place, entry in entries.items()
-            for key, why in entry.problems(PROFILES[self.profile])
+            for place, given, why in problems
         ]
         # A plain ValueError here would lose the place of the key.
         if errors:

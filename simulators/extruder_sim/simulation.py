@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from random import Random
 
 from extruder_sim.faults import FaultySensor, reading
-from extruder_sim.instruments import Instrument
+from extruder_sim.instruments import Instrument, PlcTag
 from extruder_sim.process import upsets
 from extruder_sim.process.plant import Plant
 from extruder_sim.profiles import PROFILES
-from extruder_sim.scenario import Change, Event, EventKind, Fault, Scenario, SetPoints
+from extruder_sim.scenario import Change, Event, EventKind, Fault, Scenario, SetPoints, TagTreatment
 
 
 class RefusedError(ValueError):
@@ -43,11 +43,15 @@ class Simulation:
         self._events: list[Event] = []
         self._faults: dict[str, list[FaultySensor]] = {name: [] for name in profile.spans}
         self._instruments = {
-            name: Instrument(name, span, self._random(name)) for name, span in profile.spans.items()
+            name: Instrument(name, span, scenario.plant, self._random(name))
+            for name, span in profile.spans.items()
+        }
+        self._tags = {
+            name: PlcTag(scenario.tags.get(name, TagTreatment())) for name in profile.spans
         }
         from_the_start = [event for event in scenario.events if event.at_s == 0]
         now = upsets.conditions(from_the_start, 0, self._material)
-        self._plant = Plant(profile, scenario.start, now, self._random("process"))
+        self._plant = Plant(profile, scenario.plant, scenario.start, now, self._random("process"))
 
     @property
     def set_points(self) -> SetPoints:
@@ -104,7 +108,7 @@ class Simulation:
             if sensors:
                 sensors[:] = [each for each in sensors if time_s < _end_s(each.fault)]
             healthy = self._instruments[name].sample(true[name] or 0.0, rpm)
-            readings[name] = reading(healthy, span, sensors, time_s)
+            readings[name] = reading(healthy, span, sensors, self._tags[name], time_s)
         self.time_s += 1
         return Step(time_s, readings, {name: true[name] for name in self._true_names})
 
@@ -112,6 +116,8 @@ class Simulation:
         if isinstance(entry, SetPoints):
             self._plant.adjust(entry)
         elif isinstance(entry, Event):
+            if entry.kind is EventKind.SCREEN_CHANGE:
+                self.clear_events(EventKind.SCREEN_CLOG)
             self._events.append(entry)
         else:
             random = self._random(f"{entry.signal} {entry.kind} {self.time_s}")

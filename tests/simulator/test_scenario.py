@@ -28,6 +28,8 @@ def test_all_of_a_bundled_scenario_happens_within_its_duration(name):
         ({"events": [{"kind": "material_change"}]}, "events.0.material"),
         ({"events": [{"kind": "starvation", "size": 25}]}, "events.0.size"),
         ({"faults": [{"kind": "plugged_port", "signal": "line_speed"}]}, "faults.0.signal"),
+        ({"plant": {"torque": 0}}, "plant.torque"),
+        ({"profile": "pvc-tube-60", "tags": {"p4": {"filter_s": 2}}}, "tags.p4"),
         ({"fault": []}, "fault"),
     ],
 )

@@ -6,6 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from extruder_sim.dynamics import Wander, approach
+from extruder_sim.scenario import PlantFactors
 
 # Smoothed along the screw, this leaves 0.7% in the flow.
 _SURGE = 0.009
@@ -40,7 +41,8 @@ _TAPS = {
 
 
 class Feed:
-    def __init__(self, random: Random) -> None:
+    def __init__(self, factors: PlantFactors, random: Random) -> None:
+        self._factors = factors
         self._surge = Wander(random, _SURGE_MEMORY_S)
         self.melting = Zone(8)
         self.metering = Zone(17)
@@ -49,6 +51,7 @@ class Feed:
     def step(self, feed: float, revolutions: float) -> None:
         starved = min((1 - feed) / _FULL_STARVATION, 1)
         surge = _SURGE * (1 + (_STARVED_SURGE_FACTOR - 1) * starved) * self._surge.step()
+        surge *= self._factors.surge
         for zone in self._zones.values():
             zone.fill = approach(zone.fill, feed, revolutions / zone.lag_revolutions)
             zone.surge = approach(zone.surge, surge, revolutions / zone.lag_revolutions)
@@ -69,5 +72,8 @@ class Feed:
             local_bar *= zone.fill**5.5 * math.exp(4 * zone.surge)
             # A stretch that empties ahead of the tip no longer carries its pressure back.
             carried = math.sqrt(min(1, zone.fill / max(self.metering.fill, 1e-9)))
-            pressures[name] = local_bar + tap.head_share * head_bar * carried
+            head_share = tap.head_share * self._factors.head_share
+            pressures[name] = (
+                local_bar * self._factors.barrel_pressure + head_share * head_bar * carried
+            )
         return pressures

@@ -12,6 +12,8 @@ REVOLUTIONS_TO_DIE = 55
 _WASH_IN_REVOLUTIONS = 55
 # Below this a real melt stops thickening, where the power law would not.
 _MIN_SHEAR_RATE_PER_S = 0.5
+# A factor on the flow index leaves the viscosity as it is at this rate, which is usual in a screw.
+_PIVOT_SHEAR_RATE_PER_S = 60
 
 
 class Melt(NamedTuple):
@@ -29,7 +31,8 @@ class Melt(NamedTuple):
 
 
 class MaterialStream:
-    def __init__(self, material: str, lot_consistency: float) -> None:
+    def __init__(self, material: str, lot_consistency: float, flow_index_factor: float) -> None:
+        self._flow_index_factor = flow_index_factor
         self._lot_consistency = lot_consistency
         self._revolutions = 0.0
         # Each material still in the machine, with the revolution at which it entered.
@@ -55,9 +58,11 @@ class MaterialStream:
 
     def _pure(self, material: str, temperature_c: float) -> Melt:
         resin = RESINS[material]
+        n = resin.viscosity.n * self._flow_index_factor
+        pivot = math.pow(_PIVOT_SHEAR_RATE_PER_S, resin.viscosity.n - n)
         return Melt(
-            math.log(self._lot_consistency * consistency(resin.viscosity, temperature_c)),
-            resin.viscosity.n,
+            math.log(self._lot_consistency * consistency(resin.viscosity, temperature_c) * pivot),
+            n,
             resin.filler_percent,
             density_g_cm3(resin.tait, temperature_c),
             resin.solid_density_g_cm3,

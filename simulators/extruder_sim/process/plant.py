@@ -1,6 +1,7 @@
 """The line's true state, second by second."""
 
 import math
+from dataclasses import replace
 from random import Random
 
 from extruder_sim.dynamics import STEP_S, Drive, approach
@@ -9,8 +10,8 @@ from extruder_sim.process.melt import REVOLUTIONS_TO_DIE, REVOLUTIONS_TO_SCREW, 
 from extruder_sim.process.pumping import mandrel_slit, operating_point, resistance, wall_stress_pa
 from extruder_sim.process.tube import Tube
 from extruder_sim.process.upsets import Conditions
-from extruder_sim.profiles import Profile
-from extruder_sim.scenario import SetPoints, Start
+from extruder_sim.profiles import Extruder, Profile
+from extruder_sim.scenario import PlantFactors, SetPoints, Start
 
 _PA_PER_BAR = 1e5
 _RESPONSE_S = 1.5
@@ -29,17 +30,33 @@ _USUAL_VISCOSITY_PA_S = 410
 _SETTLING_PASSES = 30
 
 
+def _scaled(extruder: Extruder, factors: PlantFactors) -> Extruder:
+    return replace(
+        extruder,
+        channel_depth_mm=extruder.channel_depth_mm * factors.channel_depth,
+        feed_pressure_per_stress=extruder.feed_pressure_per_stress * factors.feed_pressure,
+        shear_torque_nm_kpa=extruder.shear_torque_nm_kpa * factors.torque,
+        friction_torque_nm=extruder.friction_torque_nm * factors.torque,
+        idle_current_a=extruder.idle_current_a * factors.idle_current,
+    )
+
+
 class Plant:
-    def __init__(self, profile: Profile, start: Start, now: Conditions, random: Random) -> None:
+    def __init__(
+        self, profile: Profile, factors: PlantFactors, start: Start, now: Conditions, random: Random
+    ) -> None:
         self._profile = profile
-        self._extruder = profile.extruder
+        self._factors = factors
+        self._extruder = _scaled(profile.extruder, factors)
         self._stream = MaterialStream(
-            start.material or profile.materials[0], lot_consistency=random.gauss(1, 0.03)
+            start.material or profile.materials[0],
+            lot_consistency=random.gauss(1, 0.03) * factors.consistency,
+            flow_index_factor=factors.flow_index,
         )
         self._lot_feed = random.gauss(1, 0.007)
         self._lot_friction = random.gauss(1, 0.04)
         self._cycle_phase = random.uniform(0, math.tau)
-        self._feed = Feed(random)
+        self._feed = Feed(factors, random)
         line = profile.tube
         self._tube = None
         if line:
@@ -113,7 +130,11 @@ class Plant:
         in_screw = self._stream.melt(REVOLUTIONS_TO_SCREW, melt_c)
         at_die = self._stream.melt(REVOLUTIONS_TO_DIE, melt_c)
 
-        screen = resistance(extruder.screen, at_die) * now.screen_factor
+        screen = (
+            resistance(extruder.screen, at_die)
+            * self._factors.screen_resistance
+            * now.screen_factor
+        )
         die = self._die_resistance(at_die) * now.die_factor
         head_pa, flow_mm3_s = operating_point(
             extruder,
@@ -122,7 +143,7 @@ class Plant:
             fill=tip.fill * (1 + tip.surge) * self._lot_feed,
             packing=tip.fill**4,
             clearance_factor=now.clearance_factor,
-            outlet_resistance=screen + die,
+            outlet_resistance=(screen + die) * now.sealed,
             outlet_n=at_die.n,
         )
         head_bar = head_pa / _PA_PER_BAR
@@ -131,13 +152,15 @@ class Plant:
         targets = self._feed.barrel_pressures_bar(rpm, head_bar, stiffness, self._lot_friction)
         targets["head"] = head_bar
         targets["p4"] = head_bar * die / (screen + die)
-        self._follow(targets, elapsed_s / (_RESPONSE_S if rpm else _BLEED_S))
+        scaled_s = elapsed_s / self._factors.response_time
+        self._follow(targets, scaled_s / (_RESPONSE_S if rpm else _BLEED_S))
         current_a = math.hypot(
             extruder.idle_current_a, torque_nm / extruder.torque_per_current_nm_a
         )
+        through_die_mm3_s = flow_mm3_s * math.pow(now.sealed, 1 / at_die.n)
         self._follow(
-            {"motor_current": current_a, "volumetric_flow": flow_mm3_s * 0.06},
-            elapsed_s / _RESPONSE_S,
+            {"motor_current": current_a, "volumetric_flow": through_die_mm3_s * 0.06},
+            scaled_s / _RESPONSE_S,
         )
 
         fresh_w_k = flow_mm3_s * in_screw.density_g_cm3 * 1e-6 * in_screw.heat_capacity_j_kg_k
@@ -149,11 +172,13 @@ class Plant:
             self._lagged[name] = approach(self._lagged.get(name, target), target, time_constants)
 
     def _die_resistance(self, melt: Melt) -> float:
-        total = resistance(self._extruder.adapter, melt)
+        total = resistance(self._extruder.adapter, melt) * self._factors.adapter_resistance
         if self._mandrel_turns is not None:
-            total += resistance(mandrel_slit(self._mandrel_turns), melt)
+            total += (
+                resistance(mandrel_slit(self._mandrel_turns), melt) * self._factors.die_resistance
+            )
         if self._tube:
-            total += resistance(self._tube.die, melt)
+            total += resistance(self._tube.die, melt) * self._factors.die_resistance
         return total
 
     def _torque_nm(self, melt: Melt, head_pa: float, clearance_factor: float) -> float:

@@ -15,8 +15,13 @@ _DEFAULT_SIZE_AND_RAMP_S = {
     EventKind.COLD_START: (15.0, 0.0),
     EventKind.MATERIAL_CHANGE: (0.0, 0.0),
     EventKind.SCREW_WEAR: (4.0, 3600.0),
+    EventKind.SCREEN_CHANGE: (0.6, 0.0),
 }
-_DEFAULT_DURATION_S = {EventKind.HOPPER_BRIDGE: 60.0, EventKind.COLD_START: 1200.0}
+_DEFAULT_DURATION_S = {
+    EventKind.HOPPER_BRIDGE: 60.0,
+    EventKind.COLD_START: 1200.0,
+    EventKind.SCREEN_CHANGE: 10.0,
+}
 
 
 @dataclass(slots=True)
@@ -28,6 +33,8 @@ class Conditions:
     clearance_factor: float = 1.0
     feed: float = 1.0
     chill_k: float = 0.0
+    sealed: float = 1.0
+    """Share of the outlet's resistance that is left while a slide plate lets melt escape."""
 
 
 def duration_s(event: Event) -> float:
@@ -57,4 +64,6 @@ def conditions(events: Iterable[Event], time_s: float, material: str) -> Conditi
                 now.hopper = event.material or material
             case EventKind.SCREW_WEAR:
                 now.clearance_factor = max(now.clearance_factor, 1 + (size - 1) * grown)
+            case EventKind.SCREEN_CHANGE:
+                now.sealed = min(now.sealed, 1 - size * grown)
     return now

@@ -1,0 +1,59 @@
+"""Random shifts, judged by the true pressure: python -m benchmarks.campaign FIRST_SEED COUNT"""
+
+import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.campaign.drawing import draw
+from benchmarks.campaign.playing import play
+from benchmarks.campaign.report import failure, figures
+from benchmarks.campaign.running import judge_shifts
+from benchmarks.campaign.trace import trace
+
+
+def natural(text: str) -> int:
+    if int(text) < 0:
+        raise ValueError(text)
+    return int(text)
+
+
+def seed_list(text: str) -> list[int]:
+    return [natural(seed) for seed in text.split(",")]
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.campaign", description=__doc__)
+    add = parser.add_argument
+    add("first_seed", type=natural, nargs="?", default=0)
+    add("count", type=natural, nargs="?", default=1000)
+    add("--seeds", type=seed_list, help="these seeds instead, as in 3,17,40")
+    add("--jobs", type=natural, default=1)
+    add("--cache", type=Path, metavar="DIR", help="keep simulated runs and models here")
+    add("--show", type=natural, metavar="SEED", help="print the shift as a scenario file")
+    add("--trace", type=natural, metavar="SEED", help="print the shift over time")
+    add("--from", type=natural, dest="from_s", default=0, help="with --trace, in seconds")
+    add("--to", type=natural, dest="to_s", help="with --trace, in seconds")
+    add("--every", type=natural, dest="every_s", default=60, help="with --trace, in seconds")
+    return parser.parse_args()
+
+
+def main(given: argparse.Namespace, folder: Path) -> None:
+    if given.show is not None:
+        print(draw(given.show).as_file(), end="")
+    elif given.trace is not None:
+        played = play(draw(given.trace), folder)
+        print(*trace(played, given.from_s, given.to_s, max(given.every_s, 1)), sep="\n")
+    else:
+        seeds = given.seeds or range(given.first_seed, given.first_seed + given.count)
+        verdicts = []
+        for verdict in judge_shifts(map(draw, seeds), folder, given.jobs):
+            verdicts.append(verdict)
+            if line := failure(verdict):
+                print(line, flush=True)
+        print(figures(verdicts))
+
+
+if __name__ == "__main__":
+    given = arguments()
+    with TemporaryDirectory() as scratch:
+        main(given, given.cache or Path(scratch))

@@ -1,0 +1,53 @@
+"""Runs many shifts."""
+
+import traceback
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from itertools import count, islice
+from pathlib import Path
+
+from benchmarks.campaign.cache import trained_model
+from benchmarks.campaign.drawing import draw
+from benchmarks.campaign.judge import Verdict, judge
+from benchmarks.campaign.plants import LAYOUTS
+from benchmarks.campaign.playing import play
+from benchmarks.campaign.report import Figures, figures
+from benchmarks.campaign.shifts import Shift
+from benchmarks.campaign.twin import safe_twin
+
+
+def judge_shift(shift: Shift, folder: Path) -> Verdict:
+    try:
+        played = play(shift, folder)
+    except Exception as error:  # noqa: BLE001  A bug fails its shift, and the others go on.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        return Verdict(shift, crash=f"{error!r} at {Path(place.filename).name}:{place.lineno}")
+    verdict = judge(played)
+    for miss in verdict.misses:
+        miss.twin = safe_twin(shift, miss.pressure, miss.due_s, folder)
+    return verdict
+
+
+def judge_shifts(shifts: Iterable[Shift], folder: Path, jobs: int = 1) -> Iterator[Verdict]:
+    shifts = list(shifts)
+    plants = {shift.plant.name: shift.plant for shift in shifts if shift.trained}
+    with ExitStack() as stack:
+        each = stack.enter_context(ProcessPoolExecutor(jobs)).map if jobs > 1 else map
+        # First, so that no two jobs train the same model.
+        list(each(partial(trained_model, folder=folder), plants.values()))
+        yield from each(partial(judge_shift, folder=folder), shifts)
+
+
+def quick_sample(folder: Path, shifts: int = 30, first_seed: int = 0) -> Figures:
+    """Passes over the shifts that would need more than one model for each layout."""
+    plant_of_layout = dict.fromkeys(LAYOUTS)
+
+    def is_cheap(shift: Shift) -> bool:
+        if shift.trained and plant_of_layout[shift.plant.layout] is None:
+            plant_of_layout[shift.plant.layout] = shift.plant
+        return not shift.trained or plant_of_layout[shift.plant.layout] is shift.plant
+
+    chosen = islice(filter(is_cheap, map(draw, count(first_seed))), shifts)
+    return figures(list(judge_shifts(chosen, folder)))
