@@ -1,13 +1,18 @@
 """The `inspect` command."""
 
 import json
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from extruder_gateway.cli.arguments import LogPath
 from extruder_gateway.cli.reading import reads_logs
+from extruder_gateway.config.spelling import counted, printable, quoted
 from extruder_gateway.logs.options import ReadOptions
+
+if TYPE_CHECKING:
+    from extruder_gateway.logs.log import Log
+    from extruder_gateway.logs.summary import Summary
 
 commands = typer.Typer()
 
@@ -26,7 +31,7 @@ def inspect(
     from rich.console import Console
 
     from extruder_gateway.logs.log import read_log
-    from extruder_gateway.logs.summary import show, summarise
+    from extruder_gateway.logs.summary import summarise
 
     with Console(stderr=True).status("Reading"):
         found = read_log(log, reading)
@@ -36,4 +41,33 @@ def inspect(
         for note in found.notes:
             typer.echo(note, err=True)
     else:
-        show(found, Console(markup=False, highlight=False, emoji=False))
+        _show(found, summarise(found))
+
+
+def _show(log: "Log", summaries: dict[str, "Summary"]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(f"{log.path}: {log.form}, {counted(len(summaries), 'tag')}", soft_wrap=True)
+    if len(log.time_s):
+        first, last = log.iso(log.time_s[[0, -1]])
+        console.print(f"From {first} to {last}")
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column("Tag", overflow="fold")
+    for heading in ("Samples", "Every", "Min", "Mean", "Max"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for name, found in summaries.items():
+        unit = log.tags[name].unit
+        table.add_row(
+            printable(f"{name} [{unit}]" if unit and unit not in name[1:] else name),
+            f"{found.samples:,}",
+            "" if found.period_s is None else f"{found.period_s:g} s",
+            *(f"{value:.6g}" for value in (found.min, found.mean, found.max)),
+        )
+    console.print(table)
+    if without := [quoted(name) for name in log.names if name not in summaries]:
+        console.print(f"No valid numbers in: {', '.join(without)}.")
+    for note in log.notes:
+        console.print(note)

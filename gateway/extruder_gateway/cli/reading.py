@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import DateOrder, DecimalMark, ReadOptions
 
 Command = Callable[..., None]
@@ -35,7 +36,13 @@ def _taking(options: dict[str, Any]) -> Callable[[Command], Command]:
         @functools.wraps(command)
         def with_options(**arguments: Any) -> None:
             reading = ReadOptions(**{name: arguments.pop(name) for name in options})
-            command(**arguments, reading=reading)
+            try:
+                command(**arguments, reading=reading)
+            except MemoryError:
+                raise UserError(
+                    "This computer ran out of memory for the file. Export fewer tags or a shorter "
+                    "time, or use a computer with more memory."
+                ) from None
 
         parameters = dict(inspect.signature(command, eval_str=True).parameters)
         del parameters["reading"]

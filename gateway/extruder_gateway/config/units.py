@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from extruder_gateway.core import signals
+
+ATMOSPHERE_BAR = 1.01325
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,33 +30,65 @@ class Quantity:
 
     def spelt(self, text: str) -> str | None:
         """Our spelling of one of this quantity's units, as a person or a PLC may write it."""
-        unit = _SPELLINGS.get(_bare(text))
-        return unit if unit in self.units else None
+        unit, is_absolute = _parsed(text)
+        return unit if unit in self.units and not is_absolute else None
+
+    def conversion(self, text: str) -> Conversion | None:
+        """For a unit that a file states, which may be an absolute pressure. Ours are gauge."""
+        unit, is_absolute = _parsed(text)
+        found = self.units.get(unit or "")
+        return replace(found, offset=-ATMOSPHERE_BAR) if found and is_absolute else found
+
+
+def is_signal_unit(text: str) -> bool:
+    return _parsed(text)[0] is not None
 
 
 def is_unit(text: str) -> bool:
-    return _bare(text) in _SPELLINGS or _OTHER_UNITS.fullmatch(_bare(text)) is not None
+    return is_signal_unit(text) or _OTHER_UNITS.fullmatch(_bare(text)) is not None
+
+
+def unit_in(cell: str) -> str | None:
+    """Without the brackets around it. None for a cell that says there is no unit."""
+    unit = re.sub(r"^[\[(](.*)[\])]$", r"\1", cell).strip()
+    return None if unit.lower() in ("", "-", "--", "–", "1", "none", "n/a", "?") else unit
+
+
+def same_unit(one: str, other: str) -> bool:
+    return _bare(one) == _bare(other) or (is_signal_unit(one) and _parsed(one) == _parsed(other))
+
+
+def _parsed(text: str) -> tuple[str | None, bool]:
+    """Our spelling, and whether it is an absolute pressure, as in psia and bar(a)."""
+    bare = _bare(text)
+    if bare in _SPELLINGS:
+        return _SPELLINGS[bare], False
+    match = _WITH_REFERENCE.fullmatch(bare)
+    if match and (unit := _SPELLINGS.get(match["unit"])) in PRESSURE.units:
+        return unit, match["absolute"] is not None
+    return None, False
 
 
 def _bare(text: str) -> str:
     text = unicodedata.normalize("NFKC", text.replace("º", "°")).lower().replace("−", "-")
-    return re.sub(r"^(°|degrees?|deg|grad)|[\s._^()]", "", text.strip())
+    return re.sub(r"^(°|degrees?|deg|grad)|[\s._^()\[\]]", "", text.strip())
 
 
+_WITH_REFERENCE = re.compile(r"(?P<unit>.+?)[-,]?(?:g|ga[ug]+e|rel|ü|(?P<absolute>a|abs|absolute))")
 _OTHER_SPELLINGS = {
-    "bar": "barg bars",
-    "mbar": "",
-    "psi": "psig",
-    "MPa": "n/mm2",
-    "kPa": "",
-    "Pa": "",
-    "kgf/cm²": "kg/cm2",
+    "bar": "bars",
+    "mbar": "millibar hpa",
+    "psi": "lbf/in2 lb/in2",
+    "MPa": "n/mm2 megapascal",
+    "kPa": "kilopascal",
+    "Pa": "pascal",
+    "kgf/cm²": "kg/cm2 kp/cm2",
     "mm": "millimetre millimetres millimeter millimeters",
     "in": 'inch inches "',
-    "rpm": "1/min /min min-1 r/min rev/min u/min upm tr/min",
+    "rpm": "1/min /min min-1 r/min rev/min u/min upm tr/min giri/min",
     "A": "amp amps ampere amperes",
     "%": "percent pct",
-    "turns": "turn rev revs",
+    "turns": "turn rev revs revolutions u umdr",
     "°C": "celsius",
     "°F": "fahrenheit",
     "K": "kelvin",
@@ -70,7 +104,9 @@ _SPELLINGS = {
 }
 # Units that no signal has, but that mark a file's row of units.
 _OTHER_UNITS = re.compile(
-    r"-|m?s|sec|min|h|utc|c?m|k?g|(k?g|lb|l|cm3)/(hr?|min|s|c?m3?|g)|1/s|s-1|m?pa[·*]?s|v|kw|nm|hz"
+    r"[mμun]?s|secs?|seconds|mins?|minutes|h|hrs?|hours|d|days|utc|[cμu]?m|mils?|ft|k?g|lbs?|oz"
+    r"|(k?g|t|lbs?|oz|l|cm3|m|in|rad)/(hr?|min|s|sec|c?m3?|g|ft)|1/s|s-1|rps|m?pa[·*]?s|m?v|ma|k?w"
+    r"|hp|nm|hz|%rh|ppm|atm|atü|torr|ksi|kpsi|(mm|in)(hg|h2o)|counts|-"
 )
 
 

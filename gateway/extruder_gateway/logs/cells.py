@@ -12,7 +12,7 @@ Cells: TypeAlias = "pd.Series"
 # The rows from which a file's layout is worked out.
 TOP_ROWS = 300
 
-_NUMBER = re.compile(r"[-+(]?(\d[\d.,' ]*|[.,]\d+)([eE][-+]?\d+)?[-)]?")
+_NUMBER = re.compile(r"[-+(>]?(\d[\d.,' ]*|[.,]\d+)([eE][-+]?\d+)?[-)]?")
 _WEEKDAY = r"[a-z]+(?:day|tag|di)|mittwoch|dimanche|mon|tue|wed|thu|fri|sat|sun|[mdfs][aior]"
 _DATE = (
     rf"(?:(?:{_WEEKDAY})\.?,? +)?"

@@ -17,12 +17,12 @@ from extruder_models.network import Floats
 
 SIZE_LIMIT = 1000 * MEGABYTE
 COLUMN_LIMIT = 5000
-START_BYTES = MEGABYTE // 2
+START_BYTES = 2 * MEGABYTE
 
 
 class Grid:
     def __init__(self, path: Path, options: ReadOptions, is_log: bool) -> None:
-        self.path = path
+        self.path, self.options = path, options
         self.notes: list[str] = []
         start = read_start(path, START_BYTES, SIZE_LIMIT, "Export fewer tags or a shorter time.")
         self._file: TextFile | Workbook
@@ -32,8 +32,11 @@ class Grid:
             is_whole = len(start) < START_BYTES
             self._file = TextFile(path, start, is_whole, options.encoding, is_log)
         width = max(map(len, self._file.top), default=0)
-        if width > COLUMN_LIMIT:
-            raise UserError(f"{path}: more columns than the limit of {COLUMN_LIMIT}. Export fewer.")
+        if width > COLUMN_LIMIT or (len(start) == START_BYTES and len(self._file.top) < 2):
+            raise UserError(
+                f"{path}: the rows are wider than the limit of {COLUMN_LIMIT} columns or "
+                f"{START_BYTES // 2 // MEGABYTE} MB. Export fewer tags, with a row for each time."
+            )
         rows = [row + [""] * (width - len(row)) for row in self._file.top]
         header = find_header(rows, skip_descriptions=is_log) or self._header_at_the_end(rows)
         self.names, self.units, self._skip = header.names, header.units, header.data_start

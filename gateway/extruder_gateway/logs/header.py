@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from extruder_gateway.config.spelling import folded
-from extruder_gateway.config.units import is_unit
+from extruder_gateway.config.units import is_unit, unit_in
 from extruder_gateway.logs.cells import is_moment, is_value
-from extruder_gateway.logs.names import TIME_NAME, split_unit
+from extruder_gateway.logs.names import TIME_NAME, UNIT_NAME, split_unit
 
 BODY_SAMPLE_ROWS = 30
 Row = Sequence[str]
@@ -23,8 +23,8 @@ class Header:
 
     @classmethod
     def of(cls, names: Row, unit_row: Row, data_start: int) -> "Header":
-        given = [cell.strip("[]() ") for cell in unit_row] + [""] * len(names)
-        units = [split_unit(name)[1] or given[i] or None for i, name in enumerate(names)]
+        given = [*map(unit_in, unit_row), *[None] * len(names)]
+        units = [given[i] or split_unit(name)[1] for i, name in enumerate(names)]
         return cls(list(names), units, data_start)
 
 
@@ -43,7 +43,11 @@ def find_header(rows: Sequence[Row], skip_descriptions: bool) -> Header | None:
         return sum(is_value(row[column]) for column in valued)
 
     usual = statistics.median_low(map(values, body))
-    first_full = next(i for i, row in enumerate(rows) if values(row) >= usual and _fills(row, body))
+    # A line of export details is not as full as the data's rows.
+    fewest = min(map(_filled, body))
+    first_full = next(
+        i for i, row in enumerate(rows) if values(row) >= usual and _filled(row) >= fewest
+    )
 
     def merit(index: int) -> tuple[int, bool, int, int, int]:
         row = rows[index]
@@ -65,25 +69,22 @@ def find_header(rows: Sequence[Row], skip_descriptions: bool) -> Header | None:
         return None
     at = max(candidates, key=merit)
     start = next(index for index in range(at + 1, len(rows)) if values(rows[index]))
-    units_at = next((index for index in range(at + 1, start) if _holds_units(rows[index])), at)
-    names = _with_groups(rows[at], rows[at - 1] if at else [])
-    unit_row = rows[units_at] if units_at > at else []
-    return Header.of(names, unit_row, start if skip_descriptions else units_at + 1)
+    above = [i for i in range(at) if _filled(rows[i]) >= max(2, len(valued) - 1)]
+    units_at = next((i for i in (*range(at + 1, start), *above) if _holds_units(rows[i])), at)
+    names = _with_groups(rows[at], rows[at - 1] if at and units_at != at - 1 else [])
+    unit_row = rows[units_at] if units_at != at else []
+    return Header.of(names, unit_row, start if skip_descriptions else max(at, units_at) + 1)
 
 
 def _filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
-def _fills(row: Row, body: Sequence[Row]) -> bool:
-    """Whether a row is as full as the data's are, which a line of export details is not."""
-    return _filled(row) >= min(_filled(other) for other in body)
-
-
 def _holds_units(row: Row) -> bool:
     filled = [cell for cell in row if cell]
-    units = sum(is_unit(cell.strip("[]() ")) or cell[0] + cell[-1] == "[]" for cell in filled)
-    return units > 0 and 2 * units >= len(filled)
+    units = sum(is_unit(cell) or cell[0] + cell[-1] in ("[]", "()") for cell in filled)
+    is_headed = (match := UNIT_NAME.fullmatch(folded(row[0]))) and len(match["tag"]) < 2
+    return (units > 0 and 2 * units >= len(filled)) or bool(is_headed and len(filled) > 2)
 
 
 def _with_groups(names: Row, above: Row) -> list[str]:

@@ -1,26 +1,29 @@
 """Which columns hold times, values and flags: wide form, long form, or a time for each tag."""
 
+import re
 from dataclasses import dataclass
 
-from extruder_gateway.config.spelling import quoted
+import numpy as np
+import pandas as pd
+
+from extruder_gateway.config.spelling import folded, quoted
+from extruder_gateway.config.units import is_unit
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.grid import Grid
-from extruder_gateway.logs.time_columns import (
-    Content,
-    SampledColumn,
-    TimeColumns,
-    find_time_columns,
-)
+from extruder_gateway.logs.names import UNIT_NAME
+from extruder_gateway.logs.time_columns import Content, SampledColumn, TimeColumns, find_times
+from extruder_gateway.logs.timeline import read_times
 from extruder_gateway.logs.validity import FLAG_NAME, holds_flags
+from extruder_gateway.logs.words import words_in
 
-_TAG_NAMES = {
-    *("tag", "tagname", "tagpath", "tagid", "varname", "variable", "variablename", "name"),
-    *("signal", "signalname", "item", "point", "pointname", "sensor", "parameter", "channel"),
-    *("metric", "field", "nodeid", "messstelle"),
-}
+_TAG_NAME = re.compile(
+    r"(tag|var|variable|signal|point|series|channel|sensor|metric|item)(name|path|id)?"
+    r"|name|parameter|field|nodeid|messstelle"
+)
+_NUMBERED_LABEL = re.compile(r"id|(line|linie|machine|maschine|extruder|device)(id|no|nr|number)?")
 _VALUE_NAMES = {"value", "varvalue", "tagvalue", "val", "reading", "wert", "messwert", "valeur"}
 _MEAN_NAMES = {"avg", "average", "mean", "mittelwert"}
-_UNIT_NAMES = {"unit", "units", "uom", "engunits", "einheit", "unité"}
+_MOST, _FEWEST_TURNS = 0.85, 10
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class ValueColumn:
     column: int
     time: TimeColumns
     flag: int | None = None
+    unit: int | None = None
 
 
 @dataclass(frozen=True)
@@ -36,11 +40,6 @@ class Layout:
     values: list[ValueColumn]
     tag_names: int | None = None
     """In long form, the column that names each row's tag."""
-    tag_units: int | None = None
-
-    @property
-    def is_wide(self) -> bool:
-        return self.tag_names is None and len({value.time for value in self.values}) == 1
 
 
 def find_layout(grid: Grid) -> Layout:
@@ -48,68 +47,88 @@ def find_layout(grid: Grid) -> Layout:
         SampledColumn(index, name, [row[index] for row in grid.sample if row[index]])
         for index, name in enumerate(grid.names)
     ]
-    times = find_time_columns(grid, columns)
-    taken = {index for time in times for index in (time.main, time.date, time.witness)}
+    times = find_times(grid, columns)
+    taken = {index for time in times for index in time.numbers | time.texts}
     rest = [c for c in columns if c.index not in taken and (c.name or c.cells)]
     if not rest:
         raise UserError(f"{grid.path}: the file has times and no values. Export it again.")
-    layout = _long_form(grid, rest, times[0]) or _by_column(grid, rest, times)
-    keys = [
-        index for index in (times[0].main, times[0].date, layout.tag_names) if index is not None
-    ]
-    flags = {value.flag for value in layout.values}
-    for column in rest:
-        is_label = column.content is Content.TEXT and column.index not in {*flags, layout.tag_units}
-        if (
-            is_label
-            and 3 * len(set(column.cells)) <= len(column.cells)
-            and _tells_rows_apart(grid, column, keys)
-        ):
-            raise UserError(
-                f"{grid.path}: column {quoted(column.name)} tells apart rows of the same time, as "
-                "if of several machines. Export each to a file of its own."
-            )
-    return layout
-
-
-def _long_form(grid: Grid, rest: list[SampledColumn], time: TimeColumns) -> Layout | None:
     flags = [c for c in rest if (match := FLAG_NAME.fullmatch(c.key)) and not match["tag"]]
-    unit = next((c for c in rest if c.key in _UNIT_NAMES), None)
+    unit = next((c for c in rest if (m := UNIT_NAME.fullmatch(c.key)) and not m["tag"]), None)
     others = [c for c in rest if c not in flags and c is not unit]
-    tags = [c for c in others if c.key in _TAG_NAMES]
-    numbers = [c for c in others if c.content is Content.NUMBER and c not in tags]
+    tags = [c for c in others if _TAG_NAME.fullmatch(c.key)]
+    labels = [c for c in others if c.content is Content.TEXT or _NUMBERED_LABEL.fullmatch(c.key)]
+    numbers = [c for c in others if c.content is Content.NUMBER and c not in tags + labels]
     named = [c for c in others if c.key in _VALUE_NAMES]
     values = named or [c for c in numbers if tags and c.key in _MEAN_NAMES] or numbers
-    if not tags:
-        labels = [c for c in others if c.content is Content.TEXT or (named and c.key == "id")]
-        tags = [c for c in labels if _tells_rows_apart(grid, c, [time.main])]
-    if not tags or len(values) != 1:
-        return None
-    tag = next((c for c in tags if c.content is Content.TEXT), tags[0])
+    tag = next((c for c in tags if c in labels), tags[0]) if tags and len(values) == 1 else None
+    labels = [c for c in labels + tags if c is not tag and c not in values]
+    splitting = _series_labels(grid, times[0], labels, tag, values[:1])
+    if tag is None and len(values) == 1 and splitting:
+        tag = splitting.pop(0)
+        splitting = _series_labels(grid, times[0], splitting, tag, values)
+    for column in splitting:
+        raise UserError(
+            f"{grid.path}: column {quoted(column.name)} tells apart rows of the same time, as "
+            "if of several machines. Export each to a file of its own."
+        )
+    if tag is None:
+        return _by_column(grid, rest, times)
     flags.sort(key=lambda c: ("opc" not in c.key, c.key.startswith(("status", "flag"))))
-    value = ValueColumn(values[0].name, values[0].index, time, flags[0].index if flags else None)
-    return Layout([value], tag.index, unit.index if unit else None)
+    companions = (flags[0].index if flags else None, unit.index if unit else None)
+    return Layout([ValueColumn(values[0].name, values[0].index, times[0], *companions)], tag.index)
 
 
-def _tells_rows_apart(grid: Grid, column: SampledColumn, keys: list[int]) -> bool:
-    """Whether rows that are alike in the `keys` columns are many, and differ in this one."""
+def _series_labels(
+    grid: Grid,
+    time: TimeColumns,
+    labels: list[SampledColumn],
+    tag: SampledColumn | None,
+    values: list[SampledColumn],
+) -> list[SampledColumn]:
+    """The columns that, over the whole file, name series which run side by side."""
+    if not labels or not values:
+        return []
+    texts = {*time.texts, *(column.index for column in (*labels, tag) if column)}
+    cells = grid.read({values[0].index, *time.numbers}, texts)
+    rows = pd.DataFrame({"time": read_times(grid, cells, time).seconds})
+    rows["tag"] = pd.factorize(cells[tag.index])[0] if tag else 0
+    rows["value"] = grid.numbers(values[0].index, cells[values[0].index])
+    rows = rows.dropna(subset="time").sort_values(["tag", "time"], kind="stable")
+    codes = ((column, pd.factorize(cells[column.index])[0][rows.index]) for column in labels)
+    return [column for column, code in codes if _side_by_side(rows.assign(label=code))]
 
-    def distinct(indexes: list[int]) -> float:
-        return len({tuple(row[i] for i in indexes) for row in grid.sample}) / len(grid.sample)
 
-    return distinct(keys) <= 2 / 3 and distinct([*keys, column.index]) >= 0.9
+def _side_by_side(rows: pd.DataFrame) -> bool:
+    """Series take turns: at the same times, or each on its own clock and at its own level."""
+    is_filled, rows = (rows["label"] >= 0).mean() > _MOST, rows[rows["label"] >= 0]
+    counts = np.bincount(rows["label"])
+    others = len(rows) - counts.max(initial=0)
+    steps = rows.groupby("tag").diff().abs()
+    turns = steps[steps["label"] > 0]
+    if not (is_filled and 2 <= others <= 2 * len(turns)) or len(counts) > max(2, len(rows) / 2):
+        return False
+    shared, still = (rows.duplicated(["tag", "time", *more]).sum() for more in ([], ["label"]))
+    # A state that flickers does so on the log's one clock, and not in every row.
+    on_time = np.isclose(turns["time"], steps["time"].median(), rtol=0.25).mean() > _MOST
+    is_state = others < _FEWEST_TURNS or (on_time and len(turns) < _MOST * len(rows))
+    own_step = rows.groupby(["tag", "label"])["value"].diff().abs().mean()
+    at_own_levels = not is_state and turns["value"].mean() > 4 * own_step
+    return bool(at_own_levels or (2 * shared >= others and still <= (1 - _MOST) * shared))
+
+
+def _companions(rest: list[SampledColumn], name: re.Pattern[str]) -> dict[int, re.Match[str]]:
+    """Columns such as "Quality" and "head_unit", which speak of other columns."""
+    known = {"", *(key for column in rest for key in (column.key, folded(column.name)))}
+    matches = ((column.index, name.fullmatch(column.key)) for column in rest)
+    return {index: match for index, match in matches if match and match["tag"] in known}
 
 
 def _by_column(grid: Grid, rest: list[SampledColumn], times: list[TimeColumns]) -> Layout:
-    flags = {
-        column.index: match["tag"]
-        for column in rest
-        if (match := FLAG_NAME.fullmatch(column.key))
-        and (not match["tag"] or any(match["tag"] == other.key for other in rest))
-        and holds_flags(match, column.cells)
-    }
-    bare = [index for index, tag in flags.items() if not tag]
-    rest = [column for column in rest if column.index not in flags]
+    flags, units = _companions(rest, FLAG_NAME), _companions(rest, UNIT_NAME)
+    cells = grid.read([], [*flags, *units]) if flags or units else {}
+    flags = {i: match for i, match in flags.items() if holds_flags(match, cells[i])}
+    units = {i: m for i, m in units.items() if m["tag"] or any(map(is_unit, words_in(cells[i])[1]))}
+    rest = [column for column in rest if column.index not in flags | units]
     indexes = {column.index for column in rest}
     # Of two times side by side, such as local and UTC, the first serves.
     times = [
@@ -124,15 +143,19 @@ def _by_column(grid: Grid, rest: list[SampledColumn], times: list[TimeColumns]) 
             time = next(time for time in times if time.main > column.index)
         else:
             time = next((time for time in times[::-1] if time.main < column.index), times[0])
-        flag = next((index for index, tag in flags.items() if tag and tag == column.key), None)
-        if flag is None and bare:
-            for_all = len(bare) == 1 and len(times) == 1
-            flag = next((i for i in bare if for_all or i == column.index + 1), None)
+        flag = _companion(column, flags, for_all=len(flags) == len(times) == 1)
+        unit = _companion(column, units, for_all=len(rest) == 1)
         name = column.name
         if len(times) > 1 and (not name or column.key in _VALUE_NAMES):
             name = grid.names[time.main]
         if name:
-            values.append(ValueColumn(name, column.index, time, flag))
+            values.append(ValueColumn(name, column.index, time, flag, unit))
     if not values:
         raise UserError(f"{grid.path}: no column of values has a name. Add names above the data.")
     return Layout(values)
+
+
+def _companion(of: SampledColumn, among: dict[int, re.Match[str]], for_all: bool) -> int | None:
+    own = (i for i, m in among.items() if m["tag"] and m["tag"] in (of.key, folded(of.name)))
+    bare = (i for i, m in among.items() if not m["tag"] and (for_all or i == of.index + 1))
+    return next(own, next(bare, None))

@@ -1,7 +1,8 @@
 """A log as tags with times and values."""
 
+from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -9,32 +10,51 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from extruder_gateway.config.spelling import quoted
+from extruder_gateway.config.spelling import counted, quoted
 from extruder_gateway.errors import UserError
-from extruder_gateway.logs.cells import CellError, is_moment
-from extruder_gateway.logs.clock import Clock
+from extruder_gateway.logs.cells import CellError, Cells, is_moment
+from extruder_gateway.logs.clock import Rows
+from extruder_gateway.logs.grid import Grid
+from extruder_gateway.logs.layout import ValueColumn, find_layout
 from extruder_gateway.logs.moments import from_texts
 from extruder_gateway.logs.names import find_name, require_name
 from extruder_gateway.logs.options import ReadOptions
-from extruder_gateway.logs.reader import LogReader
+from extruder_gateway.logs.ordering import in_order, spread_over_minutes
 from extruder_gateway.logs.samples import Samples
+from extruder_gateway.logs.timeline import read_times
+from extruder_gateway.logs.values import Values
+from extruder_gateway.logs.words import rows_by_tag, words_in
 from extruder_models.network import Floats
 
 
-@dataclass(frozen=True)
 class Log:
-    path: Path
-    options: ReadOptions
-    form: str
-    names: list[str]
-    """Every tag in the file, read or not."""
-    tags: dict[str, Samples]
-    texts: dict[str, NDArray[np.object_]]
-    """Columns of a wide log that hold words."""
-    rows_s: Floats | None
-    """The time of each row of a wide log."""
-    clock: Clock
-    notes: list[str]
+    def __init__(self, grid: Grid, wanted: Collection[str] | None) -> None:
+        self._grid, self._wanted, self.path, self.options = grid, wanted, grid.path, grid.options
+        self.tags: dict[str, Samples] = {}
+        self.texts: dict[str, NDArray[np.object_]] = {}
+        """Columns of a wide log that hold words."""
+        self.rows_s: Floats | None = None
+        """The time of each row of a wide log."""
+        layout = find_layout(grid)
+        columns = layout.values
+        if layout.tag_names is None:
+            columns = _numbered(columns) if wanted is None else columns
+            chosen = self._choose([column.name for column in columns])
+            columns = [column for column in columns if column.name in chosen]
+        self._read_cells(columns or layout.values[:1], layout.tag_names)
+        if layout.tag_names is not None:
+            self.form = "long form, a row for each sample"
+            self._gather_long(columns[0], self._cells[layout.tag_names])
+        elif len({column.time for column in layout.values}) == 1:
+            self.form = "wide form, a column for each tag"
+            self._gather_wide(columns)
+        else:
+            self.form = "a time column for each tag"
+            filled = [(c, np.flatnonzero(self._cells[c.column].notna())) for c in columns]
+            for column, (rows, time_s) in zip(columns, self._in_order(filled), strict=True):
+                self.tags[column.name] = self._values(column).samples(column.name, rows, time_s)
+        self.notes = list(dict.fromkeys(grid.notes))
+        del self._grid, self._cells, self._times
 
     @cached_property
     def time_s(self) -> Floats:
@@ -49,11 +69,13 @@ class Log:
     def require(self, name: str, remedy: str = "") -> str:
         return require_name(self.path, name, self.names, remedy)
 
-    def column(self, name: str) -> Floats:
+    def column(self, name: str, doubted_too: bool = False) -> Floats:
         """A tag's values on `time_s`, NaN where it has none."""
         samples = self.tags.get(self.require(name))
         if samples is None:
             return np.full(len(self.time_s), np.nan)
+        if doubted_too and samples.doubted is not None:
+            samples = replace(samples, values=samples.doubted)
         if self.rows_s is not None:
             return samples.values
         return samples.at(self.time_s, self.options.hold)
@@ -77,22 +99,72 @@ class Log:
             raise UserError(f"{quoted(text)} is not a time. Write it like {first}.")
         return float((found.seconds if found.is_utc else self.clock.steady(found.seconds))[0])
 
+    def _choose(self, names: list[str]) -> set[str | None]:
+        self.names = names
+        """Every tag in the file, read or not."""
+        return set(names if self._wanted is None else map(self.find, self._wanted))
+
+    def _read_cells(self, columns: list[ValueColumn], tag_names: int | None) -> None:
+        numbers = {i for c in columns for i in (c.column, *c.time.numbers)}
+        texts = {i for c in columns for i in (tag_names, c.flag, c.unit, *c.time.texts)}
+        self._cells = self._grid.read(numbers, {index for index in texts if index is not None})
+        times = dict.fromkeys(column.time for column in columns)
+        self._times = {time: read_times(self._grid, self._cells, time) for time in times}
+        self._grid.notes += [found.note for found in self._times.values() if found.note]
+        if len({found.is_utc for found in self._times.values()}) > 1:
+            raise UserError(
+                f"{self.path}: some time columns have a time zone and others none. "
+                "Write all times alike."
+            )
+
+    def _gather_wide(self, columns: list[ValueColumn]) -> None:
+        [(time, found)] = self._times.items()
+        everything = ValueColumn("", time.main, time), np.arange(len(found.seconds))
+        [(rows, time_s)], notes = self._in_order([everything]), self._grid.notes
+        if (spread := spread_over_minutes(time_s)) is not None:
+            time_s = spread
+            notes.append("Times have no seconds. Rows were spread evenly over each minute.")
+        if repeats := int(np.sum(np.diff(time_s) == 0)):
+            notes.append(f"{counted(repeats, 'row')} had the time of the row before.")
+        self.rows_s = time_s
+        for column in columns:
+            values, cells, source = self._values(column), self._cells.pop(column.column), rows
+            if self.options.hold:
+                filled = np.where(cells.notna().to_numpy()[rows], np.arange(len(rows)), 0)
+                source = rows[np.maximum.accumulate(filled)]
+            if not np.isnan(values.doubted[rows]).all():
+                self.tags[column.name] = values.samples(column.name, source, time_s)
+            elif cells.notna().any():
+                codes, words = words_in(cells)
+                self.texts[column.name] = np.array([*words, ""], dtype=object)[codes[source]]
+
+    def _gather_long(self, column: ValueColumn, names: Cells) -> None:
+        rows_of = rows_by_tag(names, self._times[column.time].seconds)
+        chosen, values = self._choose(list(rows_of)), self._values(column)
+        tags = [(replace(column, name=n), rows) for n, rows in rows_of.items() if n in chosen]
+        for (tag, _), (rows, time_s) in zip(tags, self._in_order(tags), strict=True):
+            self.tags[tag.name] = values.samples(tag.name, rows, time_s)
+
+    def _values(self, column: ValueColumn) -> Values:
+        return Values(self._grid, self._cells, column, self._times[column.time].seconds)
+
+    def _in_order(self, tags: list[tuple[ValueColumn, Rows]]) -> list[tuple[Rows, Floats]]:
+        is_utc = any(found.is_utc for found in self._times.values())
+        timed = ((self._times[column.time].seconds, rows) for column, rows in tags)
+        self.clock, ordered = in_order(self._grid, timed, is_utc)
+        return ordered
+
+
+def _numbered(columns: list[ValueColumn]) -> list[ValueColumn]:
+    counts = Counter(column.name for column in columns)
+    return [
+        replace(c, name=f"{c.name} (column {c.column + 1})") if counts[c.name] > 1 else c
+        for c in columns
+    ]
+
 
 def read_log(
     path: Path, options: ReadOptions | None = None, wanted: Collection[str] | None = None
 ) -> Log:
     """Reads the tags that `wanted` names and the file has, or all of them."""
-    options = options or ReadOptions()
-    reader = LogReader(path, options, wanted)
-    notes = list(dict.fromkeys(reader.notes))
-    return Log(
-        path,
-        options,
-        reader.form,
-        reader.names,
-        reader.tags,
-        reader.texts,
-        reader.rows_s,
-        reader.clock,
-        notes,
-    )
+    return Log(Grid(path, options or ReadOptions(), is_log=True), wanted)

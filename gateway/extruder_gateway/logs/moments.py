@@ -25,8 +25,8 @@ _COUNTERS = (
 )
 # 1990 to 2070. No two counters overlap there.
 _EARLIEST_S, _LATEST_S = 631_152_000, 3_155_760_000
-_UNIT_S = {"ms": 1e-3, "s": 1, "sec": 1, "seconds": 1, "min": 60, "minutes": 60}
-_UNIT_S |= {"h": HOUR_S, "hours": HOUR_S}
+_UNIT_S = {"ms": 1e-3, "s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": HOUR_S}
+_UNIT_S |= {"hr": HOUR_S, "hour": HOUR_S, "µs": 1e-6, "us": 1e-6, "msec": 1e-3}
 _ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2}
 _ZONE_HOURS |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _AM_PM = re.compile(r"\d\s?[ap]\.?m\b", re.IGNORECASE)
@@ -42,6 +42,7 @@ class Moments:
 
 
 def from_numbers(numbers: Floats, unit: str | None) -> Moments:
+    unit = unit and (unit if unit in _UNIT_S else unit.removesuffix("s"))
     known = numbers[~np.isnan(numbers)]
     typical = float(np.median(known)) if len(known) else 0.0
     for scale, start_s in _COUNTERS:
@@ -54,9 +55,10 @@ def from_numbers(numbers: Floats, unit: str | None) -> Moments:
     may_be_days = unit not in _UNIT_S and (len(steps) == 0 or np.median(steps) < 0.05)
     if may_be_days and _EARLIEST_S < typical * DAY_S + _SPREADSHEET_EPOCH_S < _LATEST_S:
         return Moments(from_spreadsheet_days(numbers))
-    unit = unit if unit in _UNIT_S else "s"
+    if (unit := unit or "s") not in _UNIT_S:
+        raise CellError(1, f"{quoted(unit)} is not a unit of time. Use ms, s, min or h.")
     note = f"Times are numbers, read as {unit} from the start, and are shown from 1970-01-01."
-    return Moments(numbers * _UNIT_S[unit or "s"], note=note)
+    return Moments(numbers * _UNIT_S[unit], note=note)
 
 
 def from_spreadsheet_days(days: Floats) -> Floats:

@@ -86,7 +86,7 @@ class NumberStyle:
 
 
 def _signed(text: str) -> str:
-    """Accountants write -1.5 as (1.5), and some ERP systems as 1.5-."""
-    text = plain(text)
+    """Accountants write -1.5 as (1.5), and some ERP systems as 1.5-. ">700" is a clamped 700."""
+    text = plain(text).lstrip(">≥= ")
     negative = _SIGNED.fullmatch(text)
     return "-" + (negative["bracketed"] or negative["trailing"]) if negative else text

@@ -16,11 +16,11 @@ _FEWEST_HOURLY_ROWS = 4
 
 
 def in_order(
-    grid: Grid, tags: Iterable[tuple[Floats, Rows]], is_utc: bool, timezone: str | None
+    grid: Grid, tags: Iterable[tuple[Floats, Rows]], is_utc: bool
 ) -> tuple[Clock, list[tuple[Rows, Floats]]]:
     """For each tag's rows: those that have a time, oldest first, and their steady times."""
     logged = [_as_logged(grid, seconds, rows, is_utc) for seconds, rows in tags]
-    clock = Clock.of([seconds for _, seconds in logged], is_utc, timezone)
+    clock = Clock.of([seconds for _, seconds in logged], is_utc, grid.options.timezone)
     if clock.repeated_hours:
         grid.notes.append("The clock went back an hour, as summer time ended. Both were kept.")
     ordered = []

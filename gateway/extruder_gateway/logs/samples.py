@@ -21,6 +21,8 @@ class Samples:
     """NaN where missing or invalid."""
     unit: str | None = None
     """As the file states it."""
+    doubted: Floats | None = None
+    """The values, with those that the file only doubts. Infinite where it says "over range"."""
 
     def at(self, time_s: Floats, hold: bool) -> Floats:
         """The latest sample at each time, unless the next is overdue. Never a later sample."""

@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extruder_gateway.config.line import LineConfig, Tag
+from extruder_gateway.config.signal import PressureConfig
 from extruder_gateway.config.spelling import folded, quoted
 from extruder_gateway.config.units import Conversion
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.core.values import Health
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.log import Log, read_log
+from extruder_gateway.logs.names import unit_beyond
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.table import Table
 from extruder_models.network import Floats
@@ -25,7 +27,7 @@ class LineLog:
     signals: dict[str, Floats]
     """Those that the log has, on `time_s`. NaN is a missing reading."""
     suspect: dict[str, NDArray[np.bool_]]
-    """Where the log is our own: the rows in which a transducer was not healthy."""
+    """The rows in which the log says that a transducer was not healthy."""
 
     @property
     def time_s(self) -> Floats:
@@ -50,20 +52,17 @@ def read_signals(
     log = read_log(path, options, [*columns, *ours, *own_names, *also])
     signals, suspect = {}, {}
     for name, tag in line.tags.items():
-        if column := log.find(tag.column):
-            signals[name] = _converted(log, column, tag)
-        elif measured := log.find(f"{name}.Measured"):
-            signals[name] = log.column(measured)
-        elif name in own_names and (column := log.find(name)):
-            signals[name] = _converted(log, column, tag)
+        spellings = [tag.column, f"{name}.Measured", *[name] * (name in own_names)]
+        if wanted := next(filter(log.find, spellings), None):
+            signals[name], suspect[name] = _converted(log, wanted, tag)
         elif name in required:
             can_be_estimated = name in line.pressures and not tag.config.column
             otherwise = ", or remove its `node` to have it estimated" * can_be_estimated
             log.require(tag.column, f"Set `column` for {name} in the config{otherwise}.")
         if name in signals and name not in required and np.isnan(signals[name]).all():
-            del signals[name]
+            del signals[name], suspect[name]
         if name in signals and (health := log.find(f"{name}.Health")) in log.texts:
-            suspect[name] = log.text(health) != Health.Normal.name
+            suspect[name] |= log.text(health) != Health.Normal.name
     if len(log.time_s) == 0:
         raise UserError(f"{path}: the log has no samples of this line's signals.")
     return LineLog(log, signals, suspect)
@@ -71,36 +70,49 @@ def read_signals(
 
 def table_signal(table: Table, tag: Tag, allow_empty: bool = False) -> Floats:
     """The column with the signal's name, or else with its `column`."""
-    name = table.find(tag.name) or table.find(tag.column) or table.require(tag.name)
-    conversion = _conversion(table.path, name, table.unit(name), tag)
+    name = next(filter(table.find, (tag.name, tag.column)), tag.name)
+    conversion = _conversion(table.path, table.require(name), table.unit(name), tag, tag.from_log)
     return table.numbers(name, allow_empty) * conversion.scale + conversion.offset
 
 
-def _converted(log: Log, column: str, tag: Tag) -> Floats:
+def _converted(log: Log, wanted: str, tag: Tag) -> tuple[Floats, NDArray[np.bool_]]:
+    """The values, and where a doubted one counts because it may be an overpressure."""
+    column, stated = log.require(wanted), None
     if column in log.texts:
         word = next(filter(None, log.texts[column]), "")
         log.notes.append(f"{quoted(column)} holds no numbers, only text such as {quoted(word)}.")
-    stated = log.tags[column].unit if column in log.tags else None
-    conversion = _conversion(log.path, column, stated, tag)
-    if conversion != tag.from_log:
+    elif column in log.tags:
+        stated = log.tags[column].unit or unit_beyond(wanted, column)
+    is_ours = wanted != tag.column and wanted.endswith(".Measured")
+    usual = Conversion(tag.from_log.standard_unit) if is_ours else tag.from_log
+    unit = _conversion(log.path, column, stated, tag, usual)
+    if unit != usual:
         log.notes.append(f"{quoted(column)} was read in {stated}, as the log says, not {tag.unit}.")
-    values = log.column(column) * conversion.scale + conversion.offset
+    values, doubted = (log.column(column, too) * unit.scale + unit.offset for too in (False, True))
+    overrides = np.zeros(len(values), dtype=bool)
+    if isinstance(tag.config, PressureConfig):
+        top = tag.from_log.to_standard(tag.config.range[1])
+        limit = tag.from_log.to_standard(tag.config.alarm_high or np.inf)
+        overrides = np.isnan(values) & ((doubted > limit) | (doubted >= top))
+        values = np.where(overrides, np.nan_to_num(doubted, posinf=top), values)
+    if overrides.any():
+        log.notes.append(f"{quoted(column)}: readings in doubt or over range count where high.")
     if log.rows_s is not None and not log.options.hold and 0.5 < np.isnan(values).mean() < 1:
         log.notes.append(
             f"{quoted(column)} is mostly empty. If it is logged on change, pass --hold."
         )
-    return values
+    return values, overrides
 
 
-def _conversion(path: Path, column: str, stated: str | None, tag: Tag) -> Conversion:
+def _conversion(
+    path: Path, column: str, unit: str | None, tag: Tag, usual: Conversion
+) -> Conversion:
     """A unit that the file states outranks the config's, which may be the PLC's alone."""
-    unit = tag.quantity.spelt(stated) if stated else None
-    if unit is None:
-        return tag.from_log
-    conversion = tag.quantity.units[unit]
-    if conversion.standard_unit != tag.from_log.standard_unit:
+    conversion = tag.quantity.conversion(unit) if unit else usual
+    if conversion is None or conversion.standard_unit != usual.standard_unit:
+        known = [u for u, c in tag.quantity.units.items() if c.standard_unit == usual.standard_unit]
         raise UserError(
-            f"{path}: column {quoted(column)} is in {unit}, and the config has {tag.name} in "
-            f"{tag.unit}. One cannot be converted to the other: correct `unit`, or the file."
+            f"{path}: column {quoted(column)} is in {quoted(unit or '')}, which does not convert "
+            f"to the {tag.unit} of {tag.name}. Correct `unit`, or state one of: {', '.join(known)}."
         )
     return conversion

@@ -10,7 +10,7 @@ from extruder_gateway.config.spelling import folded, quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import as_text
 from extruder_gateway.logs.grid import Grid
-from extruder_gateway.logs.names import find_name, require_name
+from extruder_gateway.logs.names import find_name, require_name, unit_beyond
 from extruder_gateway.logs.options import ReadOptions
 from extruder_models.network import Floats
 
@@ -22,6 +22,8 @@ class Table:
         self._grid = grid
         self.path = grid.path
         self.names = [name for name in grid.names if name]
+        self.aliases: dict[str, str] = {}
+        """The headers that stand for our own names."""
         named = [column for column, name in enumerate(grid.names) if name]
         cells = pd.DataFrame(grid.read([], named))[named]
         texts = pd.DataFrame({column: cells[column].map(as_text) for column in named})
@@ -34,13 +36,13 @@ class Table:
         return len(self._cells)
 
     def find(self, name: str) -> str | None:
-        return find_name(self.path, name, self.names)
+        return self.aliases.get(name) or find_name(self.path, name, self.names)
 
     def require(self, name: str) -> str:
-        return require_name(self.path, name, self.names)
+        return self.aliases.get(name) or require_name(self.path, name, self.names)
 
     def unit(self, name: str) -> str | None:
-        return self._grid.units[self._column(name)]
+        return self._grid.units[self._column(name)] or unit_beyond(name, self.require(name))
 
     def texts(self, name: str) -> list[str]:
         return list(self._texts[self._column(name)])

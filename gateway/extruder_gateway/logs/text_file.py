@@ -78,6 +78,8 @@ class TextFile:
             except CellError as error:
                 raise UserError(f"{self.path}:{error.line}: {error}") from error
             except (pd.errors.ParserError, csv.Error, UnicodeError) as error:
+                if "out of memory" in str(error):
+                    raise MemoryError from error
                 raise self._malformed(error) from error
         if len(table) > most_rows:
             raise UserError(

@@ -8,10 +8,11 @@ from extruder_gateway.config.spelling import folded, quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import MIDNIGHT, MOMENT, is_moment, is_number, plain
 from extruder_gateway.logs.grid import Grid
-from extruder_gateway.logs.names import TIME_NAME, split_unit
+from extruder_gateway.logs.names import TIME_NAME, UNIT_NAME, split_unit
 
 _UNIX_OR_SPREADSHEET_TIME = re.compile(r"[12]\d{9}(\d{3})*([.,]\d+)?|[345]\d{4}[.,]\d{4,}")
 _TIME_WORD = re.compile(r"time|stamp|dat[eu]|zeit|temps|heure|hora|tijd|^ts?\d*$|ts$")
+_LETTERS = re.compile(r"(log|sample|source|rel)?ts?(s|sec|ms|min|h)?")
 _ROUNDED_TIME = re.compile(r"\d([.,]\d{1,5})?E\+(09|1\d)")
 
 
@@ -33,6 +34,14 @@ class TimeColumns:
     """Where the date has a column of its own."""
     witness: int | None = None
     """The same times as numbers."""
+
+    @property
+    def numbers(self) -> set[int]:
+        return {i for i in (self.witness, self.main if self.is_numeric else None) if i is not None}
+
+    @property
+    def texts(self) -> set[int]:
+        return {i for i in (self.date, self.main) if i is not None} - self.numbers
 
 
 @dataclass
@@ -59,29 +68,18 @@ class SampledColumn:
             self.content = Content.DATE_AND_CLOCK
 
     @property
-    def is_numeric_time(self) -> bool:
-        is_named = TIME_NAME.fullmatch(self.key) is not None
-        return self.content is Content.NUMBER and (
-            is_named or (self.index == 0 and self.counts_since_1970)
-        )
-
-    @property
-    def is_named_in_letters(self) -> bool:
-        match = TIME_NAME.fullmatch(self.key)
-        return match is not None and match["letters"] is not None
-
-    @property
     def counts_since_1970(self) -> bool:
         return _UNIX_OR_SPREADSHEET_TIME.fullmatch(self.cells[-1]) is not None
 
 
-def find_time_columns(grid: Grid, columns: list[SampledColumn]) -> list[TimeColumns]:
+def find_times(grid: Grid, columns: list[SampledColumn]) -> list[TimeColumns]:
     def holding(content: Content) -> list[SampledColumn]:
         return [column for column in columns if column.content is content]
 
-    numeric = [column for column in columns if column.is_numeric_time]
+    numeric = [c for c in columns[:1] if c.content is Content.NUMBER and c.counts_since_1970]
+    numeric = [c for c in holding(Content.NUMBER) if c in numeric or TIME_NAME.fullmatch(c.key)]
     # "T" may as well be a temperature.
-    numeric = [c for c in numeric if not c.is_named_in_letters or c.counts_since_1970] or (
+    numeric = [c for c in numeric if c.counts_since_1970 or not _LETTERS.fullmatch(c.key)] or (
         [] if holding(Content.DATE_AND_CLOCK) or holding(Content.CLOCK) else numeric
     )
     stamps, clocks = holding(Content.DATE_AND_CLOCK), holding(Content.CLOCK)
@@ -145,4 +143,5 @@ def _varies(column: SampledColumn) -> bool:
 
 def _time_unit(grid: Grid, column: SampledColumn) -> str | None:
     match = TIME_NAME.fullmatch(column.key)
-    return (grid.units[column.index] or "").lower() or (match["unit"] if match else None)
+    stated = (grid.units[column.index] or "").lower()
+    return (stated if not UNIT_NAME.fullmatch(folded(stated)) else "") or (match and match["unit"])

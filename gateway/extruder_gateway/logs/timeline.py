@@ -5,13 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from extruder_gateway.config.spelling import counted, quoted
-from extruder_gateway.config.units import is_unit
+from extruder_gateway.config.units import is_unit, unit_in
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs import moments
 from extruder_gateway.logs.cells import MIDNIGHT, Cells, as_text, is_moment, is_number
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.moments import DAY_S, Moments
-from extruder_gateway.logs.options import DateOrder
 from extruder_gateway.logs.time_columns import TimeColumns
 
 FOOTER_LINES = 10
@@ -19,14 +18,12 @@ FOOTER_LINES = 10
 _EARLIEST_S, _LATEST_S = -2.2e9, 7.2e9
 
 
-def read_times(
-    grid: Grid, cells: Mapping[int, Cells], time: TimeColumns, order: DateOrder | None
-) -> Moments:
+def read_times(grid: Grid, cells: Mapping[int, Cells], time: TimeColumns) -> Moments:
     """NaN in rows that are not data: empty ones, totals, a header that comes again."""
     with grid.blaming(time.main), np.errstate(over="ignore"):
-        found = _combined(grid, cells, time, order)
+        found = _combined(grid, cells, time)
     is_time = (found.seconds > _EARLIEST_S) & (found.seconds < _LATEST_S)
-    own = cells[time.main]
+    own, order = cells[time.main], grid.options.date_order
     unread = own[~is_time].dropna().astype(str)
     if time.date is not None:
         unread = (cells[time.date][unread.index].fillna("").astype(str) + " " + unread).str.strip()
@@ -50,10 +47,8 @@ def read_times(
     return Moments(seconds, found.is_utc, found.note)
 
 
-def _combined(
-    grid: Grid, cells: Mapping[int, Cells], time: TimeColumns, order: DateOrder | None
-) -> Moments:
-    own = cells[time.main]
+def _combined(grid: Grid, cells: Mapping[int, Cells], time: TimeColumns) -> Moments:
+    own, order = cells[time.main], grid.options.date_order
     if time.date is None and time.is_numeric:
         return moments.from_numbers(grid.numbers(time.main, own), time.unit)
     witness = None
@@ -86,7 +81,7 @@ def _refuse_other_headers(
     for column, values in cells.items():
         name = "".join(grid.names[column : column + 1])
         unit = "".join(filter(None, grid.units[column : column + 1]))
-        below = values.reindex(lines + 1).dropna().astype(str).str.strip("[]() ")
+        below = values.reindex(lines + 1).dropna().astype(str).map(lambda cell: unit_in(cell) or "")
         units = below[[bool(unit) and is_unit(cell) for cell in below]]
         for first, repeats in ((name, values[lines].dropna()), (unit, units)):
             for line, cell in repeats.items():

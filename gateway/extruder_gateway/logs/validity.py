@@ -1,7 +1,6 @@
 """Columns that say whether a sample is valid."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,11 @@ FLAG_NAME = re.compile(
     r"|(?:opc|data)?(?P<quality>quality|qualität|qualité)(?:code)?|status(?:code)?|flag|q)"
 )
 _GOOD = ("good", "ok", "valid", "gut", "gültig", "bon")
-_BAD = ("bad", "uncertain", "invalid", "schlecht", "ungültig")
+_DOUBTED = ("uncertain", "questionable", "doubt", "suspect", "unsicher", "over")
+_BAD = ("bad", "uncertain", "questionable", "invalid", "schlecht", "ungültig")
+# A last, initial or substitute value was not measured now: in words, classic OPC and OPC UA.
+_NOT_MEASURED = re.compile(r"last|initial|substitut")
+_NOT_MEASURED_CODES = {*range(68, 72), *range(0x408F0000, 0x40930000, 1 << 16)}
 # A reading in alarm is a true reading.
 _ALARM_STATES = ("normal", "alarm", "warn", "hi", "hh", "low", "lolo", "ll")
 _TRUTH = {"true": "1", "yes": "1", "wahr": "1", "false": "0", "no": "0", "falsch": "0"}
@@ -23,12 +26,14 @@ _TRUTH = {"true": "1", "yes": "1", "wahr": "1", "false": "0", "no": "0", "falsch
 _CLASSIC_GOOD, _UA_UNCERTAIN = 128, 1 << 30
 
 
-def holds_flags(name: re.Match[str], sample: Iterable[str]) -> bool:
+def holds_flags(name: re.Match[str], column: Cells) -> bool:
     """A column named Status may as well hold the state of a motor, so its cells must show it."""
+    sample = map(str, column.dropna().unique())
     cells = {str(_code(cell)) if _code(cell) is not None else folded(cell) for cell in sample}
+    faults = (cell for cell in cells if not 0 <= (_code(cell) or 0) < _UA_UNCERTAIN)
     if name["one_is_good"] or name["zero_is_good"]:
         return cells <= {"0", "1", "2", *_TRUTH, *_GOOD, *_BAD}
-    if name[0].endswith("code") and cells <= {"0", *filter(_is_ua_fault, cells)}:
+    if (name["quality"] or "code" in name[0]) and cells <= {"0", *faults}:
         return True
     if name["quality"] and ("192" in cells or cells <= {"0", "1"}):
         return True
@@ -37,8 +42,8 @@ def holds_flags(name: re.Match[str], sample: Iterable[str]) -> bool:
     )
 
 
-def valid_rows(name: str, cells: Cells) -> NDArray[np.bool_]:
-    """An empty flag says nothing against a sample; a word that is not known does."""
+def judge_rows(name: str, cells: Cells) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which rows are valid, and which only doubted. A word that is not known is neither."""
     match = FLAG_NAME.fullmatch(folded(name))
     assert match is not None
     codes, distinct = pd.factorize(cells)
@@ -61,15 +66,16 @@ def valid_rows(name: str, cells: Cells) -> NDArray[np.bool_]:
             "it is not clear which of its codes mark a good sample. End its name in "
             '"valid" if 1 does, or in "invalid" if 0 does.',
         )
-    verdicts = [
-        word.startswith(_GOOD + _ALARM_STATES) or not word if number is None else number in good
-        for word, number in zip(words, numbers, strict=True)
-    ]
-    return np.array([*verdicts, True])[codes]
 
+    def verdict(word: str, number: int | None) -> tuple[bool, bool]:
+        if number is None:
+            is_doubted = word.startswith(_DOUBTED) and not _NOT_MEASURED.search(word)
+            return word.startswith(_GOOD + _ALARM_STATES) or not word, is_doubted
+        is_doubted = number >> 6 == 1 or number >> 30 == 1 or match[0].endswith("questionable")
+        return number in good, is_doubted and number not in _NOT_MEASURED_CODES
 
-def _is_ua_fault(cell: str) -> bool:
-    return not 0 <= (_code(cell) or 0) < _UA_UNCERTAIN
+    verdicts = np.array([*map(verdict, words, numbers), (True, False)])[codes]
+    return verdicts[:, 0], verdicts[:, 1]
 
 
 def _code(word: str) -> int | None:

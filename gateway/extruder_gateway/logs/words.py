@@ -1,16 +1,11 @@
-"""Columns of text: states, tag names, and numbers with their unit."""
-
-import re
+"""Columns of text: states and tag names."""
 
 import numpy as np
 import pandas as pd
 
-from extruder_gateway.config.units import is_unit
 from extruder_gateway.logs.cells import Cells, as_text, plain
 from extruder_gateway.logs.clock import Rows
 from extruder_models.network import Floats
-
-_WITH_UNIT = re.compile(r"([-+]?[\d.,]+) ?(\S.{0,11})")
 
 
 def words_in(cells: Cells) -> tuple[Rows, list[str]]:
@@ -37,12 +32,3 @@ def rows_by_tag(names: Cells, seconds: Floats) -> dict[str, Rows]:
         else:
             rows_of[name] = rows
     return rows_of
-
-
-def without_unit(cells: Cells) -> tuple[Cells, str] | None:
-    """For a column of cells such as "150 bar", all in one unit: the numbers, and that unit."""
-    matches = {cell: _WITH_UNIT.fullmatch(plain(str(cell))) for cell in cells.dropna().unique()}
-    units = {match[2] for match in matches.values() if match}
-    if len(units) != 1 or not is_unit(unit := units.pop()):
-        return None
-    return cells.map({cell: match[1] if match else cell for cell, match in matches.items()}), unit

@@ -3,6 +3,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -117,3 +118,15 @@ def test_product_named_like_a_formula_stays_text(folder, tmp_path):
     run("replay", config, folder / "log.csv", "--out", tmp_path / "out.csv")
     with (tmp_path / "out.csv").open(encoding="utf-8") as file:
         assert next(csv.DictReader(file))["product.Name"] == "'=1,2"
+
+
+@pytest.mark.parametrize(
+    "error", [MemoryError(), pd.errors.ParserError("Error tokenizing data. C error: out of memory")]
+)
+def test_running_out_of_memory_is_not_blamed_on_the_file(folder, monkeypatch, error):
+    def exhausted(*_, **__):
+        raise error
+
+    monkeypatch.setattr(pd, "read_csv", exhausted)
+    with pytest.raises(UserError, match="ran out of memory"):
+        replayed(folder)

@@ -162,3 +162,35 @@ def test_log_past_the_row_limit_is_refused(read, monkeypatch):
     assert_clean(read(CLEAN))
     with pytest.raises(UserError, match="limit of 2 rows"):
         read(CLEAN + ROWS)
+
+
+@pytest.mark.parametrize("columns", [5001, 400_000])
+def test_very_wide_file_is_refused_as_too_wide(read, columns):
+    header = ",".join(f"tag{index}" for index in range(columns))
+    with pytest.raises(UserError, match="wider than the limit of 5000 columns"):
+        read(f"time,{header}\n06:00:00{',1' * columns}\n")
+
+
+def test_cells_may_carry_a_unit_that_no_signal_has(read):
+    log = read("time,a,b,c\n0,40.5 %RH,3 lux,5\n1,41 %RH,4 lux,404 error\n")
+    assert [(tag.unit, tag.values[0]) for tag in log.tags.values()] == [
+        ("%RH", 40.5),
+        ("lux", 3),
+        (None, 5),
+    ]
+    assert np.isnan(log.column("c")[1])
+
+
+def test_labview_measurement_file_has_elapsed_seconds_and_its_units_above_the_names(read):
+    top = "LabVIEW Measurement,\nDate,2026/05/02\nTime,07:10:00\n***End_of_Header***,\n,\n"
+    top += "Samples,3,3,\nDate,2026/05/02,2026/05/02,\nY_Unit_Label,rpm,psi,\nX0,0.0E+0,0.0E+0,\n"
+    top += "***End_of_Header***,,,\nX_Value,n,p,Comment\n"
+    log = read((top + "0.00,80,2000\n0.25,81,2100\n0.50,82,2200\n").replace(",", "\t"))
+    assert log.time_s.tolist() == [0, 0.25, 0.5]
+    assert (log.tags["p"].unit, log.column("p").tolist()) == ("psi", [2000, 2100, 2200])
+
+
+def test_elapsed_time_is_in_its_stated_unit_or_refused(read):
+    assert read("Rel. time [min],p\n0,1\n2,1\n").time_s.tolist() == [0, 120]
+    with pytest.raises(UserError, match='"d" is not a unit of time'):
+        read("time [d],p\n0,1\n2,1\n")

@@ -80,3 +80,88 @@ def test_table_gives_a_signal_by_its_name_or_its_column(save):
     for name in ("head", "head pressure"):
         table = read_table(save(f"screw_speed,{name}\n80,15\n"))
         assert table_signal(table, LINE.tags["head"]).tolist() == [150]
+
+
+PLAIN = LineConfig.model_validate(
+    {
+        "inputs": {"screw_speed": {"range": [0, 200]}},
+        "pressures": {"head": {"range": [0, 700], "alarm_high": 260}},
+    }
+)
+STATING = [
+    "time,screw_speed,head [{unit}]\n0,80,{value}\n1,80,{value}\n",
+    "time,screw_speed,Head ({unit})\n0,80,{value}\n1,80,{value}\n",
+    "time,screw_speed,head\n,rpm,{unit}\n0,80,{value}\n1,80,{value}\n",
+    "time,screw_speed,head\nUnit,-,{unit}\n0,80,{value}\n1,80,{value}\n",
+    "s,rpm,{unit}\ntime,screw_speed,head\n0,80,{value}\n1,80,{value}\n",
+    "time,screw_speed,head\n0,80,{value} {unit}\n1,80,{value} {unit}\n",
+    "time,screw_speed,head,head_unit\n0,80,{value},{unit}\n1,80,{value},{unit}\n",
+    "time,tag,value,unit\n0,screw_speed,80,\n0,head,{value},{unit}\n1,head,{value},\n",
+    "time,tag,value\n0,screw_speed,80 rpm\n0,head,{value} {unit}\n1,head,{value} {unit}\n",
+    "time,screw_speed,head.Measured [{unit}]\n0,80,{value}\n1,80,{value}\n",
+]
+
+
+@pytest.mark.parametrize("text", STATING)
+@pytest.mark.parametrize(
+    ("value", "unit"),
+    [(15.2, "MPa(g)"), (15.2, "MPag"), (2219.27, "psia"), (153.01, "bar abs"), (15200, "kPa g")],
+)
+def test_gauge_and_absolute_units_convert_wherever_they_are_stated(save, text, value, unit):
+    found = read_signals(save(text.format(value=value, unit=unit)), PLAIN)
+    assert found.signals["head"] == pytest.approx([152, 152], abs=0.01)
+
+
+@pytest.mark.parametrize("text", STATING)
+@pytest.mark.parametrize("unit", ["pièze", "mA", "°C"])
+def test_stated_unit_that_is_not_a_pressures_is_refused_by_name(save, text, unit):
+    with pytest.raises(UserError, match=f'is in "{unit}"'):
+        read_signals(save(text.format(value=15.2, unit=unit)), PLAIN)
+
+
+@pytest.mark.parametrize("header", ["head_MPa", "Head / MPa", "head in MPa"])
+def test_unit_may_end_a_name_without_brackets(save, header):
+    found = read_signals(save(f"time,screw_speed,{header}\n0,80,15\n"), PLAIN)
+    assert found.signals["head"].tolist() == [150]
+
+
+def test_brackets_that_the_config_spells_out_are_part_of_the_name(save):
+    head = {"range": [0, 700], "column": "Pressure (head)"}
+    line = LineConfig.model_validate({"inputs": PLAIN.inputs, "pressures": {"head": head}})
+    found = read_signals(save("time,screw_speed,Pressure (die),Pressure (head)\n0,80,1,2\n"), line)
+    assert found.signals["head"].tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    ("good", "cells", "reading"),
+    [
+        ("Good", "400,Uncertain", 400),
+        ("Good", "400,UncertainSensorNotAccurate", 400),
+        ("Good", "700,Over range", 700),
+        ("192", "400,84", 400),
+        ("0x0", "400,0x40940000", 400),
+        ("Good", ">700,Good", 700),
+        ("Good", "> 350 bar,Good", 350),
+        ("Good", "Over Range,Good", 700),
+        ("Good", "+OVER,Bad", 700),
+        ("Good", "200,Uncertain", None),
+        ("Good", "400,Bad", None),
+        ("Good", "400,UncertainLastUsableValue", None),
+        ("192", "400,68", None),
+        ("0x0", "400,0x40910000", None),
+        ("Good", "<0,Good", None),
+    ],
+)
+@pytest.mark.parametrize("is_long", [False, True])
+def test_doubted_pressure_counts_only_where_it_may_be_an_overpressure(
+    save, is_long, good, cells, reading
+):
+    rows = list(enumerate([f"150,{good}", cells, f"151,{good}"]))
+    if is_long:
+        text = f"time,tag,value,quality\n0,screw_speed,80,{good}\n"
+        text += "".join(f"{time},head [bar],{row}\n" for time, row in rows)
+    else:
+        text = "time,screw_speed,head [bar],head quality\n"
+        text += "".join(f"{time},80,{row}\n" for time, row in rows)
+    found = read_signals(save(text), PLAIN).signals["head"]
+    assert [None if value != value else value for value in found] == [150, reading, 151]

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from extruder_gateway.config.line import Tag
 from extruder_gateway.config.spelling import did_you_mean, folded, printable, quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
@@ -15,6 +14,7 @@ from extruder_models.network import Floats
 
 MATERIAL = "material"
 DIE = "die"
+PRODUCT = "product"
 
 
 def read_rows(path: Path, reading: ReadOptions, most: int) -> Table:
@@ -22,10 +22,6 @@ def read_rows(path: Path, reading: ReadOptions, most: int) -> Table:
     if not 0 < len(table) <= most:
         raise UserError(f"{path}: the table has {len(table)} rows. It needs 1 to {most}.")
     return table
-
-
-def has_signal(table: Table, tag: Tag) -> bool:
-    return bool(table.find(tag.name) or table.find(tag.column))
 
 
 def require_within(

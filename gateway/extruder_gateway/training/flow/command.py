@@ -50,4 +50,4 @@ def train_from_files(
 
     outcome = deliver(training.model, line.flow.model, report, config_path, name)
     marks = [SIMULATED] if files.simulated else []
-    show(Console(), [*marks, comparison_table(training), *verdict(training), outcome])
+    show(Console(), [*marks, *files.notes, comparison_table(training), *verdict(training), outcome])

@@ -14,7 +14,7 @@ from extruder_gateway.config.product import (
     TaitConfig,
     ViscosityConfig,
 )
-from extruder_gateway.config.spelling import folded, quoted
+from extruder_gateway.config.spelling import quoted
 from extruder_gateway.config.units import INPUT_QUANTITIES, PRESSURE, Quantity
 from extruder_gateway.core.signals import MELT_TEMPERATURE
 from extruder_gateway.errors import UserError
@@ -125,13 +125,13 @@ def _temperature_c(table: Table) -> Floats:
 
 def _converted(table: Table, name: str, quantity: Quantity) -> Floats:
     stated = table.unit(name) or ""
-    unit = quantity.spelt(stated) if folded(stated) else next(iter(quantity.units))
+    unit = quantity.conversion(stated or next(iter(quantity.units)))
     if unit is None:
         raise UserError(
             f"{table.path}: column {quoted(name)} is in {quoted(stated)}. "
             f"Use one of: {', '.join(quantity.units)}."
         )
-    return table.numbers(name) * quantity.units[unit].scale + quantity.units[unit].offset
+    return table.numbers(name) * unit.scale + unit.offset
 
 
 def _quality(what: str, ratios: Floats, poor: float) -> list[str]:

@@ -16,7 +16,7 @@ from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.signals import table_signal
 from extruder_gateway.logs.table import Table
-from extruder_gateway.training.flow import columns
+from extruder_gateway.training.flow import columns, headers
 from extruder_gateway.training.flow.prediction import Predictor
 
 MOST_POINTS = 200_000
@@ -38,14 +38,19 @@ def predict_to_file(
             f"{config_path}: lines.{name} has no model yet. Run `train flow` or `train pressure`."
         )
     table = columns.read_rows(points, reading, MOST_POINTS)
-    given = _signals(table, config.lines[name], settings)
+    line = config.lines[name]
+    wanted = [*settings.inputs, *([settings.product.pressure] if settings.product else [])]
+    headers.adopt_everyday_headers(table, line)
+    headers.require_all(table, line, [SCREW_SPEED])
+    headers.refuse_unread_settings(table, line, wanted, [*config.materials, *config.products])
+    given = _signals(table, line, wanted)
     made = _products(table, product) if product else [Product("")] * len(table)
 
     predictor, rows = Predictor(settings), []
     for index, making in enumerate(made):
         signals = {name: v[index] for name, v in given.items() if not math.isnan(v[index])}
         rows.append(predictor.predict(making.material, making.die, signals))
-    signal_names = [n for n in config.lines[name].tags if any(n in row.signals for row in rows)]
+    signal_names = [n for n in line.tags if any(n in row.signals for row in rows)]
     output_names = _output_names(settings, product)
     with replacing(out) as file:
         writer = csv.writer(file, lineterminator="\n")
@@ -68,18 +73,17 @@ def predict_to_file(
         summary += f" See the column Reason for {doubted} that extrapolate or lack a value."
     if any(model.provenance.simulated for model in models):
         summary += " The line's models were trained on simulated data."
-    return summary
+    return "\n".join([*headers.reading_notes(table, line), summary])
 
 
-def _signals(table: Table, line: LineConfig, settings: LineSettings) -> dict[str, list[float]]:
-    names = [*settings.inputs, *([settings.product.pressure] if settings.product else [])]
+def _signals(table: Table, line: LineConfig, names: list[str]) -> dict[str, list[float]]:
     signals = {}
     for name in names:
         tag = line.tags[name]
-        if name == SCREW_SPEED or columns.has_signal(table, tag):
+        if headers.find(table, line, name):
             values = table_signal(table, tag, allow_empty=name != SCREW_SPEED)
             # A transducer at rest may read a little below zero.
-            limits = (0.0 if name in settings.inputs else -LARGEST_SETTING, LARGEST_SETTING)
+            limits = (0.0 if name in line.inputs else -LARGEST_SETTING, LARGEST_SETTING)
             unit = tag.from_log.standard_unit
             signals[name] = columns.require_within(table, name, values, limits, unit).tolist()
     return signals
@@ -87,7 +91,7 @@ def _signals(table: Table, line: LineConfig, settings: LineSettings) -> dict[str
 
 def _products(table: Table, settings: ProductSettings) -> list[Product]:
     """A row's material and die override its product's. With neither, the die is left open."""
-    products = columns.known_names(table, "product", settings.products)
+    products = columns.known_names(table, columns.PRODUCT, settings.products)
     materials = columns.known_names(table, columns.MATERIAL, settings.materials)
     made = []
     for row, die in enumerate(columns.die_names(table)):

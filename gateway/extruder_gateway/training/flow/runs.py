@@ -15,7 +15,7 @@ from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.signals import table_signal
 from extruder_gateway.logs.table import Table
-from extruder_gateway.training.flow import columns
+from extruder_gateway.training.flow import columns, headers
 from extruder_gateway.training.provenance import SIMULATED_COLUMN, sha256_of
 from extruder_models.fitting.flow.candidates import SCREW
 from extruder_models.fitting.flow.model import mistaken_runs
@@ -25,13 +25,12 @@ from extruder_models.record import DataSource
 
 MOST_RUNS = 2000
 MOST_MATERIALS = 60
-MASS_FLOW_UNITS = {
-    "kg/h": 1.0,
-    "kg/hr": 1.0,
-    "g/min": 0.06,
-    "g/s": 3.6,
-    "lb/h": 0.45359237,
-    "lb/hr": 0.45359237,
+GRAMS = {"g": 1.0, "grams": 1.0, "kg": 1000.0, "lb": 453.59237, "lbs": 453.59237, "oz": 28.349523}
+SECONDS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "min": 60.0, "h": 3600.0, "hr": 3600.0}
+MASS_FLOW_UNITS = {"kg/h": 1.0} | {
+    f"{mass}/{time}": 3.6 * GRAMS[mass] / SECONDS[time]
+    for mass in ("kg", "g", "lb", "lbs")
+    for time in ("h", "hr", "min", "s")
 }
 MASS_FLOW_LIMITS_KG_H = (0.0, 50_000.0)
 MELT_LIMITS_C = (20.0, 600.0)
@@ -48,6 +47,8 @@ class RunFiles:
     sources: list[DataSource]
     set_aside: list[str]
     """The place of each run that was not used, and why."""
+    notes: list[str]
+    """How the headers were understood."""
 
 
 def read_runs(
@@ -57,6 +58,8 @@ def read_runs(
     places = np.array([table.place(row) for table in tables for row in range(len(table))])
     # A day-one catch needs no more than the screw's speed.
     fitted = len(places) >= SCREW.fewest_runs
+    for table in tables:
+        _check_headers(table, line, settings, fitted)
 
     def signal(name: str, required: bool) -> Floats:
         return np.concatenate([_signal(table, line, name, required) for table in tables])
@@ -97,12 +100,25 @@ def read_runs(
         any(_simulated(table) for table in tables),
         [DataSource(file=t.path.name, sha256=sha256_of(t.path), rows=len(t)) for t in tables],
         set_aside,
+        [note for table in tables for note in headers.reading_notes(table, line)],
     )
+
+
+def _check_headers(table: Table, line: LineConfig, settings: ProductSettings, fitted: bool) -> None:
+    headers.adopt_everyday_headers(table, line)
+    signals = [SCREW_SPEED, *[settings.pressure, MELT_TEMPERATURE] * fitted]
+    needed = [name for name in signals if name in line.tags]
+    needed += [columns.MATERIAL] * (len(settings.materials) > 1)
+    is_timed = table.find("grams") or (table.find("seconds") and not table.find("mass_flow"))
+    needed += ["grams", "seconds"] if is_timed else ["mass_flow"]
+    remedy = ' The flow is "mass_flow" in kg/h, or "grams" and "seconds".'
+    remedy += ' Another unit goes in brackets, as in "Catch weight (lb)".'
+    headers.require_all(table, line, needed, remedy)
 
 
 def _signal(table: Table, line: LineConfig, name: str, required: bool) -> Floats:
     tag = line.tags.get(name)
-    if tag is None or not (required or columns.has_signal(table, tag)):
+    if tag is None or not headers.find(table, line, name):
         return np.full(len(table), np.nan)
     signal = signal_of(tag)
     values = table_signal(table, tag, allow_empty=not required)
@@ -114,7 +130,6 @@ def _signal(table: Table, line: LineConfig, name: str, required: bool) -> Floats
 def _materials(table: Table, settings: ProductSettings) -> list[str]:
     if table.find(columns.MATERIAL) is None and len(settings.materials) == 1:
         return list(settings.materials) * len(table)
-    table.require(columns.MATERIAL)
     names = columns.known_names(table, columns.MATERIAL, settings.materials)
     if "" in names:
         place = table.place(names.index(""), columns.MATERIAL)
@@ -125,17 +140,12 @@ def _materials(table: Table, settings: ProductSettings) -> list[str]:
 def _mass_flow_kg_h(table: Table) -> Floats:
     """A row gives `mass_flow`, or the `grams` caught in so many `seconds`."""
     timed = table.find("grams") is not None
-    if table.find("mass_flow") is None and not timed:
-        raise UserError(
-            f'{table.path}: there is no column "mass_flow". '
-            'Add it, in kg/h, or the columns "grams" and "seconds".'
-        )
     kg_h = np.full(len(table), np.nan)
     if table.find("mass_flow"):
         kg_h = columns.scaled(table, "mass_flow", MASS_FLOW_UNITS, allow_empty=timed)
     if timed:
-        grams = columns.scaled(table, "grams", {"g": 1.0}, allow_empty=True)
-        seconds = columns.scaled(table, "seconds", {"s": 1.0, "sec": 1.0}, allow_empty=True)
+        grams = columns.scaled(table, "grams", GRAMS, allow_empty=True)
+        seconds = columns.scaled(table, "seconds", SECONDS, allow_empty=True)
         columns.require_within(table, "seconds", seconds, (1.0, 86_400.0), "s")
         kg_h = np.where(np.isnan(kg_h), 3.6 * grams / seconds, kg_h)
     for row in np.flatnonzero(np.isnan(kg_h)).tolist():

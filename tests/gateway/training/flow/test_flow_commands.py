@@ -264,3 +264,37 @@ def test_fit_material_prints_an_entry_that_the_config_takes():
     assert material.melt_density_g_cm3(220) == pytest.approx(0.742, abs=0.001)
     assert material.solid_density_g_cm3 == pytest.approx(0.904, abs=0.001)
     assert material.viscosity.n == pytest.approx(0.38, abs=0.001)
+
+
+def test_catches_are_read_under_everyday_headers_in_pounds():
+    header = ["Date", "Resin", "Die", "Screw RPM", "Melt Temp (F)", "Head Pressure (psi)"]
+    header += ["Catch time (min)", "Catch weight (lb)", "Notes"]
+    rows = [
+        ["3/4/2026", material, die, rpm, 428, bar * 14.503774, 2, kg_h / 30 / 0.45359237, ""]
+        for material, die, rpm, _, bar, kg_h in ROWS
+    ]
+    plain, typed = runs_in(write([HEADER, *ROWS])), runs_in(write([header, *rows], "typed.csv"))
+    np.testing.assert_allclose(typed.runs.features(), plain.runs.features(), rtol=1e-6)
+    np.testing.assert_allclose(typed.runs.mass_flow_kg_h, plain.runs.mass_flow_kg_h)
+    assert '"Catch weight (lb)" as grams' in typed.notes[0]
+
+
+def test_one_message_names_every_header_to_change():
+    with pytest.raises(UserError) as refusal:
+        runs_in(write([["Stoff", "die", "n", "melt_temperature", "PT4", "Output"], *ROWS]))
+    for name in ("screw_speed", "head", "material", "mass_flow", "Stoff", "n", "PT4", "Output"):
+        assert f'"{name}"' in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"), [("head pressure", 280), ("P_head", 280), ("Head Pressure (MPa)", 28)]
+)
+def test_predict_reads_a_pressure_under_an_everyday_header(header, cell):
+    rows = [["Trial", "screw_speed", header], [1, 80, cell]]
+    assert predict(rows, DEMO_CONFIG) == predict([["screw_speed", "head"], [80, 280]], DEMO_CONFIG)
+
+
+@pytest.mark.parametrize(("header", "cell"), [("PT4", 280), ("pressure", "280 bar"), ("Mix", "PP")])
+def test_predict_refuses_a_column_that_may_be_a_setting(header, cell):
+    with pytest.raises(UserError, match=f'not clear what is in column "{header}"'):
+        predict([["screw_speed", header], [80, cell]], DEMO_CONFIG)

@@ -1,0 +1,81 @@
+"""A column of values, with what its cells and its companions say of unit and validity."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+
+from extruder_gateway.config.spelling import counted, quoted
+from extruder_gateway.config.units import is_unit, same_unit, unit_in
+from extruder_gateway.errors import UserError
+from extruder_gateway.logs.cells import Cells, as_text, plain
+from extruder_gateway.logs.clock import Rows
+from extruder_gateway.logs.grid import Grid
+from extruder_gateway.logs.layout import ValueColumn
+from extruder_gateway.logs.names import split_unit
+from extruder_gateway.logs.samples import Samples
+from extruder_gateway.logs.validity import judge_rows
+from extruder_models.network import Floats
+
+_WITH_UNIT = re.compile(r"([-+>]? ?\d[\d.,]*)( ?)([^\d\s.,:].{0,11})")
+_OVER_RANGE = re.compile(r"(?i)\W*(over\W?(range|flow|scale)?|ovr|ovf|ol|überlauf)\W*|[+>]{3,}")
+
+
+class Values:
+    def __init__(self, grid: Grid, cells: Mapping[int, Cells], of: ValueColumn, time_s: Floats):
+        own, has_time = cells[of.column], ~np.isnan(time_s)
+        self._path, self._header_unit = grid.path, grid.units[of.column]
+        self.valid = self.doubted = values = grid.numbers(of.column, own)
+        unread = own[np.isnan(values) & own.notna().to_numpy() & has_time]
+        numbers, units = _split_units(unread, int(np.sum(~np.isnan(values))))
+        self._units = cells[of.unit].str.strip() if of.unit is not None else None
+        if len(units):
+            values[own.index.isin(units.index)] = grid.numbers(of.column, numbers)
+            unread, self._units = unread.drop(units.index), units.reindex(own.index, fill_value="")
+        if len(unread) and not np.isnan(values).all():
+            grid.notes.append(
+                f"{quoted(of.name)}: {counted(len(unread), 'cell')} had no number, and so no "
+                f"value: the first is {quoted(as_text(unread.iloc[0]))} on line {unread.index[0]}."
+            )
+            over = [word for word in unread.unique() if _OVER_RANGE.fullmatch(str(word))]
+            self.doubted = np.where(own.isin(over), np.inf, values) if over else values
+        for line in own.index[~np.isnan(values) & cells[of.time.main].isna()][:1]:
+            grid.notes.append(f"Left out values that have no time, the first on line {line}.")
+        if of.flag is not None:
+            name = grid.names[of.flag]
+            with grid.blaming(of.flag):
+                valid, doubted = judge_rows(name, cells[of.flag])
+            self.doubted = np.where(valid | doubted | np.isinf(self.doubted), self.doubted, np.nan)
+            values[~valid] = np.nan
+            if invalid := int(np.sum(~valid & has_time)):
+                grid.notes.append(f"{quoted(name)} marks {counted(invalid, 'row')} as invalid.")
+
+    def samples(self, tag: str, rows: Rows, time_s: Floats) -> Samples:
+        values, named = self.valid[rows], self._header_unit or split_unit(tag)[1] or ""
+        stated = [named] * bool(named)
+        if self._units is not None:
+            in_rows = self._units.iloc[rows][~np.isnan(values)].dropna()
+            stated += [unit or named for unit in in_rows.unique()]
+        unit, *others = stated or [""]
+        for other in (other for other in others if not same_unit(other, unit)):
+            raise UserError(
+                f"{self._path}: {quoted(tag)} is in {quoted(unit)} and in {quoted(other)}. "
+                "State one unit throughout, or split the file where it changes."
+            )
+        doubted = None if self.doubted is self.valid else self.doubted[rows]
+        return Samples(time_s, values, unit_in(unit), doubted)
+
+
+def _split_units(cells: Cells, plain_numbers: int) -> tuple[Cells, Cells]:
+    """Cells such as "150 bar" as numbers and units, unless the column is mostly words."""
+    matches = {cell: m for cell in cells.unique() if (m := _WITH_UNIT.fullmatch(plain(str(cell))))}
+    counts = Counter(match[3] for match in matches.values())
+    known = set(filter(is_unit, counts))
+    # Unlike an error text such as "404 error", a unit that we do not know goes with any number.
+    is_only = len(counts) - len(known) == 1 and not plain_numbers
+    units = known | {unit for unit, count in counts.items() if is_only or count > 1}
+    kept = {cell: m for cell, m in matches.items() if m[3] in (units if m[2] else known)}
+    has_unit = cells.isin(kept)
+    cells = cells[has_unit & (2 * has_unit.sum() + plain_numbers > len(cells))]
+    return cells.map(lambda cell: kept[cell][1]), cells.map(lambda cell: kept[cell][3])
