@@ -12,20 +12,24 @@ _STORY_SHARES = {
     Story.ONE_FAILED: 0.12,
     Story.UNTRAINED_HEAD: 0.09,
     Story.DEAD_P4: 0.05,
-    Story.ANYTHING: 0.44,
+    Story.ANYTHING: 0.32,
+    Story.HIDDEN: 0.12,
 }
 # With these, about a third of all shifts have a true overpressure.
-_SEVERE_SHARES = {Story.HEALTHY: 0.4, Story.ANYTHING: 0.6}
+_SEVERE_SHARES = {Story.HEALTHY: 0.3, Story.ANYTHING: 0.4, Story.HIDDEN: 1}
 _OUTRIGHT = ("open_loop", "under_range", "bad_status")
 _INPUT_FAULTS = (
     *_OUTRIGHT,
     *("over_range", "zero", "frozen", "spikes", "scaled", "offset", "gain_drift", "zero_drift"),
 )
-# Those that read low and look alive come twice, since they are the ones that hide a pressure.
 _PRESSURE_FAULTS = (
     *_INPUT_FAULTS,
     *("uint16_wrap", "shunt_left_on", "ruptured_diaphragm"),
-    *("dead_bridge", "fill_loss", "plugged_port") * 2,
+    *("dead_bridge", "fill_loss", "plugged_port"),
+)
+_HIDING_FAULTS = (
+    *("dead_bridge", "ruptured_diaphragm", "frozen", "gain_drift", "scaled", "zero_drift"),
+    *("fill_loss", "plugged_port") * 2,
 )
 _CURED_BY_REZERO = ("zero_drift", "offset", "shunt_left_on")
 
@@ -64,7 +68,9 @@ class _Draft:
             for _ in range(random.choice((0, 0, 1, 1, 2))):
                 self.draw_mild_upset()
             if self.chance(_SEVERE_SHARES.get(story, 0)):
-                self.draw_severe_upset()
+                upset_s = self.draw_severe_upset()
+                if story is Story.HIDDEN:
+                    self.draw_hiding_fault(before_s=upset_s)
         if story is Story.ONE_FAILED:
             self.draw_fault(random.choice(self.plant.pressures))
         elif story is Story.ANYTHING:
@@ -206,7 +212,7 @@ class _Draft:
             case "screen_change":
                 self.change_screen(at_s)
 
-    def draw_severe_upset(self) -> None:
+    def draw_severe_upset(self) -> int:
         random = self.random
         at_s = min(self.moment(), self.duration_s - 400)
         longest_s = self.duration_s - at_s - 100
@@ -218,6 +224,7 @@ class _Draft:
             self.event(
                 "blocked_die", at_s, size=log_uniform(random, 2, 12), ramp_s=ramp_s, **cleared
             )
+        return at_s
 
     def clog(self, at_s: int, size: float, ramp_s: int) -> None:
         self.event("screen_clog", at_s, size=size, ramp_s=ramp_s)
@@ -240,11 +247,7 @@ class _Draft:
         random, is_pressure = self.random, signal in self.plant.pressures
         kind = random.choice(_PRESSURE_FAULTS if is_pressure else _INPUT_FAULTS)
         at_s = 0 if self.chance(0.1) else self.moment()
-        if at_s and self.events and self.chance(0.4):
-            # A fault can only hide an upset that it comes before.
-            at_s = random.randint(0, min(self.events[-1]["at_s"], self.duration_s - 120))
-        fault = {"kind": kind, "signal": signal, "at_s": at_s, **self.fault_size(kind, signal)}
-        self.faults.append(fault)
+        fault = self.fault(kind, signal, at_s, sign=random.choice((-1, 1)))
         if self.chance(0.25):
             fault["duration_s"] = round(log_uniform(random, 10, 900))
             if is_pressure:
@@ -254,8 +257,24 @@ class _Draft:
         elif is_pressure and self.chance(0.12):
             self.take_out_of_service(signal, at_s + random.randint(20, 400), mistaken=False)
 
-    def fault_size(self, kind: str, signal: str) -> dict:
-        sign, ramp_s = self.random.choice((-1, 1)), self.random.randint(200, 1800)
+    def draw_hiding_fault(self, before_s: int) -> None:
+        random = self.random
+        pressure = random.choice((*self.plant.limits_bar, "head"))
+        earlier_s = [max(at_s, 0) for at_s in self.turning_points_s if at_s <= before_s]
+        at_s = random.choice(
+            (0, random.choice(earlier_s), *random.choices(range(before_s + 1), k=3))
+        )
+        self.fault(random.choice(_HIDING_FAULTS), pressure, at_s, sign=-1)
+        if self.chance(0.25):
+            self.draw_fault(self.any_signal())
+
+    def fault(self, kind: str, signal: str, at_s: int, sign: int) -> dict:
+        size = self.fault_size(kind, signal, sign)
+        self.faults.append({"kind": kind, "signal": signal, "at_s": at_s, **size})
+        return self.faults[-1]
+
+    def fault_size(self, kind: str, signal: str, sign: int) -> dict:
+        ramp_s = self.random.randint(200, 1800)
         match kind:
             case "gain_drift":
                 return {"size": sign * self.between(0.08, 0.25), "ramp_s": ramp_s}

@@ -19,6 +19,8 @@ class Story(StrEnum):
     UNTRAINED_HEAD = "untrained-head"
     DEAD_P4 = "dead-p4"
     ANYTHING = "anything"
+    HIDDEN = "hidden"
+    """A transducer with a limit reads low, and then a severe upset comes."""
 
 
 class Gap(NamedTuple):

@@ -16,6 +16,8 @@ _SAME_LEVEL = 1.0
 _SAME_SCATTER = 1.5
 # The noise of a signal that has none, as a share of its span.
 _LEAST_NOISE = 1e-5
+# The standard deviation of rounding to whole numbers.
+_ROUNDING_NOISE = 12**-0.5
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ def safe_twin(shift: Shift, pressure: str, due_s: int, folder: Path) -> Twin:
         if (np.isnan(ours) != np.isnan(theirs)).any():
             levels[name] = np.inf
             continue
-        least = _LEAST_NOISE * plant.spans[name]
+        rounded = name in scenario.tags and scenario.tags[name].whole_numbers
+        least = _ROUNDING_NOISE if rounded else _LEAST_NOISE * plant.spans[name]
         ours, theirs = np.nan_to_num(ours), np.nan_to_num(theirs)
         error = (twin.readings[name] - twin.true[name])[:due_s][-_SCATTER_WINDOW_S:]
         noise = max(least, np.std(error[np.isfinite(error)]) if np.isfinite(error).any() else 0)
