@@ -23,6 +23,8 @@ class BlindErrors:
     estimated_rows: int = 0
     covered_rows: int = 0
     squared_error: float = 0.0
+    held_rows: int = 0
+    held_squared_error: float = 0.0
 
     def __add__(self, other: "BlindErrors") -> "BlindErrors":
         return BlindErrors(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
@@ -30,6 +32,11 @@ class BlindErrors:
     @property
     def rmse_bar(self) -> float:
         return math.sqrt(_ratio(self.squared_error, self.estimated_rows))
+
+    @property
+    def held_rmse_bar(self) -> float:
+        """Of holding the last reading instead, where `Best` had a value."""
+        return math.sqrt(_ratio(self.held_squared_error, self.held_rows))
 
     @property
     def availability(self) -> float:
@@ -75,11 +82,16 @@ def blanked_errors(
 
     scored = blind & run.producing[kept] & np.isfinite(truth)
     errors = np.abs(shown[scored, 0] - truth[scored])
+    sighted = np.isfinite(signals[pressure])
+    held = signals[pressure][np.maximum.accumulate(np.arange(len(truth)) * sighted)]
+    held_errors = (held - truth)[scored][np.isfinite(errors)]
     return BlindErrors(
         rows=len(errors),
         estimated_rows=int(np.isfinite(errors).sum()),
         covered_rows=int((errors <= shown[scored, 1]).sum()),
         squared_error=float(np.nansum(errors**2)),
+        held_rows=int(np.isfinite(held_errors).sum()),
+        held_squared_error=float(np.nansum(held_errors**2)),
     )
 
 

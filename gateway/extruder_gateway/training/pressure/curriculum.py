@@ -35,9 +35,8 @@ OPTIONAL_INPUTS = (MOTOR_CURRENT, MANDREL_TURNS, MELT_TEMPERATURE)
 # A line takes about this long to settle at a single speed.
 LEAST_PRODUCTION_S = 15 * 60
 LEAST_ROWS = 100
-# Two speeds count as such when they are this far apart, and each was held this long.
-LEAST_SPEED_RATIO = 1.1
-LEAST_HOLD_S = 60
+# A speed that changes by this share within this time is on a ramp.
+RAMP_SHARE, RAMP_S = 0.1, 30.0
 # Above a thermocouple's noise, and below one notch of a mandrel.
 LEAST_VARIATION_OF_SPAN = 0.003
 # An input that fewer of a pressure's rows have would cost more data than it brings.
@@ -46,8 +45,8 @@ LEAST_INPUT_SHARE = 0.4
 NOT_THE_TRANSDUCER = (Flaw.MISSING, Flaw.SUSPECT)
 
 WHAT_TO_RECORD = (
-    "Record at least an hour of production, a row every 1 to 10 s, at three or more screw speeds "
-    "that span those you run, each held for 10 minutes or more. Logs from several days are best."
+    "Record two hours of production or more, a row every 1 to 10 s, with each screw speed that "
+    "you run held for 10 minutes or more. Several days are best."
 )
 
 
@@ -118,9 +117,11 @@ def plan(logs: Sequence[CleanLog], settings: LineSettings) -> Curriculum:
 
 def steady_rows(run: Run) -> Mask:
     """Production without its ramps, which pass through speeds too quickly to teach them."""
-    speed = run.signals[SCREW_SPEED]
-    earlier = speed[np.searchsorted(run.time_s, run.time_s - LEAST_HOLD_S / 2)]
-    return run.producing & (np.abs(speed - earlier) < (LEAST_SPEED_RATIO - 1) * speed)
+    speed, steady = run.signals[SCREW_SPEED], run.producing
+    for away_s in (-RAMP_S, RAMP_S):
+        other = speed.take(np.searchsorted(run.time_s, run.time_s + away_s), mode="clip")
+        steady = steady & (np.abs(speed - other) < RAMP_SHARE * speed)
+    return steady
 
 
 def _usable(log: CleanLog, name: str) -> Mask:
@@ -130,28 +131,21 @@ def _usable(log: CleanLog, name: str) -> Mask:
 def _lack(logs: Sequence[CleanLog], name: str) -> str | None:
     if not any(name in log.run.signals for log in logs):
         return "no log has its column"
-    speeds, seconds, steady = [], [], []
-    for log in logs:
-        usable = _usable(log, name)
-        speeds.append(log.run.signals[SCREW_SPEED][usable])
-        seconds.append(np.full(usable.sum(), log.period_s))
-        steady.append(steady_rows(log.run)[usable])
-    speed, row_s = np.concatenate(speeds), np.concatenate(seconds)
-    if not speed.size:
+    counts = [int(_usable(log, name).sum()) for log in logs]
+    rows = sum(counts)
+    if not rows:
         return (
             f"there is no production to learn from: the screw never runs above {PRODUCING:.2%} of "
             "its range for long"
             if name == SCREW_SPEED
             else "it has no usable reading in production"
         )
-    if row_s.sum() < LEAST_PRODUCTION_S or len(speed) < LEAST_ROWS:
-        minutes = counted(round(row_s.sum() / 60), "minute")
-        return f"there is production for only {minutes}, in {counted(len(speed), 'row')}"
-    order = np.argsort(speed)
-    held_s = np.cumsum((row_s * np.concatenate(steady))[order])
-    slow, fast = np.interp([LEAST_HOLD_S, held_s[-1] - LEAST_HOLD_S], held_s, speed[order])
-    if fast < LEAST_SPEED_RATIO * slow:
-        return f"all production is at one screw speed, about {np.median(speed):.0f} rpm"
+    seconds = sum(count * log.period_s for count, log in zip(counts, logs, strict=True))
+    if seconds < LEAST_PRODUCTION_S or rows < LEAST_ROWS:
+        minutes = counted(round(seconds / 60), "minute")
+        return f"there is production for only {minutes}, in {counted(rows, 'row')}"
+    if not any((_usable(log, name) & steady_rows(log.run)).any() for log in logs):
+        return f"no screw speed is held for {RAMP_S:.0f} s"
     return None
 
 

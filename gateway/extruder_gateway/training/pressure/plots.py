@@ -61,8 +61,9 @@ def errors(training: Training) -> Figure:
         "Network, random split": {name: s.rmse for name, s in best.random_split.items()},
         "Network, left out": {name: s.rmse for name, s in best.trial.held_out.items()},
         "Fallback, left out": training.model.blind_rmse_bar,
+        "Last value held": {name: errors.held_rmse_bar for name, errors in training.blind.items()},
     }
-    colours = MEASURED_COLOUR, COLOURS[0], COLOURS[2]
+    colours = MEASURED_COLOUR, COLOURS[0], COLOURS[2], COLOURS[4]
     bars = [
         Bar(
             name=label,

@@ -7,7 +7,13 @@ import numpy as np
 from extruder_gateway.training.pressure import plots
 from extruder_gateway.training.pressure.comparison import Comparison
 from extruder_gateway.training.pressure.trainer import Training
-from extruder_gateway.training.pressure.verdict import left_out, logs_table, reading_notes, verdict
+from extruder_gateway.training.pressure.verdict import (
+    held_error,
+    left_out,
+    logs_table,
+    reading_notes,
+    verdict,
+)
 from extruder_gateway.training.report import Block, Section, Table
 from extruder_models.fitting.exploration import principal_components
 from extruder_models.fitting.scores import Score, overall_rmse
@@ -34,10 +40,18 @@ def sections(training: Training, comparison: Comparison | None) -> list[Section]
 
 def _errors(training: Training) -> list[Block]:
     rows = [
-        [name, f"{b.rmse_bar:.2f}", f"{b.availability:.1%}", f"{b.coverage:.1%}", f"{b.rows:,}"]
-        for name, b in training.blind.items()
+        [
+            name,
+            f"{blind.rmse_bar:.2f}",
+            held_error(blind),
+            f"{blind.availability:.1%}",
+            f"{blind.coverage:.1%}",
+            f"{blind.rows:,}",
+        ]
+        for name, blind in training.blind.items()
     ]
-    header = "Pressure", "RMSE, bar", "Had a value", "In its 95% interval", "Rows blanked"
+    errors = "RMSE, bar", "Last value held, bar"
+    header = "Pressure", *errors, "Had a value", "In its 95% interval", "Rows blanked"
     return [
         "A random split flatters a network, since each test row has near twins in training. "
         "Go by the figures for data left out.",

@@ -18,6 +18,7 @@ from extruder_gateway.training.pressure.curriculum import (
     steady_rows,
 )
 from extruder_gateway.training.pressure.recordings import Mask, Recording
+from extruder_gateway.training.pressure.samples import mean_period_s
 from extruder_gateway.training.pressure.workers import JoblibWorkers
 from extruder_gateway.training.provenance import trained_now
 from extruder_models.fitting.relations import fit_relations
@@ -43,6 +44,8 @@ class Training:
     """In the order of the model's networks."""
     trials: Sequence[Trial]
     blind: Mapping[str, BlindErrors]
+    blanked_s: Mapping[str, float]
+    """For each pressure in `blind`, the most that one fold could test."""
 
 
 def train_pressure(
@@ -62,23 +65,28 @@ def train_pressure(
     simulated = any(recording.simulated for recording in recordings)
     provenance = trained_now([recording.source for recording in recordings], simulated=simulated)
     assemble = partial(_assemble, taught, choices, provenance, _ranges(settings, taught))
-    jobs = []
+    jobs, periods_s = [], []
     for fold in choices[0].trial.without_fold:
         left_out = [stretch for stretch in taught.stretches if stretch.fold == fold]
         networks = [choice.trial.without_fold[fold] for choice in choices]
         unseen = assemble(networks, _without(taught.runs, left_out))
         run = _blind_run(taught.runs, left_out, PERIOD_S * (1 if quick else BLIND_WINDOWS))
         jobs.append(partial(blind_test, replace(settings, pressure_model=unseen), run))
+        periods_s.append(mean_period_s(run.time_s))
     folds = workers("Blind-testing the fallback", jobs)
     pooled = {
         name: sum((errors[name] for errors in folds if name in errors), BlindErrors())
         for name in taught.pressures
     }
     blind = {name: errors for name, errors in pooled.items() if errors.estimated_rows}
+    blanked_s = {
+        name: max(e[name].rows * s for e, s in zip(folds, periods_s, strict=True) if name in e)
+        for name in blind
+    }
     model = assemble([choice.network for choice in choices], taught.runs)
     blind_rmse_bar = {name: errors.rmse_bar for name, errors in blind.items()}
     model = model.model_copy(update={"blind_rmse_bar": blind_rmse_bar})
-    return Training(model, logs, taught, choices, trials, blind)
+    return Training(model, logs, taught, choices, trials, blind, blanked_s)
 
 
 def _ranges(settings: LineSettings, taught: Curriculum) -> dict[str, TrainedRange]:

@@ -6,18 +6,27 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from extruder_gateway.core.signals import SCREW_SPEED
+from extruder_gateway.training.blind_test import BlindErrors
 from extruder_gateway.training.pressure.comparison import Comparison
+from extruder_gateway.training.pressure.curriculum import steady_rows
 from extruder_gateway.training.pressure.trainer import Training
 from extruder_gateway.training.report import Bullets, Table
 from extruder_models.fitting.scores import overall_rmse
 from extruder_models.fitting.search import CLEARLY_BETTER
 
 # Errors as shares of the mean pressure. Lots of one resin differ by a few percent.
-GRADES = (
-    (0.05, "Good: the fallback can stand in for a transducer that fails."),
-    (0.15, "Fair: the fallback shows the trend of a failed transducer, but not its exact value."),
-    (float("inf"), "Poor: do not rely on the fallback. Train again with more runs and speeds."),
+GOOD_SHARE, FAIR_SHARE = 0.05, 0.15
+GOOD = "Good: the fallback can stand in for a transducer that fails."
+FAIR = "Fair: the fallback shows the trend of a failed transducer, but not its exact value."
+POOR = "Poor: do not rely on the fallback. Train again with more runs and speeds."
+UNPROVEN = (
+    "Unproven: there is too little production for a full blind test of the fallback. "
+    "Train again with two hours or more."
 )
+# The grade speaks for half-hour outages, and shorter ones flatter any estimate.
+LEAST_BLANKED_S = 20 * 60
+# Speeds closer than this factor show nothing of how pressure follows speed.
+ONE_SPEED_RATIO = 1.1
 # A 95% interval that holds less than this misleads.
 LEAST_COVERAGE = 0.85
 LEAST_AVAILABILITY = 0.9
@@ -35,7 +44,8 @@ def verdict(training: Training, comparison: Comparison | None) -> list[str | Bul
     remarks = [*_remarks(training), *([_replacement(comparison)] if comparison else [])]
     return [
         f"Errors (RMSE, bar) on {left_out(training)} that the model never saw. "
-        "The fallback is the value published while that transducer is blanked for 30 minutes.",
+        "The fallback is the value published while that transducer is blanked for up to 30 "
+        "minutes, and beside it is the error of simply holding its last value.",
         _errors_table(training),
         _grade(training),
         Bullets(remarks),
@@ -66,14 +76,20 @@ def reading_notes(training: Training) -> list[Bullets]:
     return [Bullets(notes)] if notes else []
 
 
+def held_error(blind: BlindErrors) -> str:
+    return f"{blind.held_rmse_bar:.2f}" if blind.held_rows else "–"
+
+
 def _errors_table(training: Training) -> Table:
     rows = []
     for name, score in training.choices[0].trial.held_out.items():
-        blind = training.blind.get(name)
-        fallback = [f"{blind.rmse_bar:.2f}", f"{blind.coverage:.0%}"] if blind else ["–", "–"]
+        fallback = ["–"] * 3
+        if blind := training.blind.get(name):
+            fallback = [f"{blind.rmse_bar:.2f}", held_error(blind), f"{blind.coverage:.0%}"]
         noise = _noise_bar(training, name)
         rows.append([name, f"{score.level:.1f}", f"{noise:.2f}", f"{score.rmse:.2f}", *fallback])
-    return Table(("Pressure", "Mean", "Noise", "Network", "Fallback", "In its 95% interval"), rows)
+    alone = "Pressure", "Mean", "Noise", "Network"
+    return Table((*alone, "Fallback", "Last value\nheld", "In its 95%\ninterval"), rows)
 
 
 def _noise_bar(training: Training, name: str) -> float:
@@ -92,13 +108,16 @@ def _noise_bar(training: Training, name: str) -> float:
 def _grade(training: Training) -> str:
     held_out = training.choices[0].trial.held_out
     alone = {name: score.rmse for name, score in held_out.items()}
-    share, worst = _worst(training, alone | training.model.blind_rmse_bar)
-    grade = next(words for limit, words in GRADES if share <= limit)
     share_alone, worst_alone = _worst(training, alone)
-    return (
-        f"{grade} Noise aside, it is typically {share:.1%} off at {worst}, its worst. "
-        f"With only the machine's inputs to go on, expect {share_alone:.1%} at {worst_alone}."
-    )
+    network = f"The network alone is {share_alone:.1%} off at {worst_alone}, noise aside."
+    if _unproven(training):
+        return f"{UNPROVEN} {network}"
+    share, worst = _worst(training, training.model.blind_rmse_bar)
+    if share <= GOOD_SHARE and not any(_shortcomings(training)):
+        grade = GOOD
+    else:
+        grade = FAIR if share <= FAIR_SHARE else POOR
+    return f"{grade} Noise aside, it is typically {share:.1%} off at {worst}, its worst. {network}"
 
 
 def _worst(training: Training, rmse_bar: Mapping[str, float]) -> tuple[float, str]:
@@ -107,23 +126,51 @@ def _worst(training: Training, rmse_bar: Mapping[str, float]) -> tuple[float, st
     return max((max(s, 0) ** 0.5 / max(held_out[n].level, 1), n) for n, s in squares.items())
 
 
+def _unproven(training: Training) -> list[str]:
+    pressures = training.curriculum.pressures
+    return [name for name in pressures if training.blanked_s.get(name, 0) < LEAST_BLANKED_S]
+
+
+def _shortcomings(training: Training) -> Iterator[str]:
+    """What keeps a fallback from being Good, however small its error."""
+    for name, blind in training.blind.items():
+        if blind.availability < LEAST_AVAILABILITY:
+            yield f"{name} had an estimate for only {blind.availability:.0%} of the blind test."
+        elif blind.coverage < LEAST_COVERAGE:
+            yield f"The interval of {name} is too narrow. More runs would show how it varies."
+
+
+def _speeds(training: Training) -> str:
+    speeds = training.model.ranges[SCREW_SPEED]
+    steady = [run.signals[SCREW_SPEED][steady_rows(run)] for run in training.curriculum.runs]
+    # The ends of ramps are not speeds that were run.
+    slow, usual, fast = np.quantile(np.concatenate(steady), [0.002, 0.5, 0.998])
+    known = f"{speeds.low:.4g} to {speeds.high:.4g} {speeds.unit}"
+    marked = "untrained: there `InTrainingRange` is false and the network is Uncertain."
+    if fast < ONE_SPEED_RATIO * slow:
+        return (
+            f"All production was at one screw speed, about {usual:.3g} {speeds.unit}. "
+            f"Speeds outside {known} are {marked}"
+        )
+    return f"The model knows screw speeds of {known}. Other speeds are {marked}"
+
+
 def _remarks(training: Training) -> Iterator[str]:
-    taught, speeds = training.curriculum, training.model.ranges[SCREW_SPEED]
-    yield (
-        f"The model knows screw speeds of {speeds.low:.0f} to {speeds.high:.0f} {speeds.unit}. "
-        "Outside its training ranges it is guessing."
-    )
+    taught = training.curriculum
+    yield _speeds(training)
     for name, why in taught.dead.items():
         yield f"{name} is set aside: {why}. Check the transducer, and its column, unit and range."
     for name, why in taught.unused.items():
         yield f"{name} is not used: {why}."
-    for name in taught.pressures:
-        if not (blind := training.blind.get(name)):
-            yield f"The logs were too short to blind-test {name}."
-        elif blind.availability < LEAST_AVAILABILITY:
-            yield f"{name} had an estimate for only {blind.availability:.0%} of the blind test."
-        elif blind.coverage < LEAST_COVERAGE:
-            yield f"The interval of {name} is too narrow. More runs would show how it varies."
+    for name in _unproven(training):
+        yield (
+            f"{name} was blind-tested for {training.blanked_s.get(name, 0) // 60:.0f} min, "
+            f"and a grade needs {LEAST_BLANKED_S // 60}."
+        )
+    yield from _shortcomings(training)
+    for name, blind in training.blind.items():
+        if blind.held_rmse_bar < blind.rmse_bar:
+            yield f"Holding the last value of {name} would have erred less than the fallback."
     for log in training.logs:
         for repair in log.repairs:
             lost_s = (repair.in_production - repair.interpolated) * log.period_s

@@ -62,15 +62,16 @@ def test_a_transducer_dead_in_one_log_is_learned_from_the_other():
     assert np.isnan(taught.runs[1].signals["p2"]).all()
 
 
-def test_one_speed_is_refused_despite_its_ramps():
-    steps = [(80, 4.25), (80, 4.25), (0, 4.25)] * 3
-    with pytest.raises(UserError, match=r"one screw speed, about 80 rpm.*three or more"):
-        planned(as_recording(simulate(steps=steps)))
+def test_a_speed_that_is_never_held_is_refused():
+    recording = rows_of(healthy(), np.s_[:2400])
+    recording.signals["screw_speed"][:] = np.where(recording.time_s // 30 % 2, 60, 120)
+    with pytest.raises(UserError, match="no screw speed is held"):
+        planned(rows_of(recording, np.s_[:]))
 
 
 @pytest.mark.parametrize("rows", [np.s_[:1], np.s_[200:600], np.s_[::60]])
 def test_a_few_minutes_or_rows_are_refused(rows):
-    with pytest.raises(UserError, match=r"run0\.csv: there .* Record at least an hour"):
+    with pytest.raises(UserError, match=r"run0\.csv: there .* Record two hours"):
         planned(rows_of(healthy(), rows))
 
 
