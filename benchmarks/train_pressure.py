@@ -20,8 +20,7 @@ RUN_ROWS = 13_400
 CONFIG = Path(__file__).parents[1] / "config" / "extrudex-pp.yaml"
 
 
-def measure(folder: Path, logs: list[Path]) -> None:
-    config = shutil.copy(CONFIG, tempfile.mkdtemp(dir=folder))
+def measure(what: str, config: Path | str, *logs: Path) -> None:
     command = [sys.executable, "-m", "extruder_gateway", "train", "pressure", config, *logs]
     started, peak, cpu_s = time.monotonic(), 0, {}
     trainer = psutil.Popen(command, stdout=subprocess.DEVNULL)
@@ -34,7 +33,7 @@ def measure(folder: Path, logs: list[Path]) -> None:
     if trainer.returncode:
         sys.exit("Training failed.")
     print(
-        f"{len(logs) * RUN_ROWS:,} rows in {len(logs)} logs: {time.monotonic() - started:.0f} s, "
+        f"{what}: {time.monotonic() - started:.0f} s, "
         f"{sum(cpu_s.values()):.0f} s of CPU, {peak / 1e6:.0f} MB at most, workers included"
     )
 
@@ -46,5 +45,6 @@ if __name__ == "__main__":
             scenario = training_scenario("extrudex-pp", seed, duration_s=RUN_ROWS)
             with path.open("w") as file:
                 write_rows(log_rows(scenario), file)
-        measure(Path(name), paths[:5])
-        measure(Path(name), paths)
+        for logs in (paths[:5], paths):
+            config = shutil.copy(CONFIG, tempfile.mkdtemp(dir=name))
+            measure(f"{len(logs) * RUN_ROWS:,} rows in {len(logs)} logs", config, *logs)

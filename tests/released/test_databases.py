@@ -5,10 +5,12 @@ import shutil
 from datetime import datetime
 
 import pytest
+import yaml
 from structlog.testing import capture_logs
 
 from extruder_gateway.core.values import Health, Status
 from extruder_gateway.store.saved_state import STATE_JSON
+from tests.gateway.cli.exporting import export
 from tests.gateway.rig import Rig
 from tests.gateway.web.site import tube_line
 from tests.released.database_contents import FILES, FOLDER, contents
@@ -50,6 +52,33 @@ async def test_the_history_and_the_records_read_as_they_were_written(rig, writte
     await rig.open()
     assert all(written.values())
     assert lost(written, await contents(rig.store)) == []
+
+
+async def test_the_history_follows_a_line_and_a_pressure_that_are_renamed_later(rig, written):
+    await rig.open()
+    await rig.step(**written["last"]["readings"] | {"p3": 100.0})
+    line = yaml.safe_load(rig.path.read_text())["lines"]["tube"]
+    line["pressures"]["feed"] = line["pressures"].pop("p2")
+    del line["pressure_model"]
+    await rig.reload(lines={"pipe": line})
+    rows = export(rig)
+    assert len(rows) == written["cycles"] + 2
+    assert float(rows[-3]["feed"]) == written["last"]["readings"]["p2"]
+
+
+async def test_an_old_name_that_no_node_leads_to_is_still_reached(rig, written):
+    line = yaml.safe_load(rig.path.read_text())["lines"]["tube"]
+    line["pressures"]["feed"] = line["pressures"].pop("p2") | {"column": "p2"}
+    line["pressures"]["metering"] = line["pressures"].pop("p1")
+    for name in ("tube", "pipe"):
+        rig.path.write_text(
+            yaml.safe_dump(yaml.safe_load(rig.path.read_text()) | {"lines": {name: line}})
+        )
+        last = export(rig, "--line", "tube")[-1]
+        assert [float(last[n]) for n in ("p1", "p2")] == [
+            written["last"]["readings"][n] for n in ("p1", "p2")
+        ]
+        assert ("feed.Health" in last) == (name == "tube")
 
 
 async def test_no_field_of_the_saved_state_is_dropped(rig):

@@ -1,9 +1,7 @@
 """`export` and `backup`: what the service has stored."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import UTC, date, datetime, time
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from extruder_gateway.cli.arguments import ConfigPath, LineName, OutPath
+from extruder_gateway.cli.stored import From, To, line_names, read_range, scan_history, stored_in
 from extruder_gateway.errors import UserError
 
 if TYPE_CHECKING:
@@ -18,6 +17,8 @@ if TYPE_CHECKING:
     from extruder_gateway.store.record_reader import Selection
 
 commands = typer.Typer()
+
+YEAR_S = 365 * 86_400
 
 
 class What(StrEnum):
@@ -32,33 +33,38 @@ def export(
     config: ConfigPath,
     out: OutPath,
     line: LineName = None,
-    start: Annotated[
-        str | None,
-        typer.Option("--from", help="Such as 2026-05-04 or 2026-05-04T06:00, in this PC's zone."),
-    ] = None,
-    end: Annotated[
-        str | None, typer.Option("--to", help="The same. A date alone includes that day.")
-    ] = None,
+    start: From = None,
+    end: To = None,
     what: Annotated[
         What, typer.Option(help="`train pressure` reads history, and `train flow` samples.")
     ] = What.history,
+    every: Annotated[
+        int,
+        typer.Option(
+            metavar="SECONDS", min=1, max=YEAR_S, help="Keep one row of history in so many."
+        ),
+    ] = 1,
 ) -> None:
     """Write stored history as CSV, also while the gateway runs."""
     from extruder_gateway.config.files import refuse_overwrite, replacing
     from extruder_gateway.config.gateway import load_config
     from extruder_gateway.store.record_reader import Selection
 
-    first, last = _read_time("--from", start, time.min), _read_time("--to", end, time.max)
-    if first and last and first > last:
-        raise UserError("--from is later than --to. Swap them.")
+    first, last = read_range(start, end)
+    if every > 1 and what is not What.history:
+        raise UserError(f"--every thins only history. Leave it out for --what {what}.")
     loaded = load_config(config)
-    all_lines = line is None and what in (What.alarms, What.audit)
-    selection = Selection(None if all_lines else loaded.pick_line(line), first, last)
-    with _stored_in(loaded.state_dir):
+    with stored_in(loaded.state_dir):
         refuse_overwrite(out, config, *loaded.state_dir.glob("*.db*"))
+        selection = Selection(line, first, last)
+        chunks = (
+            _history(loaded, selection, every)
+            if what is What.history
+            else _records(loaded, selection, what)
+        )
         with replacing(out) as file:
             rows = 0
-            for text, count in _chunks(loaded, selection, what):
+            for text, count in chunks:
                 file.write(text)
                 rows += count
             if rows == 0:
@@ -80,63 +86,44 @@ def backup(
     from extruder_gateway.store.backup import back_up
 
     folder = load_config(config).state_dir
-    with _stored_in(folder), Console(stderr=True).status("Copying"):
+    with stored_in(folder), Console(stderr=True).status("Copying"):
         back_up(folder, out, with_history=history)
     print(f"Copied {folder} to {out}.")
 
 
-def _chunks(
-    config: "GatewayConfig", selection: "Selection", what: What
+def _history(
+    config: "GatewayConfig", selection: "Selection", every_s: int
 ) -> Iterator[tuple[str, int]]:
     """CSV text, with the number of rows in it."""
     from rich.console import Console
     from rich.progress import Progress
 
-    from extruder_gateway.store import record_export
-    from extruder_gateway.store.export import HistoryExport, csv_text
+    from extruder_gateway.store.export import HistoryExport
 
-    folder, name = config.state_dir, selection.line or ""
-    if what is What.history:
-        history = HistoryExport(folder, name, config.lines[name], selection.start, selection.end)
-        console = Console(stderr=True)
-        with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-            task = progress.add_task("Exporting", total=history.cycles)
-            for text, count in history:
-                yield text, count
-                progress.advance(task, count)
-        return
+    scan = scan_history(config, selection.line, selection.start, selection.end)
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task("Exporting", total=scan.cycles / every_s)
+        for text, count in HistoryExport(scan, every_s):
+            yield text, count
+            progress.advance(task, count)
+
+
+def _records(
+    config: "GatewayConfig", selection: "Selection", what: What
+) -> Iterator[tuple[str, int]]:
+    from extruder_gateway.store import record_export
+    from extruder_gateway.store.export import csv_text
+
+    folder = config.state_dir
+    if selection.line is not None or what is What.samples:
+        name, *earlier = line_names(config, selection.line)
+        selection = replace(selection, line=name, earlier_names=earlier)
     if what is What.samples:
-        table = record_export.run_table(folder, selection, config.lines[name])
+        line = config.lines[config.pick_line(selection.line)]
+        table = record_export.run_table(folder, selection, line)
     elif what is What.alarms:
         table = record_export.alarm_table(folder, selection)
     else:
         table = record_export.audit_table(folder, selection)
     yield csv_text(table), len(table) - 1
-
-
-@contextmanager
-def _stored_in(folder: Path) -> Iterator[None]:
-    from extruder_gateway.store.entries import StorageError
-
-    if os.access(folder, os.F_OK) and not os.access(folder, os.R_OK | os.X_OK):
-        raise UserError(f"{folder}: not readable. Run this as root or as the service's user.")
-    if not any(folder.glob("*.db")):
-        raise UserError(f"{folder}: nothing is stored here yet. `extruder-gateway run` records.")
-    try:
-        yield
-    except StorageError as error:
-        raise UserError(str(error)) from error
-
-
-def _read_time(option: str, text: str | None, time_of_day: time) -> datetime | None:
-    if text is None:
-        return None
-    try:
-        if len(text.strip()) <= len("2026-05-04"):
-            return datetime.combine(date.fromisoformat(text.strip()), time_of_day).astimezone(UTC)
-        return datetime.fromisoformat(text.strip()).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise UserError(
-            f'{option}: "{text}" is not a time. Write the year first, as in 2026-05-04, '
-            '"2026-05-04 06:00" or 2026-05-04T06:00+02:00.'
-        ) from None

@@ -7,7 +7,9 @@ import typer
 
 from extruder_gateway.cli.arguments import ConfigPath, LineName
 from extruder_gateway.cli.reading import reads_logs
+from extruder_gateway.cli.stored import From, To, read_range, scan_history, stored_in
 from extruder_gateway.cli.train_flow import train_flow
+from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 
 commands = typer.Typer()
@@ -20,10 +22,15 @@ commands.add_typer(train, name="train")
 def pressure(
     config: ConfigPath,
     logs: Annotated[
-        list[Path],
-        typer.Argument(metavar="LOG...", help="Logs of the line, best one for each run."),
-    ],
+        list[Path] | None,
+        typer.Argument(
+            metavar="[LOG...]",
+            help="Logs of the line, best one for each run. By default the gateway's own history.",
+        ),
+    ] = None,
     line: LineName = None,
+    start: From = None,
+    end: To = None,
     quick: Annotated[
         bool, typer.Option("--quick", help="Skip the search for the best network.")
     ] = False,
@@ -31,10 +38,23 @@ def pressure(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Train the pressure model from logs, and report how far to trust it."""
-    from extruder_gateway.training.pressure.command import train_from_files
+    """Train the pressure model from history or logs, and report how far to trust it."""
+    from extruder_gateway.config.gateway import load_config
+    from extruder_gateway.training.pressure.command import train_from_files, train_from_history
 
-    train_from_files(config, line, logs, reading, quick=quick, seed=seed)
+    if logs:
+        if start or end:
+            raise UserError(
+                "--from and --to pick from the history. Name no log, or leave them out."
+            )
+        train_from_files(config, line, logs, reading, quick=quick, seed=seed)
+        return
+    if reading != ReadOptions():
+        raise UserError("The options for reading files need a log. Name one, or leave them out.")
+    loaded = load_config(config)
+    with stored_in(loaded.state_dir, otherwise=" Or name a log after the config."):
+        scan = scan_history(loaded, loaded.pick_line(line), *read_range(start, end))
+        train_from_history(config, line, scan, quick=quick, seed=seed)
 
 
 train.command("flow")(train_flow)

@@ -2,20 +2,23 @@
 
 from pathlib import Path
 
+from extruder_gateway.config.documents import read_json
 from extruder_gateway.config.files import replacing
 from extruder_gateway.config.gateway import GatewayConfig
-from extruder_gateway.config.model_files import candidate_of, previous_of, report_of
+from extruder_gateway.config.line import LineConfig
+from extruder_gateway.config.model_files import candidate_of, label_of, previous_of, report_of
 from extruder_gateway.config.product_settings import product_settings
 from extruder_gateway.config.settings import bare_settings, read_pressure_model
 from extruder_gateway.errors import UserError
+from extruder_models.flow.model import FlowModel
+from extruder_models.pressure import PressureModel
 
 
 def activate(config: GatewayConfig, name: str, kind: str | None, back: bool) -> list[Path]:
     """Returns the model files that changed. Nothing changes unless all that are waiting fit."""
-    line = config.lines[name]
-    models = {"pressure": line.pressure_model, "flow": line.flow.model if line.flow else None}
+    models = _model_paths(config.lines[name])
     source_of = previous_of if back else candidate_of
-    paths = [path for key, path in models.items() if path and kind in (None, key)]
+    paths = [path for key, path in models.items() if kind in (None, key)]
     waiting = [path for path in paths if source_of(path).exists()]
     if not paths:
         raise UserError(f"Line {name} names no such model. Add `pressure_model` or `flow`.")
@@ -32,6 +35,23 @@ def activate(config: GatewayConfig, name: str, kind: str | None, back: bool) -> 
         _swap(*files)
         _swap(*map(report_of, files))
     return waiting
+
+
+def model_labels(line: LineConfig) -> dict[str, str]:
+    """Of the files in use, by kind. Empty for one that is missing or cannot be read."""
+    labels = {}
+    for kind, path in _model_paths(line).items():
+        try:
+            model = read_json(path, FlowModel) if kind == "flow" else read_json(path, PressureModel)
+            labels[kind] = label_of(model)
+        except UserError:
+            labels[kind] = ""
+    return labels
+
+
+def _model_paths(line: LineConfig) -> dict[str, Path]:
+    paths = {"pressure": line.pressure_model, "flow": line.flow.model if line.flow else None}
+    return {kind: path for kind, path in paths.items() if path}
 
 
 def _check_for_every_line(config: GatewayConfig, path: Path, source: Path) -> None:

@@ -1,10 +1,13 @@
 """Model files on disk: the active one, a candidate beside it, and the one it replaced."""
 
+import hashlib
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from extruder_gateway.config.files import replacing
+from extruder_models.flow.model import FlowModel
+from extruder_models.pressure import PressureModel
 
 
 def candidate_of(path: Path) -> Path:
@@ -17,6 +20,14 @@ def previous_of(path: Path) -> Path:
 
 def report_of(path: Path) -> Path:
     return path.with_suffix(".report.html")
+
+
+def label_of(model: PressureModel | FlowModel | None) -> str:
+    """Tells one model from another, for the audit record."""
+    if model is None:
+        return ""
+    digest = hashlib.sha256(model.model_dump_json().encode()).hexdigest()
+    return f"{digest[:8]}, trained {model.provenance.trained_at.isoformat()}"
 
 
 def save_model(path: Path, model: BaseModel) -> Path:

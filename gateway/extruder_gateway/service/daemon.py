@@ -21,6 +21,7 @@ from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.certificates import expiry_warning
 from extruder_gateway.opcua.plc.reader import PlcReader
 from extruder_gateway.opcua.server.hmi_server import HmiServer
+from extruder_gateway.service import reload_audit
 from extruder_gateway.service.notifier import Notifier
 from extruder_gateway.service.parts import Part, keep_running, run_until
 from extruder_gateway.service.schedule import next_due
@@ -166,6 +167,8 @@ class Daemon:
         except UserError as error:
             self._refuse_reload(error)
             return
+        for entry in reload_audit.reloaded(self._setup, setup, datetime.now(UTC)):
+            self.store.record_audit(entry)
         self._configure(setup)
         self.metrics.reloads += 1
         self.metrics.reload_problem = None
@@ -173,6 +176,7 @@ class Daemon:
         self._notifier.send("READY=1", "STATUS=Running")
 
     def _refuse_reload(self, error: Exception) -> None:
+        self.store.record_audit(reload_audit.refused(str(error), datetime.now(UTC)))
         self.metrics.refused_reloads += 1
         self.metrics.reload_problem = str(error)
         log.error("reload_refused", problem=str(error), exc_info=not isinstance(error, UserError))

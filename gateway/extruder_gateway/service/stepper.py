@@ -17,6 +17,7 @@ from extruder_gateway.service.changes import ChangeWatch
 from extruder_gateway.service.restoring import restore_cycle
 from extruder_gateway.store.layout import Layout, Packed
 from extruder_gateway.store.store import Store
+from extruder_gateway.store.wiring import wiring_of
 
 SAVE_EVERY_CYCLES = 5
 # The longest that sessions and pages wait while many lines are stepped.
@@ -49,6 +50,7 @@ class Stepper:
     ) -> None:
         """Between two cycles. A line whose settings are unchanged keeps its very cycle."""
         self.save_states(now)
+        self._store.wiring = wiring_of(config.lines)
         self._stations = {
             name: self._station(LiveLine(name, config.lines[name], new, self._cycle(new, now)))
             for name, new in settings.items()
@@ -104,5 +106,6 @@ class Stepper:
         old = self._stations.get(line.name)
         alarms = old.watch.alarms if old else line.cycle.active_alarms
         line.simulated = self._readings.simulated(line.name)
-        layout = Layout(line.name, list(line.config.tags), line.cycle.outputs)
+        wiring = self._store.wiring[line.name]
+        layout = Layout(line.name, list(line.config.tags), line.cycle.outputs, wiring)
         return _Station(line, layout, ChangeWatch(line, self._store, alarms))

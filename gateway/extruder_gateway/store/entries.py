@@ -10,6 +10,9 @@ from extruder_gateway.core.values import Output, Value
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 
+EVERY_LINE = ""
+"""The line of an audit entry that concerns the whole gateway."""
+
 AlarmChange = Literal["raised", "cleared", "acknowledged", "shelved", "unshelved"]
 
 

@@ -5,17 +5,14 @@ from datetime import datetime
 
 from extruder_gateway.core.values import Status, Value
 from extruder_gateway.store.entries import Point, Row, between, from_ms
-from extruder_gateway.store.history_schema import SLOTS, intact, layouts_of, slot_of
+from extruder_gateway.store.history_schema import SLOTS, intact, layouts_of
 from extruder_gateway.store.layout import read_marks
-
-LINE_ROWS = f"""
-    SELECT number, time_ms, layout, numbers, marks, checksum
-    FROM cycles CROSS JOIN readings ON id = number * {SLOTS} + :slot"""
+from extruder_gateway.store.stored_line import StoredLine
 
 
 def read_series(
     connection: sqlite3.Connection,
-    line: str,
+    line: StoredLine,
     name: str,
     start: datetime,
     end: datetime,
@@ -24,15 +21,15 @@ def read_series(
 ) -> list[Point]:
     layouts = {
         key: layout
-        for key, layout in layouts_of(connection, line).items()
+        for key, layout in line.layouts.items()
         if name in layout.positions or name in layout.signals
     }
     points: list[Point] = []
     if not layouts or limit <= 0:
         return points
     order = "DESC" if newest_first else "ASC"
-    query = f"{LINE_ROWS} WHERE time_ms BETWEEN :start AND :end ORDER BY time_ms {order}"
-    rows = connection.execute(query, between(start, end) | {"slot": slot_of(connection, line)})
+    query = f"{line.rows} WHERE time_ms BETWEEN :start AND :end ORDER BY time_ms {order}"
+    rows = connection.execute(query, between(start, end))
     for _, time_ms, key, packed, marks, _ in intact(rows, layouts):
         layout = layouts[key]
         numbers = layout.unpack(packed)

@@ -50,11 +50,6 @@ def layouts_of(connection: sqlite3.Connection, line: str | None) -> dict[int, La
     return {key: layout for key, layout in layouts.items() if layout.key == key}
 
 
-def slot_of(connection: sqlite3.Connection, line: str) -> int | None:
-    row = connection.execute("SELECT slot FROM layouts WHERE line = ?", (line,)).fetchone()
-    return None if row is None else int(row[0])
-
-
 def intact(rows: Iterable[Any], layouts: dict[int, Layout]) -> Iterator[Any]:
     """Of rows that end in layout, two blobs and checksum, those that are as they were written."""
     for row in rows:

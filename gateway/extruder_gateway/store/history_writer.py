@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from extruder_gateway.config.history import HistoryConfig
 from extruder_gateway.store.database import Database, insert
-from extruder_gateway.store.history_schema import HISTORY, SLOTS, slot_of
+from extruder_gateway.store.history_schema import HISTORY, SLOTS
 from extruder_gateway.store.layout import Layout, Packed, checksum
 from extruder_gateway.store.pruning import prune, shortage
 from extruder_gateway.store.rollup import SPAN_CYCLES, roll_up
@@ -87,16 +87,20 @@ class HistoryWriter:
         for number, _, packed in self._held:
             for layout, numbers, marks in packed:
                 if layout.key not in slots:
-                    slots[layout.key] = _register(connection, layout)
+                    slots[layout.key] = _register(connection, layout, number)
                 row_id = number * SLOTS + slots[layout.key]
                 rows.append((row_id, layout.key, numbers, marks, checksum(numbers, marks)))
         insert(connection, "REPLACE", "cycles", [cycle[:2] for cycle in self._held])
         insert(connection, "REPLACE", "readings", rows)
 
 
-def _register(connection: sqlite3.Connection, layout: Layout) -> int:
-    slot = slot_of(connection, layout.line)
-    if slot is None:
-        slot = connection.execute("SELECT coalesce(max(slot) + 1, 0) FROM layouts").fetchone()[0]
-    insert(connection, "REPLACE", "layouts", [(layout.key, layout.line, slot, layout.text)])
+def _register(connection: sqlite3.Connection, layout: Layout, number: int) -> int:
+    """Notes the cycle at which it came into use, so that names can be followed back in order."""
+    query = """SELECT coalesce(
+        (SELECT slot FROM layouts WHERE line = ?), (SELECT max(slot) + 1 FROM layouts), 0)"""
+    slot: int = connection.execute(query, (layout.line,)).fetchone()[0]
+    connection.execute(
+        "REPLACE INTO layouts VALUES (?, ?, ?, json_set(?, '$.started', ?))",
+        (layout.key, layout.line, slot, layout.text, number),
+    )
     return slot

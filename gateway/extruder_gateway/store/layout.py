@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from extruder_gateway.core.frame import Reading
 from extruder_gateway.core.values import Kind, Output, Status, Value
+from extruder_gateway.store.wiring import SignalWiring, Wiring
 
 _LARGEST_SINGLE = 3.4e38
 # All that single precision holds.
@@ -38,10 +39,19 @@ class Layout:
     """Numbers are readings, then outputs with a range, in single precision; then totals and
     counts in double. A missing one is NaN."""
 
-    def __init__(self, line: str, signals: Sequence[str], outputs: Sequence[Output]) -> None:
+    def __init__(
+        self,
+        line: str,
+        signals: Sequence[str],
+        outputs: Sequence[Output],
+        wiring: Wiring | None = None,
+    ) -> None:
+        self.wiring = wiring
         self.line, self.signals, self.outputs = line, tuple(signals), tuple(outputs)
         described = [[o.name, o.kind.name, o.unit, o.range, o.decimals, o.labels] for o in outputs]
-        self.text = json.dumps({"line": line, "signals": self.signals, "outputs": described})
+        wired = {"address": wiring.address, "wiring": wiring.signals} if wiring else {}
+        stored = {"line": line, "signals": self.signals, "outputs": described, **wired}
+        self.text = json.dumps(stored)
         self.key = int.from_bytes(hashlib.sha256(self.text.encode()).digest()[:5])
         self._texts = [i for i, o in enumerate(outputs) if o.kind is Kind.TEXT]
         wide = [i for i, o in enumerate(outputs) if _is_wide(o)]
@@ -112,7 +122,9 @@ def read_layout(text: str) -> Layout:
         Output(name, Kind[kind], "", unit, scale and tuple(scale), decimals, tuple(labels))
         for name, kind, unit, scale, decimals, labels in stored["outputs"]
     ]
-    return Layout(stored["line"], stored["signals"], outputs)
+    signals = {name: SignalWiring.from_json(w) for name, w in stored.get("wiring", {}).items()}
+    wiring = Wiring(stored["address"], signals) if signals else None
+    return Layout(stored["line"], stored["signals"], outputs, wiring)
 
 
 @lru_cache(maxsize=1024)

@@ -1,10 +1,19 @@
 """Reads alarms, samples and the audit record, newest first."""
 
+import json
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from extruder_gateway.store.entries import AlarmEntry, AuditEntry, SampleEntry, between, from_ms
+from extruder_gateway.store.entries import (
+    EVERY_LINE,
+    AlarmEntry,
+    AuditEntry,
+    SampleEntry,
+    between,
+    from_ms,
+)
 from extruder_gateway.store.records import SAMPLE_JSON
 
 
@@ -14,6 +23,7 @@ class Selection:
     start: datetime | None = None
     end: datetime | None = None
     limit: int = -1
+    earlier_names: Sequence[str] = ()
 
 
 def read_alarms(connection: sqlite3.Connection, selection: Selection) -> list[AlarmEntry]:
@@ -43,9 +53,11 @@ def read_samples(connection: sqlite3.Connection, selection: Selection) -> list[S
 
 
 def _select(connection: sqlite3.Connection, columns: str, selection: Selection) -> sqlite3.Cursor:
+    names = json.dumps([selection.line, *selection.earlier_names, EVERY_LINE])
     return connection.execute(
-        f"""SELECT time_ms, line, {columns} (:line IS NULL OR line = :line)
+        f"""SELECT time_ms, line, {columns}
+        (:line IS NULL OR line IN (SELECT value FROM json_each(:names)))
         AND time_ms BETWEEN :start AND :end ORDER BY id DESC LIMIT :limit""",
         between(selection.start, selection.end)
-        | {"line": selection.line, "limit": selection.limit},
+        | {"line": selection.line, "names": names, "limit": selection.limit},
     )

@@ -4,6 +4,8 @@ It is small and cannot be made again, so it is kept apart from the large history
 """
 
 from collections import deque
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import astuple
 from datetime import datetime
 from pathlib import Path
@@ -64,9 +66,12 @@ class RecordWriter:
     def add_alarm(self, cycle: int, entry: AlarmEntry) -> None:
         self._alarms.append((None, cycle, to_ms(entry.time), *astuple(entry)[1:]))
 
+    def add_audit(self, cycle: int, entry: AuditEntry) -> None:
+        self._actions.append([_audit(cycle, entry)])
+
     def add_action(self, cycle: int, entry: AuditEntry, outcome: Outcome, simulated: bool) -> None:
         when = (cycle, to_ms(entry.time))
-        statements: list[Statement] = [(_ADD_AUDIT, (*when, *astuple(entry)[1:]))]
+        statements = [_audit(cycle, entry)]
         if isinstance(outcome, SampleTaken):
             # A measured length has no sample, and is stored so that an undo finds its number.
             sample = outcome.sample and SAMPLE_JSON.dump_json(outcome.sample).decode()
@@ -115,6 +120,19 @@ class RecordWriter:
         states = self.database.fetch("SELECT * FROM states WHERE time_ms BETWEEN 0 AND 1e14")
         cursors = dict(self.database.fetch("SELECT * FROM cursors WHERE number BETWEEN 0 AND 1e12"))
         return {line: (time_ms, state) for line, time_ms, state in states}, cursors
+
+
+def append_audit(folder: Path, entries: Iterable[AuditEntry]) -> None:
+    """For a command, whether or not the service runs. Raises `StorageError`."""
+    with closing(Database(folder, RECORDS)) as database, database.transaction() as connection:
+        latest = connection.execute("SELECT number FROM cursors WHERE name = 'cycle'").fetchone()
+        for entry in entries:
+            # Cycles are numbered from the Unix time of the first.
+            connection.execute(*_audit(latest[0] if latest else int(entry.time.timestamp()), entry))
+
+
+def _audit(cycle: int, entry: AuditEntry) -> Statement:
+    return _ADD_AUDIT, (cycle, to_ms(entry.time), *astuple(entry)[1:])
 
 
 def _take(waiting: deque[Any], held: list[Any]) -> None:

@@ -1,6 +1,7 @@
 """The store as the event loop sees it: nothing here waits for the disk on the loop."""
 
 import asyncio
+import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,13 +19,16 @@ from extruder_gateway.store.database import DamagedError, Schema
 from extruder_gateway.store.entries import StorageError, from_ms, to_ms
 from extruder_gateway.store.export import HistoryExport
 from extruder_gateway.store.history_reader import read_rows_after, read_series
+from extruder_gateway.store.history_scan import HistoryScan
 from extruder_gateway.store.history_schema import HISTORY
 from extruder_gateway.store.history_writer import HistoryWriter, PackedCycle
 from extruder_gateway.store.layout import Packed
 from extruder_gateway.store.record_reader import Selection
 from extruder_gateway.store.records import RECORDS, RecordWriter
 from extruder_gateway.store.saved_state import STATE_JSON, SavedState
+from extruder_gateway.store.stored_line import StoredLine
 from extruder_gateway.store.trend import read_trend
+from extruder_gateway.store.wiring import Wiring, wiring_of
 
 T = TypeVar("T")
 
@@ -40,6 +44,8 @@ class Store:
         """That of the cycle to be recorded next."""
         self.states: dict[str, SavedState] = {}
         """The latest of every line that ever ran here."""
+        self.wiring: dict[str, Wiring] = {}
+        """Of the lines as they are now, by which their earlier names are found."""
         self._folder = folder
         self._records = RecordWriter(folder)
         self._databases = (self._records.database, self.history.database)
@@ -98,6 +104,9 @@ class Store:
     def record_alarm(self, entry: entries.AlarmEntry) -> None:
         self._records.add_alarm(self.next_number, entry)
 
+    def record_audit(self, entry: entries.AuditEntry) -> None:
+        self._records.add_audit(self.next_number, entry)
+
     def save_state(self, line: str, when: datetime, state: CycleState) -> None:
         self.states[line] = saved = SavedState(when, STATE_JSON.dump_json(state))
         self._records.add_state(line, when, saved.text)
@@ -134,12 +143,12 @@ class Store:
         limit: int,
         newest_first: bool = False,
     ) -> list[entries.Point]:
-        return await self._read(HISTORY, read_series, line, name, start, end, limit, newest_first)
+        return await self._read_line(read_series, line, name, start, end, limit, newest_first)
 
     async def trend(
         self, line: str, names: Sequence[str], start: datetime, end: datetime, buckets: int = 600
     ) -> entries.Trend:
-        return await self._read(HISTORY, read_trend, line, names, start, end, buckets)
+        return await self._read_line(read_trend, line, names, start, end, buckets)
 
     async def rows_after(self, number: int, cycles: int) -> list[entries.Row]:
         return await self._read(HISTORY, read_rows_after, number, cycles)
@@ -160,11 +169,19 @@ class Store:
     async def export(
         self, config: GatewayConfig, line: str, start: datetime | None, end: datetime | None
     ) -> AsyncIterator[bytes]:
-        chunks = await self._in_reader(
-            lambda: iter(HistoryExport(self._folder, line, config.lines[line], start, end))
-        )
+        wiring = wiring_of(config.lines)
+        scan = await self._in_reader(lambda: HistoryScan(self._folder, line, wiring, start, end))
+        chunks = iter(HistoryExport(scan))
         while chunk := await self._in_reader(lambda: next(chunks, None)):
             yield chunk[0].encode()
+
+    async def _read_line(self, read: Callable[..., T], line: str, *arguments: object) -> T:
+        def find_and_read(connection: sqlite3.Connection) -> T:
+            # One snapshot, or a minute that is rolled up meanwhile could be missed.
+            connection.execute("BEGIN")
+            return read(connection, StoredLine(connection, line, self.wiring), *arguments)
+
+        return await self._read(HISTORY, find_and_read)
 
     async def _read(self, schema: Schema, read: Callable[..., T], *arguments: object) -> T:
         def connect_and_read() -> T:

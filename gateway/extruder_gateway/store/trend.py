@@ -10,28 +10,20 @@ from operator import itemgetter
 import numpy as np
 
 from extruder_gateway.store.entries import Trend, to_ms
-from extruder_gateway.store.history_reader import LINE_ROWS
-from extruder_gateway.store.history_schema import SLOTS, intact, layouts_of, slot_of
+from extruder_gateway.store.history_schema import intact
 from extruder_gateway.store.layout import READING_DIGITS, Layout
 from extruder_gateway.store.rollup import LONGEST_SPAN_MS, last_rolled_up
+from extruder_gateway.store.stored_line import StoredLine
 
 MOST_BUCKETS = 10_000
 ROWS_AT_A_TIME = 4096
 # Wider than the time between two cycles or spans, or jitter would leave a bucket empty.
 NARROWEST_MS, NARROWEST_OF_SPANS_MS = 1500, LONGEST_SPAN_MS + 1500
 
-_SPANS = f"""
-    SELECT number, time_ms, layout, low, high, checksum
-    FROM spans CROSS JOIN extremes ON id = number * {SLOTS} + :slot
-    WHERE time_ms BETWEEN :start AND :end - {LONGEST_SPAN_MS}"""
-_BY_TIME = f"{LINE_ROWS} WHERE time_ms BETWEEN :start AND :end"
-# The plus keeps SQLite from using the index on time.
-_NOT_ROLLED_UP = f"{LINE_ROWS} WHERE number > :rolled AND +time_ms BETWEEN :start AND :end"
-
 
 def read_trend(
     connection: sqlite3.Connection,
-    line: str,
+    line: StoredLine,
     names: Sequence[str],
     start: datetime,
     end: datetime,
@@ -43,11 +35,15 @@ def read_trend(
     if width_ms > NARROWEST_OF_SPANS_MS / 2:
         width_ms = max(width_ms, NARROWEST_OF_SPANS_MS)
     count = max(math.ceil((end_ms - start_ms) / width_ms), 1)
-    # One snapshot, or a minute that is rolled up meanwhile could be missed.
-    connection.execute("BEGIN")
-    layouts = layouts_of(connection, line)
+    layouts = line.layouts
     low, high = np.full((2, len(names), count), np.nan)
-    within = {"slot": slot_of(connection, line), "start": start_ms, "end": end_ms}
+    within = {"start": start_ms, "end": end_ms}
+    by_time = f"{line.rows} WHERE time_ms BETWEEN :start AND :end"
+    # The plus keeps SQLite from using the index on time.
+    not_rolled_up = f"{line.rows} WHERE number > :rolled AND +time_ms BETWEEN :start AND :end"
+    spans = f"""SELECT number, time_ms, layout, low, high, checksum
+        FROM spans {line.joined("extremes")}
+        WHERE time_ms BETWEEN :start AND :end - {LONGEST_SPAN_MS}"""
 
     def gather(query: str, **parameters: int) -> None:
         rows = intact(connection.execute(query, within | parameters), layouts)
@@ -55,7 +51,7 @@ def read_trend(
             layout = layouts[key]
             while part := list(islice(group, ROWS_AT_A_TIME)):
                 _, times_ms, _, first, second, _ = zip(*part, strict=True)
-                if query is _SPANS:
+                if query is spans:
                     lows, highs = _extremes(first), _extremes(second)
                 else:
                     lows = highs = layout.matrix(first)
@@ -66,13 +62,13 @@ def read_trend(
                         np.fmax.at(high[row], index, highs[:, layout.columns[name]])
 
     if width_ms < NARROWEST_OF_SPANS_MS:
-        gather(_BY_TIME)
+        gather(by_time)
     else:
-        gather(_SPANS)
-        gather(_NOT_ROLLED_UP, rolled=last_rolled_up(connection))
+        gather(spans)
+        gather(not_rolled_up, rolled=last_rolled_up(connection))
         # The spans at either end lie partly outside the range.
-        gather(_BY_TIME, end=min(start_ms + LONGEST_SPAN_MS, end_ms))
-        gather(_BY_TIME, start=max(end_ms - LONGEST_SPAN_MS, start_ms))
+        gather(by_time, end=min(start_ms + LONGEST_SPAN_MS, end_ms))
+        gather(by_time, start=max(end_ms - LONGEST_SPAN_MS, start_ms))
     known = list(layouts.values())
     return Trend(
         [(start_ms + bucket * width_ms) / 1000 for bucket in range(count)],

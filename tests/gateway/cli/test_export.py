@@ -1,16 +1,14 @@
-import csv
 import shutil
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
-from extruder_gateway.cli.app import app
 from extruder_gateway.core.frame import Absence, NoReading
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.signals import read_signals, table_signal
 from extruder_gateway.logs.table import read_table
+from tests.gateway.cli.exporting import command, export, rows_of
 from tests.gateway.rig import PASSWORD, TUBE_CONFIG, TUBE_READINGS
 
 START = datetime(2026, 5, 4, 23, 59, tzinfo=UTC)
@@ -23,21 +21,6 @@ async def rig(make_rig):
     rig.readings["mandrel_turns"] = 4.0
     await rig.step(100, **TUBE_READINGS)
     return rig
-
-
-def command(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-
-
-def rows_of(path):
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def export(rig, *options):
-    command("export", rig.path, "--out", rig.path.with_name("out.csv"), *options)
-    return rows_of(rig.path.with_name("out.csv"))
 
 
 async def test_signals_come_under_their_column_in_their_unit_and_only_as_read(rig):
@@ -97,6 +80,14 @@ async def test_the_page_streams_the_same_file(rig):
     assert b"".join(chunks) == rig.path.with_name("out.csv").read_bytes()
 
 
+async def test_every_keeps_one_row_in_so_many_as_it_was(rig):
+    await rig.step(2400)
+    whole = export(rig)
+    for seconds in (2, 7, 86_400):
+        assert export(rig, "--every", seconds) == whole[::seconds]
+    assert export(rig, "--every", 10, "--from", whole[3]["time"]) == whole[3::10]
+
+
 async def test_from_and_to_are_inclusive(rig):
     rows = export(rig, "--from", "2026-05-05T01:59:10+02:00", "--to", "2026-05-04 23:59:19Z")
     assert [row["Heartbeat"] for row in rows] == [str(n) for n in range(11, 21)]
@@ -112,6 +103,7 @@ async def test_from_and_to_are_inclusive(rig):
         (["--from", "2030-01-01"], "no history to export in that time"),
         (["--line", "pipe"], "pipe"),
         (["--what", "samples"], "no samples"),
+        (["--what", "audit", "--every", "5"], "only history"),
     ],
 )
 async def test_a_mistake_leaves_an_earlier_export_alone(rig, options, message):

@@ -7,6 +7,8 @@ import pytest
 import yaml
 
 from extruder_gateway.core.values import Health
+from extruder_gateway.store.record_export import audit_table
+from extruder_gateway.store.record_reader import Selection
 from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import Simulation
 from tests.gateway.rig import CONFIG, Rig
@@ -57,6 +59,12 @@ async def test_it_runs_under_systemd_reloads_and_stops_cleanly(plant):
         assert await plant.stop() == 0
         assert plant.told("STOPPING=1")
         assert plant.logged("stopped")
+    _, *audit = audit_table(plant.path.with_name("state"), Selection("tube"))
+    assert [row[3:6] for row in audit] == [
+        ["RefuseReload", "", ""],
+        ["Reload", "", ""],
+        ["ChangeSetting", "350.0", "25.0"],
+    ]
 
 
 async def test_a_kill_in_the_middle_of_faults_keeps_levels_health_and_latched_alarms(plant):

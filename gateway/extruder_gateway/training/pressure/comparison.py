@@ -8,10 +8,13 @@ import numpy as np
 
 from extruder_gateway.config.documents import read_json
 from extruder_gateway.errors import UserError
+from extruder_gateway.training.pressure.own_history import is_history
+from extruder_gateway.training.pressure.recordings import Mask
 from extruder_gateway.training.pressure.trainer import Training
 from extruder_models.fitting.scores import Score, scores
 from extruder_models.fitting.search import held_out_predictions
 from extruder_models.pressure import PressureModel
+from extruder_models.record import Provenance
 
 
 @dataclass(frozen=True)
@@ -20,8 +23,18 @@ class Comparison:
     new: Mapping[str, Score] = field(default_factory=dict)
     """On rows that it was not fitted to."""
     seen_before: bool = False
-    """The present model was trained on every one of these logs, which flatters it."""
+    """The present model may have been trained on all of these rows, which flatters it."""
     obstacle: str | None = None
+
+
+def _unseen(present: Provenance, training: Training) -> Mask:
+    """History has no file to know it by, so of that only what came after training is surely new."""
+    rows, sources = training.curriculum.rows, [log.source for log in training.curriculum.logs]
+    seen = {source.sha256 for source in present.sources}
+    unseen: Mask = np.array([source.sha256 not in seen for source in sources])[rows.run]
+    if any(map(is_history, [*sources, *present.sources])):
+        unseen &= rows.time_s > present.trained_at.timestamp()
+    return unseen
 
 
 def compare(path: Path, training: Training) -> Comparison | None:
@@ -47,8 +60,7 @@ def compare(path: Path, training: Training) -> Comparison | None:
     }
     if not np.isfinite(list(measured.values())).any():
         return Comparison(obstacle="It was trained for other signals.")
-    seen = {source.sha256 for source in present.provenance.sources}
-    unseen = np.array([log.source.sha256 not in seen for log in training.curriculum.logs])[rows.run]
+    unseen = _unseen(present.provenance, training)
     fair = {name: np.where(unseen, values, np.nan) for name, values in measured.items()}
     if any_fair := bool(np.isfinite(list(fair.values())).any()):
         measured = fair

@@ -44,6 +44,7 @@ LEAST_INPUT_SHARE = 0.4
 # These say that a log lacks the readings, and not that the transducer is broken.
 NOT_THE_TRANSDUCER = (Flaw.MISSING, Flaw.SUSPECT)
 
+MOST_NAMED = 5
 WHAT_TO_RECORD = (
     "Record two hours of production or more, a row every 1 to 10 s, with each screw speed that "
     "you run held for 10 minutes or more. Several days are best."
@@ -78,7 +79,9 @@ class Curriculum:
 
 
 def plan(logs: Sequence[CleanLog], settings: LineSettings) -> Curriculum:
-    files = ", ".join(log.run.name for log in logs)
+    files = ", ".join(log.run.name for log in logs[:MOST_NAMED])
+    if len(logs) > MOST_NAMED:
+        files += f" and {len(logs) - MOST_NAMED} more"
     if lack := _lack(logs, SCREW_SPEED):
         raise UserError(f"{files}: {lack}{_main_flaw(logs, SCREW_SPEED)}. {WHAT_TO_RECORD}")
     dead, unused = {}, {}

@@ -22,6 +22,7 @@ Mask = NDArray[np.bool_]
 
 # Three weeks at a row a second. The memory needed grows with the rows.
 MOST_ROWS = 2_000_000
+DAY_S = 86_400
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class Recording:
     @property
     def source(self) -> DataSource:
         return DataSource(file=self.name, sha256=self.sha256, rows=len(self.time_s))
+
+    def take(self, rows: Mask | slice) -> Self:
+        signals = {name: values[rows] for name, values in self.signals.items()}
+        suspect = {name: marks[rows] for name, marks in self.suspect.items()}
+        return replace(self, time_s=self.time_s[rows], signals=signals, suspect=suspect)
 
     def each_second(self) -> Self:
         """The latest readings once a second at most, as the service sees them."""
@@ -61,7 +67,8 @@ def read_recordings(
         if sum(len(recording.time_s) for recording in recordings) > MOST_ROWS:
             raise UserError(
                 f"{path}: with this file the logs pass {MOST_ROWS:,} rows, the most that training "
-                "takes. Pick the days that differ most, or export a row every 5 or 10 s."
+                "reads from files. Give fewer days, or a row every 10 s, as `export --every 10` "
+                "writes. With no log at all, it reads any length of the gateway's own history."
             )
     return recordings
 

@@ -69,7 +69,7 @@ def _present_model(comparison: Comparison) -> Section:
         for name, score in comparison.present.items()
     ]
     basis = (
-        "The present model was trained on these very rows and the new one is judged without them, "
+        "The present model may have seen these very rows and the new one is judged without them, "
         "so this favours the present model."
         if comparison.seen_before
         else "Both networks are judged on the same rows, which neither was fitted to."

@@ -194,8 +194,8 @@ def _replacement(comparison: Comparison) -> str:
     figures = f"{new:.2f} bar against {present:.2f}"
     if comparison.seen_before:
         return (
-            f"The new network errs by {figures} for the present one. The present one was trained "
-            "on these same logs, which flatters it: only a newer log can tell the two apart."
+            f"The new network errs by {figures} for the present one. The present one may have "
+            "seen these same logs, which flatters it: only newer production can tell the two apart."
         )
     if new < CLEARLY_BETTER * present:
         judgement = "better than"

@@ -63,10 +63,10 @@ def test_a_transducer_dead_in_one_log_is_learned_from_the_other():
 
 
 def test_a_speed_that_is_never_held_is_refused():
-    recording = rows_of(healthy(), np.s_[:2400])
+    recording = healthy()
     recording.signals["screw_speed"][:] = np.where(recording.time_s // 30 % 2, 60, 120)
     with pytest.raises(UserError, match="no screw speed is held"):
-        planned(rows_of(recording, np.s_[:]))
+        planned(recording)
 
 
 @pytest.mark.parametrize("rows", [np.s_[:1], np.s_[200:600], np.s_[::60]])

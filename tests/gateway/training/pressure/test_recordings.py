@@ -35,5 +35,5 @@ def test_a_log_is_simulated_only_where_its_column_says_so(tmp_path, mark, simula
 def test_logs_past_the_limit_are_refused_before_the_next_is_read(tmp_path, monkeypatch):
     monkeypatch.setattr(recordings, "MOST_ROWS", 5)
     (tmp_path / "a.csv").write_text(HISTORY)
-    with pytest.raises(UserError, match="pass 5 rows"):
+    with pytest.raises(UserError, match=r"pass 5 rows.*export --every 10"):
         read_recordings([tmp_path / "a.csv"] * 2 + [tmp_path / "absent.csv"], LINE, ReadOptions())
