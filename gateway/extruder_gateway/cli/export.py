@@ -48,13 +48,14 @@ def export(
     """Write stored history as CSV, also while the gateway runs."""
     from extruder_gateway.config.files import refuse_overwrite, replacing
     from extruder_gateway.config.gateway import load_config
+    from extruder_gateway.store.history_schema import HISTORY
     from extruder_gateway.store.record_reader import Selection
 
     first, last = read_range(start, end)
     if every > 1 and what is not What.history:
         raise UserError(f"--every thins only history. Leave it out for --what {what}.")
     loaded = load_config(config)
-    with stored_in(loaded.state_dir):
+    with stored_in(loaded.state_dir, HISTORY.file_name if what is What.history else "*.db"):
         refuse_overwrite(out, config, *loaded.state_dir.glob("*.db*"))
         selection = Selection(line, first, last)
         chunks = (

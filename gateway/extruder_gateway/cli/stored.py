@@ -31,12 +31,12 @@ def read_range(start: str | None, end: str | None) -> tuple[datetime | None, dat
 
 
 @contextmanager
-def stored_in(folder: Path, otherwise: str = "") -> Iterator[None]:
+def stored_in(folder: Path, needed: str = "*.db", otherwise: str = "") -> Iterator[None]:
     from extruder_gateway.store.entries import StorageError
 
     if os.access(folder, os.F_OK) and not os.access(folder, os.R_OK | os.X_OK):
         raise UserError(f"{folder}: not readable. Run this as root or as the service's user.")
-    if not any(folder.glob("*.db")):
+    if not any(folder.glob(needed)):
         raise UserError(
             f"{folder}: nothing is stored here yet. `extruder-gateway run` records.{otherwise}"
         )

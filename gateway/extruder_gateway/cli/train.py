@@ -40,6 +40,7 @@ def pressure(
 ) -> None:
     """Train the pressure model from history or logs, and report how far to trust it."""
     from extruder_gateway.config.gateway import load_config
+    from extruder_gateway.store.history_schema import HISTORY
     from extruder_gateway.training.pressure.command import train_from_files, train_from_history
 
     if logs:
@@ -52,7 +53,9 @@ def pressure(
     if reading != ReadOptions():
         raise UserError("The options for reading files need a log. Name one, or leave them out.")
     loaded = load_config(config)
-    with stored_in(loaded.state_dir, otherwise=" Or name a log after the config."):
+    with stored_in(
+        loaded.state_dir, HISTORY.file_name, otherwise=" Or name a log after the config."
+    ):
         scan = scan_history(loaded, loaded.pick_line(line), *read_range(start, end))
         train_from_history(config, line, scan, quick=quick, seed=seed)
 

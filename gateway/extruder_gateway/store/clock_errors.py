@@ -18,6 +18,8 @@ JITTER_MS = 2500
 SMALL_STEP_MS = 60_000
 # What a row dated in the future counts for, beside any other.
 FUTURE_WEIGHT = 1e-6
+# A wrong clock is bridged across so many shutdowns and stalls, which bounds the search.
+MOST_BRIDGED = 1000
 
 _STEPS = f"""
     SELECT a.number, a.time_ms, b.number, b.time_ms
@@ -56,11 +58,12 @@ def _trusted(opening_ms: np.ndarray, closing_ms: np.ndarray, weights: np.ndarray
     comes back to the very lead that it left outweighs whatever it showed meanwhile."""
     scores, before, everything = weights.copy(), np.full(len(weights), -1), weights.sum()
     for index in range(1, len(weights)):
-        rises_ms = opening_ms[index] - closing_ms[:index]
-        reached = scores[:index] + everything * (np.abs(rises_ms) <= JITTER_MS)
+        near = slice(max(index - MOST_BRIDGED, 0), index)
+        rises_ms = opening_ms[index] - closing_ms[near]
+        reached = scores[near] + everything * (np.abs(rises_ms) <= JITTER_MS)
         reached[rises_ms < -SMALL_STEP_MS] = 0
         if reached.any():
-            before[index] = reached.argmax()
+            before[index] = near.start + reached.argmax()
             scores[index] += reached.max()
     series = [int(scores.argmax())]
     while before[series[-1]] >= 0:

@@ -3,7 +3,8 @@
 import math
 import sqlite3
 from collections import defaultdict
-from statistics import median
+
+import numpy as np
 
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.store.history_schema import intact
@@ -66,7 +67,7 @@ class Corrections:
             for name, reading in readings.items():
                 if reading > 0 and readings.get(SCREW_SPEED, 0) > 0:
                     found[name, self._changes.get((key, name))].append(reading)
-        return {scaling: median(readings) for scaling, readings in found.items()}
+        return {scaling: float(np.median(readings)) for scaling, readings in found.items()}
 
 
 def _correction(change: Change) -> tuple[float, float]:

@@ -38,6 +38,9 @@ def shortened(recordings: Sequence[Recording], settings: LineSettings) -> list[R
         note = f"{len(part.time_s):,} of its {len(each):,} rows were chosen to learn from."
         if picked:
             kept.append(replace(part, notes=[*part.notes, note]))
+    if unused := [one.name for one, picked in zip(paced, chosen, strict=True) if not picked]:
+        note = f"Nothing was chosen from {', '.join(unused)}."
+        kept[-1] = replace(kept[-1], notes=[*kept[-1].notes, note])
     return kept
 
 

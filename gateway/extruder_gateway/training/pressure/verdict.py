@@ -9,6 +9,7 @@ from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.training.blind_test import BlindErrors
 from extruder_gateway.training.pressure.comparison import Comparison
 from extruder_gateway.training.pressure.curriculum import steady_rows
+from extruder_gateway.training.pressure.recordings import DAY_S
 from extruder_gateway.training.pressure.trainer import Training
 from extruder_gateway.training.report import Bullets, Table
 from extruder_models.fitting.scores import overall_rmse
@@ -146,7 +147,7 @@ def _speeds(training: Training) -> str:
     # The ends of ramps are not speeds that were run.
     slow, usual, fast = np.quantile(np.concatenate(steady), [0.002, 0.5, 0.998])
     known = f"{speeds.low:.4g} to {speeds.high:.4g} {speeds.unit}"
-    marked = "untrained: there `InTrainingRange` is false and the network is Uncertain."
+    marked = "untrained: there InTrainingRange is false and the network is Uncertain."
     if fast < ONE_SPEED_RATIO * slow:
         return (
             f"All production was at one screw speed, about {usual:.3g} {speeds.unit}. "
@@ -183,8 +184,8 @@ def _remarks(training: Training) -> Iterator[str]:
             yield f"{log.run.name} repeats {log.repeated_rows:,} rows of another log, used once."
         elif not any(log.run is run for run in taught.runs):
             yield f"{log.run.name} has no production with a usable pressure, and taught nothing."
-    if len(taught.runs) == 1:
-        yield "One log cannot show how days and lots differ, so expect larger errors than these."
+    if len(taught.runs) == 1 and np.ptp(taught.rows.time_s) < DAY_S:
+        yield "One run cannot show how days and lots differ, so expect larger errors than these."
 
 
 def _replacement(comparison: Comparison) -> str:

@@ -104,5 +104,7 @@ async def test_of_a_long_history_whole_stretches_are_read(rig, monkeypatch):
 )
 def test_mistakes_are_explained(tmp_path, arguments, message):
     (tmp_path / "line.yaml").write_text(CONFIG)
+    (tmp_path / "state").mkdir()
+    (tmp_path / "state/records.db").touch()
     with pytest.raises(UserError, match=message):
         command("train", "pressure", tmp_path / "line.yaml", *arguments)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 
 from extruder_gateway.training.pressure.recordings import DAY_S, Recording
@@ -33,6 +35,13 @@ def test_every_day_and_every_rare_setting_gets_a_stretch():
     assert (kept.signals["screw_speed"] == 150).sum() == 900
     assert (kept.signals["mandrel_turns"] == 4.5).sum() == 900
     assert np.isfinite(kept.signals["p1"]).sum() >= STRETCH_ROWS
+
+
+def test_a_log_that_adds_nothing_is_named():
+    idle = replace(steady(1), name="idle.csv")
+    idle.signals["screw_speed"][:] = 0
+    [kept] = shortened([idle, steady(1)], SETTINGS)
+    assert "Nothing was chosen from idle.csv." in kept.notes
 
 
 def test_a_long_standstill_is_left_for_cleaning_to_explain():
