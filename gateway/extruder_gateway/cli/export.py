@@ -119,6 +119,8 @@ def _records(
     folder = config.state_dir
     if selection.line is not None or what is What.samples:
         name, *earlier = line_names(config, selection.line)
+        # Records have only a name to go by, and another line may have that now.
+        earlier = [old for old in earlier if old not in config.lines]
         selection = replace(selection, line=name, earlier_names=earlier)
     if what is What.samples:
         line = config.lines[config.pick_line(selection.line)]

@@ -103,6 +103,13 @@ async def test_new_names_count_before_the_service_has_seen_them(record):
     assert "recorded as head is read as melt" in said
 
 
+async def test_lines_that_swapped_names_do_not_share_their_records(record):
+    rig = await record({"a": line(1), "b": line(2)}, {"a": line(2), "b": line(1)})
+    for name in "ab":
+        await rig.desk.perform("anna", name, "RecordDieChange", {})
+    assert [row["line"] for row in export(rig, "--what", "audit", "--line", "a")] == ["a"]
+
+
 async def test_a_long_trend_crosses_a_rename(make_rig):
     rig = await make_rig()
     start = rig.time - timedelta(hours=1)
