@@ -84,7 +84,7 @@ async def test_an_old_name_that_no_node_leads_to_is_still_reached(rig, written):
 async def test_no_field_of_the_saved_state_is_dropped(rig):
     async with rig.store:
         saved = rig.store.states["tube"]
-    assert lost(json.loads(saved.text), json.loads(STATE_JSON.dump_json(saved.load("tube")))) == []
+    assert lost(json.loads(saved.text), json.loads(STATE_JSON.dump_json(saved.load().state))) == []
 
 
 async def test_the_line_carries_on_in_the_middle_of_its_faults(rig, written):

@@ -1,5 +1,6 @@
 """The alarms of one line: which are active, since when, and who has seen them."""
 
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -11,6 +12,7 @@ class AlarmKind(StrEnum):
     PressureUnmonitored = "PressureUnmonitored"
     TransducerFailed = "TransducerFailed"
     PlcDisconnected = "PlcDisconnected"
+    StateLost = "StateLost"
     InputFailed = "InputFailed"
     ScreenClogging = "ScreenClogging"
     OutOfTolerance = "OutOfTolerance"
@@ -28,6 +30,7 @@ SEVERITY = {
     AlarmKind.PressureUnmonitored: 800,
     AlarmKind.TransducerFailed: 700,
     AlarmKind.PlcDisconnected: 700,
+    AlarmKind.StateLost: 700,
     AlarmKind.InputFailed: 600,
     AlarmKind.ScreenClogging: 500,
     AlarmKind.OutOfTolerance: 500,
@@ -42,6 +45,10 @@ SEVERITY = {
 OVERPRESSURE = frozenset(
     {AlarmKind.HighPressure, AlarmKind.HighPressureEstimated, AlarmKind.PressureUnmonitored}
 )
+# A shelf is for a shift or a day. Longer, and the alarm is forgotten.
+LONGEST_SHELF_S = 24 * 3600.0
+# Only damage to the saved state gives an alarm an age, or a delay, beyond these.
+LONGEST_AGE_S, LONGEST_DELAY_S = 1e9, 600.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,10 +60,16 @@ class Alarm:
     raised_s: float
     acknowledged: bool = False
     shelved_until_s: float | None = None
+    held: bool = False
+    """Nothing watches its cause, so it stands until it is acknowledged."""
 
     @property
     def name(self) -> str:
         return alarm_name(self.kind, self.subject)
+
+    def orphaned(self, why: str) -> "Alarm":
+        message = f"{self.message} {why} Check the pressure, then acknowledge."
+        return replace(self, message=message, acknowledged=False, held=True)
 
 
 class Shelf(NamedTuple):
@@ -103,8 +116,8 @@ class AlarmList:
             del self.pending_since_s[name]
             shelved_until_s = self.shelved_until_s.get(name)
             self.active[name] = Alarm(kind, subject, message, now_s, False, shelved_until_s)
-        elif alarm.message != message:
-            self.active[name] = replace(alarm, message=message)
+        elif alarm.message != message or alarm.held:
+            self.active[name] = replace(alarm, message=message, held=False)
         self.clears_at_s[name] = now_s + off_delay_s
 
     def is_active(self, kind: AlarmKind, subject: str = "") -> bool:
@@ -117,8 +130,9 @@ class AlarmList:
         for name in self.pending_since_s.keys() - self.reported:
             del self.pending_since_s[name]
         for name in self.active.keys() - self.reported:
-            if now_s >= self.clears_at_s[name]:
-                del self.active[name], self.clears_at_s[name]
+            alarm = self.active[name]
+            if alarm.acknowledged if alarm.held else now_s >= self.clears_at_s.get(name, now_s):
+                self.drop(name)
         for name in [name for name, end_s in self.shelved_until_s.items() if now_s >= end_s]:
             self.shelve(name, None)
         self.reported.clear()
@@ -129,9 +143,68 @@ class AlarmList:
             return []
         return [Shelf(*kind_and_subject(name), end) for name, end in self.shelved_until_s.items()]
 
-    def keep_only(self, possible: tuple[tuple[AlarmKind, str], ...]) -> None:
-        for name in self.active.keys() - {alarm_name(*alarm) for alarm in possible}:
-            del self.active[name], self.clears_at_s[name]
+    def overpressures(self) -> list[Alarm]:
+        return [alarm for alarm in self.active.values() if alarm.kind in OVERPRESSURE]
+
+    def hold(self, alarm: Alarm) -> None:
+        """It stands until it is acknowledged, or until its cause is reported and takes over."""
+        self.shelved_until_s.pop(alarm.name, None)
+        self.active[alarm.name] = replace(alarm, acknowledged=False, held=True)
+
+    def drop(self, name: str) -> None:
+        del self.active[name]
+        self.clears_at_s.pop(name, None)
+
+    def fit_to(
+        self, possible: tuple[tuple[AlarmKind, str], ...], pressures: Container[str]
+    ) -> tuple[tuple[AlarmKind, str], ...]:
+        """A new config ends the alarms that it cannot raise, but is no evidence that a pressure
+        fell. Returns the possible alarms, with those that stay for that reason."""
+        left_over = [a for a in self.active.values() if (a.kind, a.subject) not in possible]
+        for alarm in left_over:
+            if alarm.kind not in OVERPRESSURE:
+                self.drop(alarm.name)
+            elif not alarm.held:
+                what = "Its alarm_high" if alarm.subject in pressures else "This pressure"
+                self.hold(alarm.orphaned(f"{what} has since left the config."))
+        return (*possible, *((a.kind, a.subject) for a in left_over if a.name in self.active))
+
+    def rename_subjects(self, names: Mapping[str, str]) -> dict[str, str]:
+        """Returns the new name of each active alarm that has one."""
+        subjects = {alarm.subject for alarm in self.active.values()}
+        names = dict(names)
+        # The alarms of a pressure that is gone make way for the one that has taken its name.
+        for subject in set(names.values()) - names.keys():
+            former = f"former_{subject}"
+            while former in subjects or former in names.values():
+                former = f"former_{former}"
+            names[subject] = former
+
+        def renamed(name: str) -> str:
+            kind, _, subject = name.partition(":")
+            return f"{kind}:{names[subject]}" if subject in names else name
+
+        moved = {name: renamed(name) for name in self.active if renamed(name) != name}
+        alarms = [replace(a, subject=names.get(a.subject, a.subject)) for a in self.active.values()]
+        self.active = {alarm.name: alarm for alarm in alarms}
+        self.clears_at_s = {renamed(name): at_s for name, at_s in self.clears_at_s.items()}
+        self.shelved_until_s = {renamed(name): at_s for name, at_s in self.shelved_until_s.items()}
+        self.pending_since_s.clear()
+        return moved
+
+    def bound_times(self, now_s: float) -> None:
+        """After loading, so that a damaged time neither hides an alarm nor keeps one for ever."""
+        self.pending_since_s = {name: min(s, now_s) for name, s in self.pending_since_s.items()}
+        self.clears_at_s = {n: min(s, now_s + LONGEST_DELAY_S) for n, s in self.clears_at_s.items()}
+        self.shelved_until_s = {
+            name: end_s
+            for name, end_s in self.shelved_until_s.items()
+            if end_s <= now_s + LONGEST_SHELF_S and kind_and_subject(name)[0] not in OVERPRESSURE
+        }
+        for name, alarm in self.active.items():
+            raised_s = alarm.raised_s if abs(now_s - alarm.raised_s) < LONGEST_AGE_S else now_s
+            until_s = self.shelved_until_s.get(name)
+            self.active[name] = replace(alarm, raised_s=raised_s, shelved_until_s=until_s)
 
     def acknowledge(self, name: str) -> None:
         self.active[name] = replace(self.active[name], acknowledged=True)

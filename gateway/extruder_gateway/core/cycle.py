@@ -37,12 +37,11 @@ class Cycle:
         self.settings = settings
         self._table = OutputTable(settings)
         self.outputs = self._table.outputs
-        self.possible_alarms = alarms_of(settings)
         self.state = state = saved or CycleState()
         state.clock_s += max(downtime_s, 0.0)
         state.drive.fit_to(settings.inputs)
         state.pressures.fit_to(settings)
-        state.alarms.keep_only(self.possible_alarms)
+        self.possible_alarms = state.alarms.fit_to(alarms_of(settings), settings.pressures)
         if downtime_s > UNWATCHED_S:
             state.drive.line.forget()
         self.product = ProductSensor(settings.product, state.product) if settings.product else None

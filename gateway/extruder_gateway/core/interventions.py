@@ -3,15 +3,12 @@
 from typing import assert_never
 
 from extruder_gateway.core import events
-from extruder_gateway.core.alarms import OVERPRESSURE, AlarmKind, alarm_name
+from extruder_gateway.core.alarms import LONGEST_SHELF_S, OVERPRESSURE, AlarmKind, alarm_name
 from extruder_gateway.core.events import Outcome, RefusedError
 from extruder_gateway.core.faults import Fault
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import MANDREL_TURNS
 from extruder_gateway.core.state import CycleState
-
-# A shelf is for a shift or a day. Longer, and the alarm is forgotten.
-LONGEST_SHELF_S = 24 * 3600.0
 
 
 def change_transducer(event: events.TransducerEvent, state: CycleState) -> Outcome:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from extruder_gateway.core.alarms import OVERPRESSURE, AlarmKind
+from extruder_gateway.core.alarms import OVERPRESSURE, AlarmKind, kind_and_subject
 from extruder_gateway.core.declaration import OutputGroup, declared, declares_outputs, output
 from extruder_gateway.core.pressure.outputs import PressureOutputs, pressure_group
 from extruder_gateway.core.product.outputs import (
@@ -14,7 +14,12 @@ from extruder_gateway.core.product.outputs import (
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.values import Kind, LineState, Origin, Output, Source, Value
 
-LINE_ALARMS = (AlarmKind.PlcDisconnected, AlarmKind.StorageFailed, AlarmKind.CertificateExpiring)
+LINE_ALARMS = (
+    AlarmKind.PlcDisconnected,
+    AlarmKind.StateLost,
+    AlarmKind.StorageFailed,
+    AlarmKind.CertificateExpiring,
+)
 
 
 @declares_outputs
@@ -89,3 +94,12 @@ def source_of(name: str, row: Mapping[str, Value]) -> Source | None:
 
 def is_pressure(signal: str, row: Mapping[str, Value]) -> bool:
     return f"{signal}.Measured" in row
+
+
+def heartbeat_in(row: Mapping[str, Value]) -> int:
+    return int(row["Heartbeat"].value or 0)
+
+
+def overpressures_in(row: Mapping[str, Value]) -> list[tuple[AlarmKind, str]]:
+    names = str(row["Alarms"].value).split()
+    return [kind_and_subject(name) for name in names if name.partition(":")[0] in OVERPRESSURE]

@@ -34,7 +34,7 @@ def status_message(now: datetime, backlog_cycles: int) -> bytes:
 
 
 def cycle_message(row: Row, *, late: bool) -> bytes:
-    values = {output.name: value for output, value in zip(row.outputs, row.values, strict=True)}
+    values = row.by_name
     return to_json(
         {
             "format": FORMAT,

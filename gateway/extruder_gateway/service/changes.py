@@ -18,7 +18,7 @@ log = structlog.get_logger()
 class ChangeWatch:
     def __init__(self, line: LiveLine, store: Store, alarms: tuple[Alarm, ...]) -> None:
         """`alarms` are those on record as active."""
-        self.alarms = alarms
+        self._alarms = alarms
         self._line = line.name
         self._store = store
         self._state: LineState | None = None
@@ -37,15 +37,20 @@ class ChangeWatch:
                 log.info(
                     "health_changed", line=self._line, pressure=name, health=health, reason=reason
                 )
-        if result.alarms != self.alarms:
-            for alarm, change in alarm_changes(self.alarms, result.alarms):
-                entry = AlarmEntry(time, self._line, alarm.name, change, alarm.message)
-                self._store.record_alarm(entry)
-                write = log.warning if change == "raised" else log.info
-                write(f"alarm_{change}", line=self._line, alarm=alarm.name, message=alarm.message)
-                changed = True
-            self.alarms = result.alarms
-        return changed
+        return self.notice_alarms(result.alarms, time) or changed
+
+    def notice_alarms(self, alarms: tuple[Alarm, ...], time: datetime) -> bool:
+        if alarms == self._alarms:
+            return False
+        changes = list(alarm_changes(self._alarms, alarms))
+        for alarm, change in changes:
+            self._store.record_alarm(
+                AlarmEntry(time, self._line, alarm.name, change, alarm.message)
+            )
+            write = log.warning if change == "raised" else log.info
+            write(f"alarm_{change}", line=self._line, alarm=alarm.name, message=alarm.message)
+        self._alarms = alarms
+        return bool(changes)
 
 
 def alarm_changes(
@@ -54,7 +59,7 @@ def alarm_changes(
     gone = {alarm.name: alarm for alarm in before}
     for alarm in after:
         old = gone.pop(alarm.name, None)
-        if old is None or old.raised_s != alarm.raised_s:
+        if old is None or old.raised_s != alarm.raised_s or (alarm.held and not old.held):
             yield alarm, "raised"
             continue
         if alarm.acknowledged != old.acknowledged:

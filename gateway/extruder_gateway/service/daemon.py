@@ -149,6 +149,7 @@ class Daemon:
         self._setup = setup
         setup.report_missing_models()
         self._stepper.configure(setup.config, setup.settings, datetime.now(UTC))
+        self._reader.keep_stops_in(self._stepper.stops)
 
     async def _follow_reloads(self) -> None:
         await self.ready.wait()

@@ -8,13 +8,15 @@ from datetime import datetime
 from typing import Protocol
 
 from extruder_gateway.config.gateway import GatewayConfig
+from extruder_gateway.config.line import LineConfig
 from extruder_gateway.control.board import Board, LiveLine, Snapshot
 from extruder_gateway.core.alarms import AlarmKind
 from extruder_gateway.core.cycle import Cycle
 from extruder_gateway.core.frame import Frame
+from extruder_gateway.core.plc_memory import PlcMemory, Stop
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.service.changes import ChangeWatch
-from extruder_gateway.service.restoring import restore_cycle
+from extruder_gateway.service.handover import Inheritance, hand_over
 from extruder_gateway.store.layout import Layout, Packed
 from extruder_gateway.store.store import Store
 from extruder_gateway.store.wiring import wiring_of
@@ -35,6 +37,7 @@ class _Station:
     line: LiveLine
     layout: Layout
     watch: ChangeWatch
+    plc: PlcMemory
 
 
 class Stepper:
@@ -45,14 +48,24 @@ class Stepper:
         self._stations: dict[str, _Station] = {}
         self._service_alarms: dict[AlarmKind, str | None] = {}
 
+    @property
+    def stops(self) -> dict[str, dict[str, Stop]]:
+        """By line. What is put in these is saved with the line's state."""
+        return {name: station.plc.stops for name, station in self._stations.items()}
+
     def configure(
         self, config: GatewayConfig, settings: Mapping[str, LineSettings], now: datetime
     ) -> None:
         """Between two cycles. A line whose settings are unchanged keeps its very cycle."""
         self.save_states(now)
+        for station in self._stations.values():
+            # An action since the last cycle belongs in the record under the old names.
+            station.watch.notice_alarms(station.line.cycle.active_alarms, now)
         self._store.wiring = wiring_of(config.lines)
+        unchanged = {n for n, old in self._stations.items() if old.line.settings == settings.get(n)}
+        inherited = hand_over(self._store, settings, unchanged, now)
         self._stations = {
-            name: self._station(LiveLine(name, config.lines[name], new, self._cycle(new, now)))
+            name: self._station(config.lines[name], new, inherited[name])
             for name, new in settings.items()
         }
         self._store.history.limits = config.history
@@ -93,19 +106,18 @@ class Stepper:
             self._store.save_state(line.name, now, cycle.state)
         return station.layout.pack(line.latest.readings, result.values, line.simulated)
 
-    def _cycle(self, settings: LineSettings, now: datetime) -> Cycle:
-        old = self._stations.get(settings.name)
-        if old is not None and old.line.settings == settings:
-            return old.line.cycle
-        cycle = restore_cycle(settings, self._store.states.get(settings.name), now)
-        for kind, message in self._service_alarms.items():
-            cycle.set_service_alarm(kind, message)
-        return cycle
-
-    def _station(self, line: LiveLine) -> _Station:
-        old = self._stations.get(line.name)
-        alarms = old.watch.alarms if old else line.cycle.active_alarms
-        line.simulated = self._readings.simulated(line.name)
-        wiring = self._store.wiring[line.name]
-        layout = Layout(line.name, list(line.config.tags), line.cycle.outputs, wiring)
-        return _Station(line, layout, ChangeWatch(line, self._store, alarms))
+    def _station(
+        self, config: LineConfig, settings: LineSettings, inherited: Inheritance
+    ) -> _Station:
+        name, plc = settings.name, inherited.state.plc
+        old = self._stations.get(name)
+        if old is not None and old.line.settings == settings and not inherited.is_altered:
+            old.plc.address, old.plc.pressures = plc.address, plc.pressures
+            cycle, plc = old.line.cycle, old.plc
+        else:
+            cycle = Cycle(settings, inherited.state, inherited.downtime_s)
+            for kind, message in self._service_alarms.items():
+                cycle.set_service_alarm(kind, message)
+        line = LiveLine(name, config, settings, cycle, simulated=self._readings.simulated(name))
+        layout = Layout(name, list(config.tags), cycle.outputs, self._store.wiring[name])
+        return _Station(line, layout, ChangeWatch(line, self._store, inherited.on_record), plc)

@@ -13,7 +13,7 @@ _MILLISECOND = timedelta(milliseconds=1)
 EVERY_LINE = ""
 """The line of an audit entry that concerns the whole gateway."""
 
-AlarmChange = Literal["raised", "cleared", "acknowledged", "shelved", "unshelved"]
+AlarmChange = Literal["raised", "cleared", "acknowledged", "shelved", "unshelved", "moved"]
 
 
 class StorageError(Exception):
@@ -45,6 +45,10 @@ class Row:
     """As they were then."""
     values: list[Value]
     readings: dict[str, float | None]
+
+    @property
+    def by_name(self) -> dict[str, Value]:
+        return {output.name: value for output, value in zip(self.outputs, self.values, strict=True)}
 
 
 @dataclass(frozen=True, slots=True)

@@ -116,10 +116,14 @@ class RecordWriter:
 
     def saved(self) -> tuple[dict[str, tuple[int, bytes]], dict[str, int]]:
         """The states by line, each with its time, and the cursors by name."""
-        # The bounds leave out what damage has made of a number.
-        states = self.database.fetch("SELECT * FROM states WHERE time_ms BETWEEN 0 AND 1e14")
+        # The bounds leave out what damage has made of a number. A time ahead counts as unknown.
+        states = self.database.fetch(
+            """SELECT CAST(line AS BLOB), CAST(coalesce(state, '') AS BLOB),
+            CASE WHEN time_ms BETWEEN 0 AND 1e14 THEN time_ms ELSE 100000000000000 END
+            FROM states WHERE line IS NOT NULL"""
+        )
         cursors = dict(self.database.fetch("SELECT * FROM cursors WHERE number BETWEEN 0 AND 1e12"))
-        return {line: (time_ms, state) for line, time_ms, state in states}, cursors
+        return {line.decode(errors="replace"): (ms, state) for line, state, ms in states}, cursors
 
 
 def append_audit(folder: Path, entries: Iterable[AuditEntry]) -> None:

@@ -35,6 +35,8 @@ T = TypeVar("T")
 # A disk that takes longer over one write counts as failed.
 PATIENCE_S = 10.0
 RECORDS_PRUNED_EVERY_CYCLES = 3600
+# How far back to look for the history's last rows: first briefly, then past any damage.
+LAST_CYCLES = (2, 100)
 
 
 class Store:
@@ -46,6 +48,8 @@ class Store:
         """The latest of every line that ever ran here."""
         self.wiring: dict[str, Wiring] = {}
         """Of the lines as they are now, by which their earlier names are found."""
+        self._last_rows: dict[str, entries.Row] = {}
+        self._states_lost = False
         self._folder = folder
         self._records = RecordWriter(folder)
         self._databases = (self._records.database, self.history.database)
@@ -112,6 +116,13 @@ class Store:
         self._records.add_state(line, when, saved.text)
         # So that the numbering survives the loss of the history.
         self._records.add_cursor("cycle", self.next_number - 1)
+
+    def take_evidence(self) -> tuple[dict[str, entries.Row], bool]:
+        """What was found at the start, once: the last row of each line that was then running, and
+        whether a line with neither that nor a state must be taken to have lost its state."""
+        evidence = self._last_rows, self._states_lost
+        self._last_rows, self._states_lost = {}, False
+        return evidence
 
     def save_cursor(self, name: str, number: int) -> None:
         self._cursors[name] = number
@@ -204,10 +215,20 @@ class Store:
             states, self._cursors = self._records.saved()
             self.states = {n: SavedState(from_ms(ms), text) for n, (ms, text) in states.items()}
         used = list(self._cursors.values())
+        self._states_lost = self._records.database.salvaging
         with suppress(StorageError):
-            used.append(self.history.last_number() or 0)
+            used.append(last := self.history.last_number() or 0)
+            self._states_lost |= bool(last) and not self.states
+            self._last_rows = self._read_last_rows(last)
         # Numbers start at the Unix time and rise no faster, so that is beyond any that was lost.
         self.next_number = (max(used, default=0) or int(time.time())) + 1
+
+    def _read_last_rows(self, last: int) -> dict[str, entries.Row]:
+        with HISTORY.reading(self._folder) as connection:
+            for cycles in LAST_CYCLES:
+                if rows := read_rows_after(connection, last - cycles, cycles):
+                    return {row.line: row for row in rows}
+        return {}
 
     def _write(self) -> bool:
         """True if more is waiting. A failure is kept in `problem`, and tried again next time."""

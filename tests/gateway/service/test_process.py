@@ -117,3 +117,27 @@ async def test_a_kill_in_the_middle_of_faults_keeps_levels_health_and_latched_al
                 assert (await tags.read("p3.Health"))[0] == Health.Failure
                 assert "HighPressure:p4" in (await tags.read("Alarms"))[0].split()
             assert await plant.stop(signal.SIGINT) == 0
+
+
+async def test_a_stop_of_the_plc_outlasts_a_kill_and_the_removal_of_its_heartbeat(plant):
+    document = yaml.safe_load(CONFIG)
+    plant.write_config(document)
+    document["lines"]["tube"]["plc"] |= {"heartbeat": "ns=1;s=beat", "heartbeat_timeout_s": 0.5}
+    plant.path.write_text(yaml.safe_dump(document))
+    async with plant.serving(READINGS | {"beat": 0.0}):
+        await plant.start()
+        await eventually(lambda: plant.logged("alarm_raised"))
+        fed = len(plant.told("WATCHDOG"))
+        await eventually(lambda: len(plant.told("WATCHDOG")) > fed)
+        await plant.kill()
+
+        plant.write_config(document)
+        await plant.start()
+        await eventually(lambda: plant.logged("plc_connected"))
+        fed = len(plant.told("WATCHDOG"))
+        await eventually(lambda: len(plant.told("WATCHDOG")) > fed + 1)
+        async with plant.hmi() as tags:
+            assert await tags.read("p3.Best") == (None, "BadNoCommunication")
+            assert not plant.logged("alarm_cleared")
+            await plant.set(head=16.0)
+            await shows(tags, "p3.Best", 20)

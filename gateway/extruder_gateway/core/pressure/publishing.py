@@ -37,6 +37,10 @@ class PressurePublisher:
         self.best: dict[str, tuple[Value, float]] = {}
         """Each pressure's `Best`, and the half-width of its interval."""
         self.in_training_range = False
+        for name, latch in state.high_pressure.items():
+            # The alarm is the latch, even where the state beside it has started afresh.
+            if latch.highest_bar is None and alarms.is_active(AlarmKind.HighPressure, name):
+                latch.highest_bar = self._signals[name].alarm_high
 
     def publish(
         self,

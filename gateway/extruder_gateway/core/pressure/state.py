@@ -1,5 +1,6 @@
 """All that is remembered of a line's pressures, and what people's actions make it forget."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from extruder_gateway.core.faults import Fault, Finding, Findings
@@ -50,6 +51,17 @@ class PressureState:
         for name in new & (model.set_aside.keys() if model else set()):
             reason = "Was dead in the training logs, and has not been seen to move since."
             self.transducers[name].findings.add(Fault.NEVER_MOVED, reason)
+
+    def rename(self, names: Mapping[str, str]) -> None:
+        self.transducers = {names[n]: t for n, t in self.transducers.items() if n in names}
+        self.high_pressure = {names[n]: h for n, h in self.high_pressure.items() if n in names}
+        self.forget_process()
+
+    def only_marks(self) -> "PressureState":
+        marked = PressureState(transducers=dict(self.transducers))
+        for name in self.transducers:
+            marked.replace_transducer(name)
+        return marked
 
     def forget_process(self) -> None:
         """After a long stop, or a change of screen, die or material."""

@@ -70,7 +70,7 @@ class Samples:
             name: hashlib.sha256(f"{model}{material}".encode()).hexdigest()[:16]
             for name, material in settings.materials.items()
         }
-        self._untouched = Correction("")
+        self._untouched = Correction("", 1.0)
         kept = self._still_valid(state.calibration)
         if kept != state.calibration:
             state.undo.clear()

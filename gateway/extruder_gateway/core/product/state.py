@@ -9,7 +9,7 @@ class Correction:
 
     basis: str
     """A digest of the model and material that it corrects. It holds for no others."""
-    factor: float = 1.0
+    factor: float
     """Multiplies the model's flow. With no model, it is the output in grams per revolution."""
     from_lengths: float = 0.0
     """The share of it learned from weighed lengths, which carry the encoder's error too."""

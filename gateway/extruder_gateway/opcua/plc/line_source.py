@@ -13,6 +13,7 @@ AnyPoint = TypeVar("AnyPoint", bound=Point)
 
 _STALLED = NoReading(Absence.NO_CONNECTION, "the heartbeat stands still, so the PLC may be in STOP")
 _FROZEN = NoReading(Absence.NO_CONNECTION, "all signals froze together, so the PLC may be in STOP")
+STOP_VERDICTS = (_STALLED, _FROZEN)
 
 
 @dataclass(frozen=True, slots=True)

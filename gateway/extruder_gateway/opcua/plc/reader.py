@@ -9,12 +9,14 @@ from extruder_gateway.config.settings import bare_settings
 from extruder_gateway.config.source import SourceConfig
 from extruder_gateway.core.frame import Frame, NoReading, Reading
 from extruder_gateway.core.line_state import PRODUCING
+from extruder_gateway.core.plc_memory import Stop
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.plc.freeze import FreezeWatch
 from extruder_gateway.opcua.plc.line_source import LineSource
 from extruder_gateway.opcua.plc.link import Link
 from extruder_gateway.opcua.plc.points import Point, ProductPoint, SignalPoint
+from extruder_gateway.opcua.plc.stops import Stops
 from extruder_gateway.opcua.plc.timing import Timing
 
 _SIMULATOR = "nsu=urn:extruder-sim;"
@@ -28,6 +30,7 @@ class PlcReader:
         self._links: dict[Hashable, Link] = {}
         self._speeds: dict[str, SignalPoint] = {}
         self._simulated: set[str] = set()
+        self._kept_stops: Mapping[str, dict[str, Stop]] = {}
         self._relinked = asyncio.Event()
         self.reconfigure(config)
 
@@ -48,7 +51,13 @@ class PlcReader:
         for link, followed in points.items():
             link.follow(followed)
         self._links = {key: link for key, link in self._links.items() if link in points}
+        self.keep_stops_in({name: dict(self._kept_stops.get(name, {})) for name in self.sources})
         self._relinked.set()
+
+    def keep_stops_in(self, kept: Mapping[str, dict[str, Stop]]) -> None:
+        """By line. Those that they hold already still stand."""
+        self._kept_stops = kept
+        self._stops = {name: Stops(kept[name], line) for name, line in self.sources.items()}
 
     async def run(self) -> None:
         running: dict[Link, asyncio.Task[None]] = {}
@@ -71,11 +80,12 @@ class PlcReader:
         turning = type(speed.reading) is float and speed.reading > PRODUCING * speed.signal.span
         readings: dict[str, Reading] = {}
         product: str | NoReading | None = None
+        stops = self._stops[line]
         for source in self.sources[line]:
-            outage = source.outage(now_s, turning)
+            peaks = stops.new_peaks(source)
+            outage = stops.outage(source, source.outage(now_s, turning))
             for name, point in source.signals.items():
-                peak = point.take_peak() if point.watch_closely else None
-                readings[name] = (outage or point.reading) if peak is None else peak
+                readings[name] = peaks.get(name, outage or point.reading)
             if source.product:
                 product = outage or source.product.product()
         return Frame(now_s, readings, product)

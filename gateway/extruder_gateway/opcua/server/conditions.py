@@ -31,6 +31,7 @@ class _State:
     raised_s: float | None = None
     acknowledged: bool = True
     shelved_until_s: float | None = None
+    held: bool = False
 
 
 class Condition:
@@ -67,7 +68,7 @@ class Condition:
         """Whether its state changed, and with it its event."""
         state = _State(None, True, shelved_until_s)
         if alarm:
-            state = _State(alarm.raised_s, alarm.acknowledged, shelved_until_s)
+            state = _State(alarm.raised_s, alarm.acknowledged, shelved_until_s, alarm.held)
         if state == self.state:
             return False
         if state.raised_s != self.state.raised_s:

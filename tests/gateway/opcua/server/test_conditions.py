@@ -3,6 +3,7 @@ from asyncua import ua
 
 from tests.gateway.opcua.server.clients import ACCOUNT, Alarms, node_id, refused
 from tests.gateway.opcua.server.test_outputs import TWO_LINES
+from tests.gateway.rig import CONFIG
 from tests.waiting import eventually
 
 Id = ua.ObjectIds
@@ -146,3 +147,30 @@ async def test_a_conditions_bits_can_be_watched_like_tags(served):
     await served.rig.step(62, head=200.0)
     await eventually(lambda: len(changes.seen.get(bit, ())) == 3)
     assert changes.seen[bit] == [(False, "Good"), (True, "Good"), (False, "Good")]
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "name"),
+    [
+        (CONFIG.replace(", alarm_high: 350", ""), "tube", HIGH),
+        (CONFIG.replace("tube:", "pipe:").replace("Speed", "N"), "pipe", "HighPressure:tube/head"),
+    ],
+    ids=["its limit", "its line"],
+)
+async def test_an_alarm_that_loses_its_place_in_the_config_says_so_and_can_be_acknowledged(
+    served, text, line, name
+):
+    hmi = await served.connect(ACCOUNT)
+    alarms = await hmi.watch_alarms()
+    await served.rig.step(head=400.0)
+    await alarms.next()
+    served.rig.readings["head"] = 200.0
+    await served.rig.reload(text)
+    event = await alarms.next()
+    while not event.Retain:
+        event = await alarms.next()
+    assert (event.SourceName, *state(event)) == (line, name, True, False, False, True)
+    assert "has since left the config" in event.Message.Text
+    await hmi.get_node(event.NodeId).call_method(ACKNOWLEDGE, event.EventId, None)
+    await served.rig.step()
+    assert state(await alarms.next()) == (name, False, True, False, False)
