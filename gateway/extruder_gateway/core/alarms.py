@@ -172,9 +172,9 @@ class AlarmList:
     def rename_subjects(self, names: Mapping[str, str]) -> dict[str, str]:
         """Returns the new name of each active alarm that has one."""
         subjects = {alarm.subject for alarm in self.active.values()}
-        names = dict(names)
+        names, staying = dict(names), set(names.values())
         # The alarms of a pressure that is gone make way for the one that has taken its name.
-        for subject in set(names.values()) - names.keys():
+        for subject in staying - names.keys():
             former = f"former_{subject}"
             while former in subjects or former in names.values():
                 former = f"former_{former}"
@@ -185,8 +185,14 @@ class AlarmList:
             return f"{kind}:{names[subject]}" if subject in names else name
 
         moved = {name: renamed(name) for name in self.active if renamed(name) != name}
-        alarms = [replace(a, subject=names.get(a.subject, a.subject)) for a in self.active.values()]
-        self.active = {alarm.name: alarm for alarm in alarms}
+        before, self.active = self.active, {}
+        for name, alarm in before.items():
+            after = replace(alarm, subject=names.get(alarm.subject, alarm.subject))
+            # A model knows pressures by name, so what raised it may be unable to go on.
+            unseen = alarm.kind in OVERPRESSURE and not (alarm.acknowledged or alarm.held)
+            if unseen and after.subject in staying and name in moved:
+                after = after.orphaned(f"It has since been renamed to {after.subject}.")
+            self.active[after.name] = after
         self.clears_at_s = {renamed(name): at_s for name, at_s in self.clears_at_s.items()}
         self.shelved_until_s = {renamed(name): at_s for name, at_s in self.shelved_until_s.items()}
         self.pending_since_s.clear()

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 import yaml
 
+from extruder_gateway.core.alarms import AlarmKind
 from extruder_gateway.core.frame import Absence, NoReading
 from extruder_gateway.core.values import Health
 from extruder_gateway.service.succession import successors
@@ -132,6 +133,18 @@ async def test_an_unmonitored_pressure_is_not_silenced_by_removing_it(make_rig, 
     assert {"PressureUnmonitored:head", "TransducerFailed:head"} <= set(alarms(rig))
     rig = await change(rig, CONFIG.replace(HEAD, ""))
     assert list(alarms(rig)) == ["PressureUnmonitored:head"]
+
+
+async def test_an_estimated_overpressure_is_not_silenced_by_a_rename(make_rig, change):
+    rig = await make_rig()
+    await rig.step()
+    raised = rig.board.lines["tube"].cycle.state.alarms
+    raised.report(0.0, AlarmKind.HighPressureEstimated, "head", "Over.", off_delay_s=30)
+    await rig.step(**CALM)
+    rig = await change(rig, CONFIG.replace("head:", "die:"))
+    await rig.step(5, die=BAD)
+    await rig.step(40)
+    assert not alarms(rig)["HighPressureEstimated:die"].acknowledged
 
 
 async def test_a_pressure_that_returns_takes_its_alarm_back(make_rig, change):
