@@ -43,6 +43,7 @@ async def report(label: str, service: psutil.Process) -> None:
 async def subscribed(endpoint: str, nodes: list[ua.NodeId]) -> socket.socket:
     """A client that subscribed and then did nothing more. Closing the socket resets it."""
     tasks, client = asyncio.all_tasks(), Client(endpoint, 60, watchdog_intervall=600)
+    client.session_timeout = limits.SESSION_TIMEOUT_S * 1000
     await client.connect()
     subscription = await client.create_subscription(100, Deaf())
     await subscription.subscribe_data_change(list(map(client.get_node, nodes)), queuesize=0)

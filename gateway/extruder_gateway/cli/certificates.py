@@ -29,7 +29,7 @@ def list_certificates(config: ConfigPath) -> None:
 
     from extruder_gateway.config.gateway import load_config
     from extruder_gateway.config.spelling import printable
-    from extruder_gateway.opcua.certificates import own_identity
+    from extruder_gateway.opcua.certificates import address_warning, own_identity
     from extruder_gateway.opcua.trust import Peer, TrustList, fingerprint
 
     def show(standing: str, der: bytes, certificate: Certificate) -> None:
@@ -38,15 +38,37 @@ def list_certificates(config: ConfigPath) -> None:
         )
         print(f"{'':12}{printable(certificate.subject.rfc4514_string())[:200]}")
 
-    state_dir = load_config(config).state_dir
-    own = own_identity(state_dir)
+    loaded = load_config(config)
+    state_dir = loaded.state_dir
+    own = own_identity(state_dir, loaded.server.hosts)
     print(f"Ours, for PLCs and HMIs to trust: {own.certificate_path}")
     show("own", own.certificate_der, own.certificate)
+    print(f"{'':12}for {printable(', '.join(own.hosts))}")
+    if warning := address_warning(own, loaded.server):
+        print(warning)
     for peer in Peer:
         entries = TrustList(state_dir, peer).entries()
         print(f"{peer.upper()}s:{'' if entries else ' none seen yet'}")
         for entry in entries:
             show("trusted" if entry.trusted else "rejected", entry.der, entry.certificate)
+
+
+@group.command()
+def renew(config: ConfigPath) -> None:
+    """Replace our own certificate. Each PLC and HMI must then trust the new one."""
+    from extruder_gateway.config.gateway import load_config
+    from extruder_gateway.opcua.certificates import renew_identity
+    from extruder_gateway.opcua.trust import fingerprint
+
+    loaded = load_config(config)
+    own, kept = renew_identity(loaded.state_dir, loaded.server.hosts)
+    print(f"Made {own.certificate_path}")
+    print(f"  fingerprint  {fingerprint(own.certificate_der)}")
+    print(f"  for          {', '.join(own.hosts)}")
+    if kept:
+        print(f"The old one is kept in {kept}. To go back, rename that folder to own.")
+        print("Have each PLC trust the new one now: it is used from the next connection.")
+        print("Then restart the gateway, and have each HMI trust it.")
 
 
 @group.command()

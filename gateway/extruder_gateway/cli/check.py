@@ -19,22 +19,18 @@ commands = typer.Typer()
 def check(config_path: ConfigPath, line: LineName = None) -> None:
     """Test a config, its models and its PLCs, and show each tag's value or what to fix."""
     import asyncio
-    from datetime import UTC, datetime
 
     from rich.console import Console
 
     from extruder_gateway.config.gateway import load_config
     from extruder_gateway.config.spelling import printable
-    from extruder_gateway.opcua.certificates import expiry_warning
     from extruder_gateway.opcua.plc.diagnosis import Finding, Verdict, diagnose
     from extruder_gateway.opcua.plc.failures import silence_logs
 
     config = load_config(config_path)
     if line is not None:
         config = config.model_copy(update={"lines": {line: config.lines[config.pick_line(line)]}})
-    general = [Finding("config", Verdict.OK, "valid")]
-    if warning := expiry_warning(config.state_dir, datetime.now(UTC)):
-        general.append(Finding("certificate", Verdict.NOTE, warning))
+    general = [Finding("config", Verdict.OK, "valid"), *_own_certificate(config)]
     if config.web is None:
         general.append(Finding("page", Verdict.NOTE, "is off. `web: {}` turns it on."))
     silence_logs()
@@ -58,6 +54,27 @@ def check(config_path: ConfigPath, line: LineName = None) -> None:
     if problems := sum(finding.verdict is Verdict.PROBLEM for finding in everything):
         raise UserError(f"{problems} problem{'s' if problems > 1 else ''} to fix.")
     typer.echo("Ready to run.")
+
+
+def _own_certificate(config: "GatewayConfig") -> Iterator["Finding"]:
+    from datetime import UTC, datetime
+
+    from extruder_gateway.opcua import certificates
+    from extruder_gateway.opcua.plc.diagnosis import Finding, Verdict
+
+    try:
+        own = certificates.existing_identity(config.state_dir)
+        # Connecting to a PLC would make one that knows nothing of the configured names.
+        if own is None and set(config.server.hosts) - {"127.0.0.1", "localhost"}:
+            own = certificates.own_identity(config.state_dir, config.server.hosts)
+    except UserError as error:
+        is_damaged = isinstance(error, certificates.DamagedIdentityError)
+        yield Finding("certificate", Verdict.PROBLEM if is_damaged else Verdict.NOTE, str(error))
+        return
+    expiry = certificates.expiry_warning(config.state_dir, datetime.now(UTC))
+    address = certificates.address_warning(own, config.server) if own else None
+    for warning in filter(None, [expiry, address]):
+        yield Finding("certificate", Verdict.NOTE, warning)
 
 
 def _without_plc(config: "GatewayConfig", name: str) -> Iterator["Finding"]:

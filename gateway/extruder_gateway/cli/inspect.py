@@ -49,6 +49,8 @@ def _show(log: "Log", summaries: dict[str, "Summary"]) -> None:
     from rich.console import Console
     from rich.table import Table
 
+    from extruder_gateway.logs.names import split_unit
+
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(f"{log.path}: {log.form}, {counted(len(summaries), 'tag')}", soft_wrap=True)
     if len(log.time_s):
@@ -61,7 +63,7 @@ def _show(log: "Log", summaries: dict[str, "Summary"]) -> None:
     for name, found in summaries.items():
         unit = log.tags[name].unit
         table.add_row(
-            printable(f"{name} [{unit}]" if unit and unit not in name[1:] else name),
+            printable(f"{name} [{unit}]" if unit and unit != split_unit(name)[1] else name),
             f"{found.samples:,}",
             "" if found.period_s is None else f"{found.period_s:g} s",
             *(f"{value:.6g}" for value in (found.min, found.mean, found.max)),

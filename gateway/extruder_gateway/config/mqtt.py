@@ -6,15 +6,13 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from extruder_gateway.config.hosts import is_loopback
+from extruder_gateway.config.hosts import is_host, is_loopback
 from extruder_gateway.config.login import Login
 from extruder_gateway.config.section import ConfigRelativePath
 from extruder_gateway.config.tls import check_pair
 
 PLAIN_PORT = 1883
 TLS_PORT = 8883
-NAME_OR_IPV4 = r"[\w-]{1,63}(\.[\w-]{1,63})*\.?"
-IPV6 = r"([0-9a-fA-F]{0,4}:){2,7}[0-9a-fA-F]{0,4}"
 
 
 class MqttConfig(Login):
@@ -39,7 +37,7 @@ class MqttConfig(Login):
     @field_validator("host")
     @classmethod
     def _is_a_bare_host(cls, host: str) -> str:
-        if not re.fullmatch(f"{NAME_OR_IPV4}|{IPV6}", host, re.ASCII):
+        if not is_host(host):
             raise ValueError("Give the name or address alone. The port goes in `port`.")
         return host
 

@@ -26,7 +26,12 @@ def load_identity(context: ssl.SSLContext, certificate: Path, key: Path | None) 
 def trusting(ca_file: Path | None) -> ssl.SSLContext:
     """For a client. Without a file, the system's authorities are trusted."""
     try:
-        return ssl.create_default_context(cafile=ca_file)
+        context = ssl.create_default_context(cafile=ca_file)
     except OSError as error:
         cause = "It holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
         raise UserError(f"Cannot use {ca_file}: {cause}. Check `ca_file`.") from None
+    if ca_file:
+        # Python 3.13 demands extensions that a CA made by mosquitto's recipe lacks. Without that
+        # demand, signatures, dates, the CA's own flag and the host's name are checked as before.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context

@@ -7,6 +7,7 @@ from pathlib import Path
 from extruder_gateway.config.spelling import folded, nearest, quoted
 from extruder_gateway.config.units import is_signal_unit, is_unit
 from extruder_gateway.errors import UserError
+from extruder_gateway.logs.cells import plain
 
 _BRACKETED = re.compile(r"(.+?)\s*[\[({]\s*((?:[^\[\](){}]|\(\w*\))*?)\s*[\])}]")
 # A shorter ending, as in "zone_a" or "p_in", is seldom a unit.
@@ -24,19 +25,19 @@ TIME_NAME = re.compile(
 def split_unit(name: str) -> tuple[str, str | None]:
     """ "Head pressure [bar]" is "Head pressure" in bar."""
     for pattern, is_known in ((_BRACKETED, is_unit), (_ENDING, is_signal_unit)):
-        if (match := pattern.fullmatch(name[:300])) and is_known(match[2]):
+        if (match := pattern.fullmatch(plain(name[:300]))) and is_known(match[2]):
             return match[1], match[2]
     return name, None
 
 
 def unit_beyond(wanted: str, name: str) -> str | None:
     """What a column has in brackets after the name that it was found by is its unit."""
-    match = _BRACKETED.fullmatch(name[:300])
+    match = _BRACKETED.fullmatch(plain(name[:300]))
     return match[2] if match and folded(name) != folded(wanted) else None
 
 
 def stem(name: str) -> str:
-    return folded(re.split(r"[\[({]", name)[0])
+    return folded(re.split(r"[\[({]", plain(name))[0])
 
 
 def find_name(path: Path, wanted: str, names: Sequence[str]) -> str | None:

@@ -32,6 +32,10 @@ CATCH_UP_MESSAGES_PER_S = 200
 CATCH_UP_CYCLES_PER_S = 4
 # By the clock or by the count of cycles, since the clock may have been set.
 LATE_AFTER_S = 3
+TLS_REMEDY = (
+    "Set `ca_file` to the certificate of whoever signed the broker's, and `host` to a name that "
+    "the broker's certificate has. An address must be among its alternative names."
+)
 
 
 class MqttFeed:
@@ -127,7 +131,8 @@ class MqttFeed:
 
     def _note_outage(self, problem: str) -> None:
         if problem != self._problem:
-            log.warning("broker_unreachable", host=self._config.host, reason=problem)
+            remedy = {"remedy": TLS_REMEDY} if "CERTIFICATE_VERIFY_FAILED" in problem else {}
+            log.warning("broker_unreachable", host=self._config.host, reason=problem, **remedy)
         self._metrics.broker_connected, self._problem = False, problem
 
 

@@ -194,3 +194,14 @@ async def test_a_misplaced_password_is_refused_and_not_repeated(tmp_path, plc, r
     assert not passed
     assert remedy in said
     assert "w0rd" not in said
+
+
+async def test_our_certificate_names_the_configured_address_and_is_renewed_on_request(tmp_path):
+    path = saved(tmp_path, a=line(1))
+    old = own_identity(tmp_path / "state")
+    path.write_text(path.read_text() + "server: {endpoint: 'opc.tcp://127.0.0.2:4841'}\n")
+    assert "does not name 127.0.0.2" in (await command("certificates", "list", path))[1]
+    old.certificate_path.write_bytes(b"")
+    assert re.search("PROBLEM +certificate .* damaged", (await command("check", path))[1])
+    assert "127.0.0.2" in (await command("certificates", "renew", path))[1]
+    assert "does not name" not in (await command("certificates", "list", path))[1]

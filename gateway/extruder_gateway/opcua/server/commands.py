@@ -11,6 +11,7 @@ from extruder_gateway.control.actions import Action, actions_for
 from extruder_gateway.control.board import LiveLine
 from extruder_gateway.control.desk import Desk, NotSavedError
 from extruder_gateway.control.parameters import Parameter, ParameterError, ParameterKind
+from extruder_gateway.core.alarms import AlarmList
 from extruder_gateway.core.events import RefusedError, UnconfirmedError
 from extruder_gateway.core.values import Kind, Output
 from extruder_gateway.opcua.server import limits
@@ -75,7 +76,7 @@ class Commands:
 
     def __init__(self, line: LiveLine, tags: Tags, desk: Desk) -> None:
         self.actions = actions_for(line)
-        self._line = line.name
+        self._line = line
         self._desk = desk
         self._entries: dict[str, _Entry] = {}
         self._tags: dict[str, Tag] = {}
@@ -89,11 +90,16 @@ class Commands:
             if tag.value is None or "." in name:
                 tag.show(_BLANK[kind])
 
+    @property
+    def alarms(self) -> AlarmList:
+        """As of the last action, of which conditions learn only in the next cycle."""
+        return self._line.cycle.state.alarms
+
     async def perform(
         self, user: str, action: str, parameters: Mapping[str, object], note: str = ""
     ) -> Answer:
         try:
-            outcome = await self._desk.perform(user, self._line, action, parameters, note)
+            outcome = await self._desk.perform(user, self._line.name, action, parameters, note)
             answer = Answer(Codes.Good, Result.Done, outcome.message)
         except UnconfirmedError as error:
             answer = Answer(Codes.BadRequestNotComplete, Result.NeedsConfirmation, str(error))

@@ -8,6 +8,7 @@ from typing import Any
 from asyncua import ua
 
 from extruder_gateway.core.alarms import AlarmKind, alarm_name
+from extruder_gateway.core.interventions import LONGEST_SHELF_S
 from extruder_gateway.opcua.server import limits
 from extruder_gateway.opcua.server.codes import Codes, Id, standard_id
 from extruder_gateway.opcua.server.commands import Commands, Result
@@ -135,7 +136,8 @@ async def _acknowledge(
         return call_result(Codes.BadInvalidArgument)
     if not condition.issued(event_id):
         return call_result(Codes.BadEventIdUnknown)
-    if not condition.active:
+    alarm = commands.alarms.active.get(condition.name)
+    if alarm is None or alarm.acknowledged:
         return call_result(Codes.BadConditionBranchAlreadyAcked)
     # Set first, because the next cycle may report the change before the disk has confirmed it.
     before = condition.comment, condition.user
@@ -151,8 +153,10 @@ async def _shelve(
 ) -> ua.CallMethodResult:
     if refusal := argument_refusal(arguments, (int | float,)):
         return refusal
-    if not arguments[0] > 0:
+    if not 0 < arguments[0] <= LONGEST_SHELF_S * 1000:
         return call_result(Codes.BadShelvingTimeOutOfRange)
+    if condition.name in commands.alarms.shelved_until_s:
+        return call_result(Codes.BadConditionAlreadyShelved)
     parameters = {"alarm": condition.name, "minutes": arguments[0] / _MS_PER_MINUTE}
     answer = await commands.perform(user, "Shelve", parameters)
     return call_result(answer.status)
@@ -163,5 +167,7 @@ async def _unshelve(
 ) -> ua.CallMethodResult:
     if refusal := argument_refusal(arguments, ()):
         return refusal
+    if condition.name not in commands.alarms.shelved_until_s:
+        return call_result(Codes.BadConditionNotShelved)
     answer = await commands.perform(user, "Shelve", {"alarm": condition.name, "minutes": 0.0})
     return call_result(answer.status)

@@ -6,10 +6,11 @@ costs ten times as much.
 
 import struct
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from asyncua import ua
+from asyncua.ua.ua_binary import variant_to_binary
 
 from extruder_gateway.core.values import Kind
 from extruder_gateway.opcua.server.codes import Id, standard_id
@@ -24,6 +25,8 @@ VARIANT_TYPES = {
 
 # Says that a value, a status and both timestamps follow.
 _ALL_FIELDS = 0x0F
+# Says that a status has a DataValue's info bits, and sets Overflow.
+_OVERFLOW = 0x0480
 
 Encoder = Callable[[Any, int, bytes], bytes]
 
@@ -55,6 +58,20 @@ ENCODERS: dict[Kind, Encoder] = {
     Kind.FLAG: _scalar_encoder(VARIANT_TYPES[Kind.FLAG], "?"),
     Kind.TEXT: _encode_text,
 }
+
+
+def encode_value(value: ua.DataValue) -> bytes:
+    """Any value, laid out as a tag's."""
+    status = value.StatusCode.value if value.StatusCode else 0
+    content = variant_to_binary(value.Value or ua.Variant())
+    stamp = encode_time(value.SourceTimestamp or datetime.now(UTC))
+    return bytes([_ALL_FIELDS]) + content + struct.pack("<I", status) + stamp
+
+
+def overflowed(encoded: bytes) -> bytes:
+    """Marks a value that ends in its status and two timestamps."""
+    status, stamp = struct.unpack("<I16s", encoded[-20:])
+    return encoded[:-20] + struct.pack("<I16s", status | _OVERFLOW, stamp)
 
 
 def bulk(value: ua.DataValue) -> int:

@@ -38,7 +38,7 @@ class EventFilter:
             raise fault(Codes.BadEventFilterInvalid)
         self._selected = [_path(clause) for clause in requested.SelectClauses]
         self._where = requested.WhereClause.Elements
-        operands = sum(len(element.FilterOperands) for element in self._where)
+        operands = sum(len(element.FilterOperands or ()) for element in self._where)
         if max(operands, len(self._selected)) > limits.FILTER_TERMS:
             raise fault(Codes.BadMonitoredItemFilterUnsupported)
         for index, element in enumerate(self._where):
@@ -64,7 +64,7 @@ class EventFilter:
     def _check(self, index: int, element: ua.ContentFilterElement) -> None:
         if element.FilterOperator not in _OPERATORS:
             raise fault(Codes.BadMonitoredItemFilterUnsupported)
-        wanted, given = _OPERATORS[element.FilterOperator][0], len(element.FilterOperands)
+        wanted, given = _OPERATORS[element.FilterOperator][0], len(element.FilterOperands or ())
         later = range(index + 1, len(self._where))
         if given != (wanted or max(given, 2)) or not all(
             isinstance(operand, ua.LiteralOperand | ua.SimpleAttributeOperand)
@@ -75,7 +75,7 @@ class EventFilter:
 
 
 def _path(operand: ua.SimpleAttributeOperand) -> str:
-    return "/".join(name.Name or "" for name in operand.BrowsePath) or CONDITION_ID
+    return "/".join(name.Name or "" for name in operand.BrowsePath or ()) or CONDITION_ID
 
 
 def _value(operand: Any, event: Event, results: list[Any]) -> Any:

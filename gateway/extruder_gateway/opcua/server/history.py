@@ -1,8 +1,10 @@
 """HistoryRead of raw values (OPC 10000-11, 6.5.3), from our store."""
 
 import struct
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from asyncua import ua
 
@@ -22,12 +24,15 @@ from extruder_gateway.opcua.server.served_line import shown_status
 from extruder_gateway.store.entries import Point, StorageError, from_ms, to_ms
 from extruder_gateway.store.store import Store
 
+Series = Callable[..., Awaitable[list[Point]]]
+
 _UNSPECIFIED = datetime(1601, 1, 1, tzinfo=UTC)
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 _LATEST = datetime(9000, 1, 1, tzinfo=UTC)
 # A continuation point holds the next value's time and how many are still wanted, so the server
 # keeps nothing for a client that never comes back.
 _CONTINUATION = struct.Struct("<qI")
+_JUST, _MS, _SECOND = (timedelta(microseconds=count) for count in (1, 10**3, 10**6))
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +43,11 @@ class _Query:
     newest_first: bool
     wanted: int = 0
     """In all pages together. Zero for no limit."""
+    missing_first: datetime | None = None
+    missing_last: datetime | None = None
+    """The times of bounding values that were asked for and do not exist."""
+    is_open_ended: bool = False
+    """Whether a missing bound follows the last value, whenever that is."""
 
     def continued(self, point: bytes) -> "_Query":
         try:
@@ -45,11 +55,10 @@ class _Query:
             time = from_ms(time_ms)
         except (struct.error, OverflowError):
             time, wanted = _UNSPECIFIED, 0
-        if not self.start <= time <= self.end:
+        if not self.start - _MS <= time <= self.end + _MS:
             raise fault(Codes.BadContinuationPointInvalid)
-        if self.newest_first:
-            return replace(self, end=time, wanted=wanted)
-        return replace(self, start=time, wanted=wanted)
+        rest = replace(self, wanted=wanted, missing_first=None)
+        return replace(rest, end=time) if self.newest_first else replace(rest, start=time)
 
 
 class History:
@@ -82,24 +91,31 @@ class History:
             raise fault(Codes.BadHistoryOperationUnsupported)
         if request.ReleaseContinuationPoints:
             return ua.HistoryReadResult()
+        series = partial(self._store.series, node.parent.name, node.name)
         query = _query(details)
+        if details.ReturnBounds:
+            query = await _with_bounds(query, details, series)
         if target.ContinuationPoint:
             query = query.continued(target.ContinuationPoint)
         size = min(page, details.NumValuesPerNode or page, query.wanted or page)
-        points = await self._store.series(
-            node.parent.name,
-            node.name,
-            query.start,
-            query.end,
-            limit=size + 1,
-            newest_first=query.newest_first,
+        points = await series(
+            query.start, query.end, limit=size + 1, newest_first=query.newest_first
         )
+        values = [self._encoded(node.recorded, point) for point in points]
+        times = [point.time for point in points]
+        onwards = -1 if query.newest_first else 1
+        reached = times[-1] if times else query.end + _MS if onwards < 0 else query.start - _MS
+        if query.missing_first:
+            values.insert(0, _no_bound(query.missing_first))
+            times.insert(0, query.missing_first)
+        if last := reached + onwards * _SECOND if query.is_open_ended else query.missing_last:
+            values.append(_no_bound(last))
+            times.append(reached + onwards * _MS)
         continuation = None
-        if len(points) > size and query.wanted != size:
-            continuation = _CONTINUATION.pack(to_ms(points[size].time), max(query.wanted - size, 0))
-        values = [self._encoded(node.recorded, point) for point in points[:size]]
+        if len(values) > size and query.wanted != size:
+            continuation = _CONTINUATION.pack(to_ms(times[size]), max(query.wanted - size, 0))
         status = status_code(Codes.Good if values else Codes.GoodNoData)
-        return ua.HistoryReadResult(status, continuation, history_data(values))
+        return ua.HistoryReadResult(status, continuation, history_data(values[:size]))
 
     def _encoded(self, output: Output, point: Point) -> bytes:
         value, stamp = point.value.value, encode_time(point.time)
@@ -109,17 +125,43 @@ class History:
         return ENCODERS[output.kind](value, status, stamp)
 
 
+def _no_bound(time: datetime) -> bytes:
+    return encode_missing(Codes.BadBoundNotFound, encode_time(time))
+
+
+def _times(details: ua.ReadRawModifiedDetails) -> list[datetime | None]:
+    given = details.StartTime, details.EndTime
+    return [None if t <= _UNSPECIFIED else min(max(t, _EARLIEST), _LATEST) for t in given]
+
+
+async def _with_bounds(query: _Query, details: ua.ReadRawModifiedDetails, series: Series) -> _Query:
+    """Widened to the values at or just outside its ends (OPC 10000-11, 4.6)."""
+
+    async def bound(time: datetime, before: bool) -> datetime | None:
+        span = (_EARLIEST, time) if before else (time, _LATEST)
+        return next((p.time for p in await series(*span, limit=1, newest_first=before)), None)
+
+    start, end = _times(details)
+    first, last = (start, end) if start else (end, None)
+    backwards = query.newest_first
+    ends = [query.end, query.start] if backwards else [query.start, query.end]
+    if first:
+        found = await bound(first, before=not backwards)
+        ends[0], query = found or ends[0], replace(query, missing_first=None if found else first)
+    if last:
+        found = await bound(last + _JUST * (last == first), before=backwards)
+        ends[1], query = found or ends[1], replace(query, missing_last=None if found else last)
+    is_open_ended = bool(first and not last and query.wanted)
+    return replace(query, start=min(ends), end=max(ends), is_open_ended=is_open_ended)
+
+
 def _query(details: ua.ReadRawModifiedDetails) -> _Query:
     """A range includes its start and not its end, and runs backwards if the end is earlier."""
-    start, end = (
-        None if time <= _UNSPECIFIED else min(max(time, _EARLIEST), _LATEST)
-        for time in (details.StartTime, details.EndTime)
-    )
+    start, end = _times(details)
     if start is None:
         return _Query(_EARLIEST, end or _LATEST, True, details.NumValuesPerNode)
     if end is None:
         return _Query(start, _LATEST, False, details.NumValuesPerNode)
     if start == end:
         return _Query(start, end, False)
-    just = timedelta(microseconds=1)
-    return _Query(start, end - just, False) if start < end else _Query(end + just, start, True)
+    return _Query(start, end - _JUST, False) if start < end else _Query(end + _JUST, start, True)

@@ -11,7 +11,7 @@ from extruder_gateway.control.accounts import Accounts
 from extruder_gateway.control.board import Board
 from extruder_gateway.control.desk import Desk
 from extruder_gateway.errors import UserError
-from extruder_gateway.opcua.certificates import own_identity
+from extruder_gateway.opcua.certificates import address_warning, own_identity
 from extruder_gateway.opcua.server.access import Access
 from extruder_gateway.opcua.server.catalog import Catalog
 from extruder_gateway.opcua.server.history import History
@@ -37,7 +37,9 @@ class HmiServer:
 
     async def __aenter__(self) -> Self:
         server = self._config.server
-        identity = await asyncio.to_thread(own_identity, self._config.state_dir)
+        identity = await asyncio.to_thread(own_identity, self._config.state_dir, server.hosts)
+        if warning := await asyncio.to_thread(address_warning, identity, server):
+            log.warning("certificate_lacks_address", problem=warning)
         access = Access(self._config, self._accounts, identity)
         self._listener = Listener(server.endpoint, self._catalog, self._history, access)
         await self._listener.init()

@@ -7,8 +7,11 @@ MESSAGE_BYTES = 4 * 2**20
 READ_BYTES = 16 * 2**20
 WATCHED_VALUE_BYTES = 4096
 UNSENT_BYTES = 16 * 2**20
-# How long a client that vanished is served, at most, and how long one may take to log in.
+# The silence that a session gets if it asks for none, and the most that it can ask for.
 SESSION_TIMEOUT_S = 60.0
+LONGEST_SESSION_TIMEOUT_S = 3600.0
+# How long a client is served whose machine no longer answers, whatever its session's timeout.
+VANISHED_S = 60
 LOGIN_TIMEOUT_S = 30.0
 
 NODES_PER_CALL = 20_000
@@ -27,7 +30,10 @@ FASTEST_PUBLISHING_S = 0.05
 LONGEST_LIFETIME_S = 120.0
 NOTIFICATIONS_PER_MESSAGE = 20_000
 UNACKNOWLEDGED_MESSAGES = 20
-# Tags change once a second, so this outlasts the longest publishing interval.
+# Tags change once a cycle, so a shorter sampling interval holds nothing back.
+CYCLE_S = 1.0
+SLOWEST_SAMPLING_S = 3600.0
+# This outlasts the longest publishing interval.
 QUEUED_VALUES = 100
 
 EVENT_ITEMS_PER_SESSION = 500

@@ -25,13 +25,15 @@ from extruder_gateway.opcua.server.nodes import Variable
 from extruder_gateway.opcua.server.quota import Quotas
 from extruder_gateway.opcua.server.sampling import Read, Sampler
 from extruder_gateway.opcua.server.tags import Tag
-from extruder_gateway.opcua.server.watches import Due, EventWatch, ValueWatch
+from extruder_gateway.opcua.server.watches import Due, EventWatch, Held, ValueWatch
 
 
 class MonitoredItems:
     def __init__(self, catalog: Catalog, read: Read, quotas: Quotas) -> None:
         self.due_values: Due = {}
         self.due_events: Due = {}
+        self.publishing_interval_s = 0.0
+        self._held: Held = {}
         self._catalog = catalog
         self._read = read
         self._quotas = quotas
@@ -39,8 +41,8 @@ class MonitoredItems:
         self._values: dict[int, ValueWatch] = {}
         self._events: dict[int, EventWatch] = {}
         self._tags: dict[int, Tag] = {}
-        self.sampler = Sampler(read)
-        catalog.events.listeners.add(self.sampler.hear)
+        self._sampler = Sampler(read)
+        catalog.events.listeners.add(self._sampler.hear)
 
     def create(self, request: ua.MonitoredItemCreateRequest) -> ua.MonitoredItemCreateResult:
         item_id, parameters = next(self._ids), request.RequestedParameters
@@ -51,21 +53,23 @@ class MonitoredItems:
         except ua.UaStatusCodeError as error:
             return ua.MonitoredItemCreateResult(StatusCode=status_code(error.code))
         self.set_mode(item_id, request.MonitoringMode)
-        return ua.MonitoredItemCreateResult(ua.StatusCode(), item_id, _sampling(parameters), size)
+        interval_ms = 0.0 if of_events else self._sampling_ms(parameters)
+        return ua.MonitoredItemCreateResult(ua.StatusCode(), item_id, interval_ms, size)
 
     def modify(self, request: ua.MonitoredItemModifyRequest) -> ua.MonitoredItemModifyResult:
         item_id, parameters = request.MonitoredItemId, request.RequestedParameters
         try:
             if item_id in self._events:
-                size = self._events[item_id].configure(parameters)
+                interval_ms, size = 0.0, self._events[item_id].configure(parameters)
             elif item_id in self._values:
                 node_id = our_id(self._tags[item_id].identifier if item_id in self._tags else "")
-                size = self._values[item_id].configure(parameters, self._span(node_id, parameters))
+                interval_ms = self._sampling_ms(parameters)
+                size = self._configure(self._values[item_id], node_id, parameters)
             else:
                 raise fault(Codes.BadMonitoredItemIdInvalid)
         except ua.UaStatusCodeError as error:
             return ua.MonitoredItemModifyResult(StatusCode=status_code(error.code))
-        return ua.MonitoredItemModifyResult(ua.StatusCode(), _sampling(parameters), size)
+        return ua.MonitoredItemModifyResult(ua.StatusCode(), interval_ms, size)
 
     def set_mode(self, item_id: int, mode: ua.MonitoringMode) -> int:
         watch = self._values.get(item_id) or self._events.get(item_id)
@@ -75,12 +79,26 @@ class MonitoredItems:
             watch.stop()
         elif not watch.reporting:
             watch.reporting = True
-            if item_id in self._tags:
-                tag = self._tags[item_id]
-                self._values[item_id].offer(tag.value, tag.status, tag.encoded)
-            elif item_id in self._values:
-                self.sampler.send(self._values[item_id])
+            if item_id in self._values:
+                self._send(item_id)
         return Codes.Good
+
+    def take_turn(self) -> None:
+        """Just before publishing."""
+        self._sampler.take_turn()
+        for watch in list(self._held):
+            watch.release()
+
+    def resend(self) -> None:
+        """The present value of each item that has none queued (OPC 10000-5, 9.2)."""
+        for item_id, watch in self._values.items():
+            if watch.reporting and (item_id not in self.due_values or watch in self._held):
+                self._send(item_id)
+
+    def handles(self) -> dict[int, int]:
+        """The client's for each of ours."""
+        values = {i: int.from_bytes(watch.handle, "little") for i, watch in self._values.items()}
+        return values | {i: watch.handle for i, watch in self._events.items()}
 
     def delete(self, item_id: int) -> int:
         if value_watch := self._values.pop(item_id, None):
@@ -88,7 +106,7 @@ class MonitoredItems:
             if item_id in self._tags:
                 self._tags.pop(item_id).watchers.remove(value_watch)
             else:
-                self.sampler.remove(value_watch)
+                self._sampler.remove(value_watch)
             self._quotas.values.give_back()
         elif event_watch := self._events.pop(item_id, None):
             event_watch.stop()
@@ -99,7 +117,7 @@ class MonitoredItems:
         return Codes.Good
 
     def close(self) -> None:
-        self._catalog.events.listeners.remove(self.sampler.hear)
+        self._catalog.events.listeners.remove(self._sampler.hear)
         for item_id in [*self._values, *self._events]:
             self.delete(item_id)
 
@@ -121,6 +139,26 @@ class MonitoredItems:
             watch.send(end)
         return Codes.Good
 
+    def _send(self, item_id: int) -> None:
+        watch = self._values[item_id]
+        watch.restart()
+        if tag := self._tags.get(item_id):
+            watch.offer(tag.value, tag.status, tag.encoded)
+        else:
+            self._sampler.send(watch)
+
+    def _configure(
+        self, watch: ValueWatch, node_id: ua.NodeId, parameters: ua.MonitoringParameters
+    ) -> int:
+        interval_s = self._sampling_ms(parameters) / 1000
+        return watch.configure(parameters, self._span(node_id, parameters), interval_s)
+
+    def _sampling_ms(self, parameters: ua.MonitoringParameters) -> float:
+        if parameters.SamplingInterval < 0:
+            return self.publishing_interval_s * 1000
+        # In this order NaN becomes the fastest.
+        return min(limits.SLOWEST_SAMPLING_S * 1000, max(0.0, parameters.SamplingInterval))
+
     def _watch_value(
         self, item_id: int, target: ua.ReadValueId, parameters: ua.MonitoringParameters
     ) -> int:
@@ -128,15 +166,15 @@ class MonitoredItems:
         tag = self._catalog.tag(target.NodeId) if whole_value else None
         if tag is None:
             self._require(target)
-        watch = ValueWatch(item_id, self.due_values)
-        size = watch.configure(parameters, self._span(target.NodeId, parameters))
+        watch = ValueWatch(item_id, self.due_values, self._held)
+        size = self._configure(watch, target.NodeId, parameters)
         self._quotas.values.take()
         self._values[item_id] = watch
         if tag:
             tag.watchers.add(watch)
             self._tags[item_id] = tag
         else:
-            self.sampler.add(watch, target)
+            self._sampler.add(watch, target)
         return size
 
     def _watch_events(
@@ -168,8 +206,3 @@ class MonitoredItems:
         if isinstance(node, Variable) and node.recorded and node.recorded.range:
             return node.recorded.range[1] - node.recorded.range[0]
         return None
-
-
-def _sampling(parameters: ua.MonitoringParameters) -> float:
-    """Every change is reported, so any interval that was asked for is met."""
-    return parameters.SamplingInterval if parameters.SamplingInterval > 0 else 0.0

@@ -13,10 +13,15 @@ T = TypeVar("T")
 TURN_S = 0.01
 
 
-async def paced(operations: Sequence[T], limit: int = limits.NODES_PER_CALL) -> AsyncIterator[T]:
+def some(operations: Sequence[T] | None) -> Sequence[T]:
+    """An array may arrive as null, which means the same as empty."""
     if not operations:
         raise fault(Codes.BadNothingToDo)
-    if len(operations) > limit:
+    return operations
+
+
+async def paced(operations: Sequence[T], limit: int = limits.NODES_PER_CALL) -> AsyncIterator[T]:
+    if len(some(operations)) > limit:
         raise fault(Codes.BadTooManyOperations)
     turn_ends_s = time.monotonic() + TURN_S
     for operation in operations:

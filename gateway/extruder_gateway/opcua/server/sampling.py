@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from asyncua import ua
-from asyncua.ua.ua_binary import struct_to_binary
 
 from extruder_gateway.opcua.server.codes import Codes, our_name
 from extruder_gateway.opcua.server.conditions import UNSHELVE_TIME
+from extruder_gateway.opcua.server.encoding import encode_value
 from extruder_gateway.opcua.server.events import CONDITION_ID, Event
 from extruder_gateway.opcua.server.watches import ValueWatch
 
@@ -78,4 +78,4 @@ class Sampler:
         if (now.Value, now.StatusCode) != sample.last:
             sample.last = now.Value, now.StatusCode
             status = now.StatusCode.value if now.StatusCode else Codes.Good
-            watch.offer(now.to_python(), status, struct_to_binary(now))
+            watch.offer(now.to_python(), status, encode_value(now))

@@ -1,6 +1,9 @@
 import pytest
 from asyncua import ua
 
+from extruder_gateway.opcua.server import limits
+from extruder_gateway.opcua.server.events import server_event
+from extruder_gateway.opcua.server.watches import EventWatch
 from tests.gateway.opcua.server.clients import ACCOUNT, Alarms, node_id, refused
 from tests.gateway.opcua.server.test_outputs import TWO_LINES
 from tests.gateway.rig import CONFIG
@@ -174,3 +177,39 @@ async def test_an_alarm_that_loses_its_place_in_the_config_says_so_and_can_be_ac
     await hmi.get_node(event.NodeId).call_method(ACKNOWLEDGE, event.EventId, None)
     await served.rig.step()
     assert state(await alarms.next()) == (name, False, True, False, False)
+
+
+async def test_acknowledging_or_shelving_again_is_refused_even_within_a_cycle(served):
+    hmi = await served.connect(ACCOUNT)
+    alarms = await hmi.watch_alarms()
+    await served.rig.step(head=400.0)
+    raised = await alarms.next()
+    condition = hmi.get_node(raised.NodeId)
+    await condition.call_method(ACKNOWLEDGE, raised.EventId, None)
+    with refused("BadConditionBranchAlreadyAcked"):
+        await condition.call_method(ACKNOWLEDGE, raised.EventId, None)
+    shelving = hmi.tag(f"Conditions.{FAILED}.ShelvingState")
+    with refused("BadConditionNotShelved"):
+        await shelving.call_method("0:Unshelve")
+    with refused("BadShelvingTimeOutOfRange"):
+        await shelving.call_method("0:TimedShelve", 25 * 3_600_000.0)
+    await shelving.call_method("0:TimedShelve", 60_000.0)
+    with refused("BadConditionAlreadyShelved"):
+        await shelving.call_method("0:TimedShelve", 60_000.0)
+    assert len(await served.rig.store.audit()) == 2
+
+
+@pytest.mark.parametrize(
+    ("discard_oldest", "kept"), [(True, ["lost", "c", "d"]), (False, ["a", "b", "lost"])]
+)
+def test_a_full_queue_of_events_says_that_some_were_lost(monkeypatch, discard_oldest, kept):
+    monkeypatch.setattr(limits, "QUEUED_EVENTS", 2)
+    due, wanted = {}, ua.EventFilter([field("EventType"), field("Message")])
+    watch = EventWatch(1, due, None)
+    watch.configure(ua.MonitoringParameters(Filter=wanted, DiscardOldest=discard_oldest))
+    watch.reporting = True
+    for message in "abcd":
+        watch.offer(server_event(Id.BaseEventType, message))
+    lost = ua.NodeId(Id.EventQueueOverflowEventType)
+    fields = [event.EventFields for event in due[1]]
+    assert ["lost" if kind.Value == lost else text.Value.Text for kind, text in fields] == kept

@@ -33,7 +33,7 @@ async def pages(node, start, end, count):
 
 async def test_history_has_values_statuses_times_and_types(recorded):
     hmi, times = recorded
-    stored = await hmi.tag("p3.Measured").read_raw_history(times[8])
+    stored = await hmi.tag("p3.Measured").read_raw_history(times[8], return_bounds=False)
     assert [(one.Value.Value, one.StatusCode.name) for one in stored] == [
         (8.0, "Good"),
         (9.0, "Good"),
@@ -59,6 +59,42 @@ async def test_ranges_and_pages_follow_the_standard(recorded, monkeypatch):
     monkeypatch.setattr(limits, "HISTORY_VALUES_PER_NODE", 2)
     assert await pages(node, times[1], times[4], 0) == [[1, 2], [3]]
     assert await pages(node, times[1], None, 3) == [[1, 2], [3]]
+
+
+@pytest.mark.parametrize("page", [1, 2, 100])
+async def test_bounding_values_follow_the_standard(recorded, monkeypatch, page):
+    monkeypatch.setattr(limits, "HISTORY_VALUES_PER_NODE", page)
+    hmi, times = recorded
+
+    async def read(start, end, count=0):
+        """Times are in seconds. A bound that does not exist is given as its time, in a list."""
+        at = [
+            ua.get_win_epoch() if s is None else times[0] + timedelta(seconds=s)
+            for s in (start, end)
+        ]
+        details = ua.ReadRawModifiedDetails(False, *at, count, True)
+        values, point = [], None
+        while not values or point:
+            result = await hmi.tag("Heartbeat").history_read(details, point)
+            values += result.HistoryData.DataValues
+            point = result.ContinuationPoint
+        seconds = [(value.SourceTimestamp - times[0]).total_seconds() for value in values]
+        missing = [value.StatusCode.name == "BadBoundNotFound" for value in values]
+        return [[s] if is_missing else s for s, is_missing in zip(seconds, missing, strict=True)]
+
+    assert await read(1, 3) == await read(1.5, 2.5) == [1, 2, 3]
+    assert await read(3, 1) == await read(2.5, 1.5) == [3, 2, 1]
+    assert await read(2, 2) == await read(2.5, 2.5) == [2, 3]
+    assert await read(-5, 1) == [[-5], 0, 1]
+    assert await read(1, -5) == [1, 0, [-5]]
+    assert await read(8.5, 20.0001) == [8, 9, 10, [20.0001]]
+    assert await read(20, 9) == [[20], 10, 9]
+    assert await read(-9, -5) == [[-9], 0]
+    assert await read(20, 30) == [10, [30]]
+    assert await read(1.5, None, 3) == [1, 2, 3]
+    assert await read(9, None, 5) == [9, 10, [11]]
+    assert await read(None, 20, 3) == [[20], 10, 9]
+    assert await read(None, 1, 5) == [1, 0, [-1]]
 
 
 async def test_what_cannot_be_read_is_refused_by_name(recorded):

@@ -1,12 +1,14 @@
 import asyncio
 import logging
+import socket
 import struct
+import time
 
 import pytest
 from asyncua import ua
 
 from extruder_gateway.core.values import Status, Value
-from extruder_gateway.opcua.server import hmi_server, limits
+from extruder_gateway.opcua.server import hmi_server, limits, watches
 from tests.gateway.opcua.server.clients import Changes, Hmi, node_id, raw_connection, refused
 from tests.waiting import eventually
 
@@ -38,17 +40,96 @@ async def test_a_deadband_never_hides_a_change_of_status(serve, kind, size):
     ]
 
 
-@pytest.mark.parametrize(("asked", "kept"), [(0, [4.0]), (2, [3.0, 4.0])])
-async def test_a_full_queue_keeps_the_newest_values(serve, asked, kept):
-    served = await serve()
-    changes = await (await served.connect()).watch("p3.Measured", queuesize=asked)
-    await changes.until("p3.Measured", None, "BadWaitingForInitialData")
-    await changes.subscription.set_publishing_mode(False)
-    for bar in (1.0, 2.0, 3.0, 4.0):
+async def monitor(hmi, name, **parameters):
+    """Gives the list that each value and its status code join, and the server's terms."""
+    seen = []
+
+    def hear(result):
+        for data in result.NotificationMessage.NotificationData:
+            seen.extend(
+                (i.Value.Value.Value, i.Value.StatusCode.value) for i in data.MonitoredItems
+            )
+
+    terms = ua.CreateSubscriptionParameters(50, 1000, 100, 0, True)
+    number = (await hmi.uaclient.create_subscription(terms, hear)).SubscriptionId
+    request = ua.MonitoredItemCreateRequest(
+        ua.ReadValueId(node_id(f"tube.{name}"), ua.AttributeIds.Value),
+        ua.MonitoringMode.Reporting,
+        ua.MonitoringParameters(ClientHandle=7, **parameters),
+    )
+    items = ua.CreateMonitoredItemsParameters(number, ua.TimestampsToReturn.Both, [request])
+    (result,) = await hmi.uaclient.create_monitored_items(items)
+    await eventually(lambda: seen)
+    return seen, number, result
+
+
+OVERFLOW = 0x480
+
+
+@pytest.mark.parametrize(
+    ("size", "discard_oldest", "kept"),
+    [
+        (0, True, [(5.0, 0)]),
+        (1, False, [(5.0, 0)]),
+        (3, True, [(3.0, OVERFLOW), (4.0, 0), (5.0, 0)]),
+        (3, False, [(1.0, 0), (2.0, 0), (5.0, OVERFLOW)]),
+    ],
+)
+async def test_a_full_queue_discards_as_asked_and_marks_the_loss(
+    served, size, discard_oldest, kept
+):
+    hmi = await served.connect()
+    seen, number, _ = await monitor(
+        hmi, "p3.Measured", QueueSize=size, DiscardOldest=discard_oldest
+    )
+    await hmi.uaclient.set_publishing_mode(ua.SetPublishingModeParameters(False, [number]))
+    for bar in (1.0, 2.0, 3.0, 4.0, 5.0):
         await served.rig.step(p3=bar)
-    await changes.subscription.set_publishing_mode(True)
-    await changes.until("p3.Measured", 4.0)
-    assert [value for value, _ in changes.seen["p3.Measured"][1:]] == kept
+    await hmi.uaclient.set_publishing_mode(ua.SetPublishingModeParameters(True, [number]))
+    await eventually(lambda: seen[1:])
+    assert seen[1:] == kept
+
+
+async def test_a_sampling_interval_holds_back_values_but_no_change_of_status(served, monkeypatch):
+    monkeypatch.setattr(watches, "monotonic", lambda: served.rig.clock_s)
+    hmi = await served.connect()
+    seen, _, terms = await monitor(hmi, "p3.Measured", SamplingInterval=10_000, QueueSize=50)
+    assert terms.RevisedSamplingInterval == 10_000
+    for bar in range(1, 26):
+        await served.show(p3_Measured=Value(float(bar)))
+    for _ in range(6):
+        await served.show(p3_Measured=Value(25.0))
+    await eventually(lambda: seen[-1] == (25.0, 0))
+    assert len(seen) == 4
+    await served.show(p3_Measured=Value(None, Status.BadSensorFailure))
+    await eventually(lambda: seen[-1] == (None, Status.BadSensorFailure))
+
+
+async def test_a_session_can_list_its_items_and_have_their_values_sent_again(served):
+    hmi = await served.connect()
+    seen, number, item = await monitor(hmi, "p3.Measured", SamplingInterval=-1)
+    assert item.RevisedSamplingInterval == 50
+    own = ua.Variant(number, ua.VariantType.UInt32)
+    listed = await hmi.nodes.server.call_method("0:GetMonitoredItems", own)
+    assert listed == [[item.MonitoredItemId], [7]]
+    await hmi.nodes.server.call_method("0:ResendData", own)
+    await eventually(lambda: seen == [(200.0, 0)] * 2)
+    with refused("BadSubscriptionIdInvalid"):
+        await (await served.connect()).nodes.server.call_method("0:ResendData", own)
+
+
+async def test_a_slow_poller_keeps_its_session_until_its_place_is_needed(serve, monkeypatch):
+    monkeypatch.setattr(limits, "CONNECTIONS", 1)
+    monkeypatch.setattr(limits, "SESSION_TIMEOUT_S", 0.0)
+    served = await serve()
+    slow = await served.connect()
+    assert slow.session_timeout == 3_600_000
+    ((connection, channel),) = served.server._listener._channels()
+    assert not channel.is_overdue(time.monotonic() + 3000)
+    options = connection.transport.get_extra_info("socket").getsockopt
+    assert options(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
+    assert options(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT) == 60_000
+    assert await (await served.connect()).read("State") == (None, "BadWaitingForInitialData")
 
 
 async def test_an_item_that_is_switched_back_on_sends_the_present_value(serve):

@@ -5,12 +5,13 @@ take a session over from another channel.
 """
 
 import asyncio
+import socket
 import time
 from typing import Any
 
 from asyncua import ua
 from asyncua.common.connection import TransportLimits
-from asyncua.common.utils import Buffer
+from asyncua.common.utils import Buffer, ServiceError
 from asyncua.server.binary_server_asyncio import OPCUAProtocol
 from asyncua.server.internal_server import InternalServer
 from asyncua.server.uaprocessor import UaProcessor
@@ -19,6 +20,7 @@ from asyncua.ua.ua_binary import uatcp_to_binary
 from extruder_gateway.opcua.server import limits
 from extruder_gateway.opcua.server.access import Access, Login
 from extruder_gateway.opcua.server.codes import Codes, Id, fault, standard_id, status_code
+from extruder_gateway.opcua.server.failures import log_failure
 from extruder_gateway.opcua.server.private.session import Session
 
 
@@ -36,6 +38,14 @@ _IN_A_SESSION = _ENDING_SUBSCRIPTIONS | _requests(
     "RegisterNodes UnregisterNodes CreateSubscription ModifySubscription SetPublishingMode Publish "
     "Republish CreateMonitoredItems ModifyMonitoredItems SetMonitoringMode DeleteMonitoredItems"
 )
+# The system probes a quiet connection, and ends one whose probes or data go unanswered.
+_PROBES = 3
+_TCP_OPTIONS = {
+    "TCP_KEEPIDLE": limits.VANISHED_S // 2,
+    "TCP_KEEPINTVL": limits.VANISHED_S // 2 // _PROBES,
+    "TCP_KEEPCNT": _PROBES,
+    "TCP_USER_TIMEOUT": limits.VANISHED_S * 1000,
+}
 
 
 class Channel(UaProcessor):
@@ -50,7 +60,7 @@ class Channel(UaProcessor):
     ) -> None:
         super().__init__(iserver, transport, transport_limits)
         self._access = access
-        self._in_session_s = self._heard_s = time.monotonic()
+        self._in_session_s = self.heard_s = time.monotonic()
 
     @property
     def active(self) -> Session | None:
@@ -66,7 +76,7 @@ class Channel(UaProcessor):
 
     def is_overdue(self, now_s: float) -> bool:
         if session := self.active:
-            return now_s - self._heard_s > (session.session_timeout or 0)
+            return now_s - self.heard_s > (session.session_timeout or 0)
         return now_s - self._in_session_s > limits.LOGIN_TIMEOUT_S
 
     async def close(self) -> None:
@@ -96,14 +106,20 @@ class Channel(UaProcessor):
             ):
                 raise fault(Codes.BadSessionIdInvalid)
             session.host, session.encrypted = host, encrypted
-            self._heard_s = time.monotonic()
+            self.heard_s = time.monotonic()
             if self.active:
-                self._in_session_s = self._heard_s
+                self._in_session_s = self.heard_s
         elif typeid not in _OPEN_TO_ALL:
             raise fault(Codes.BadServiceUnsupported)
         # asyncua's rules by role let an anonymous client do nothing. Ours are in the session.
         policy.permissions = None
-        stays_open: bool = await super()._process_message(typeid, requesthdr, seqhdr, body)  # type: ignore[no-untyped-call]
+        try:
+            stays_open: bool = await super()._process_message(typeid, requesthdr, seqhdr, body)  # type: ignore[no-untyped-call]
+        except (ServiceError, ua.UaStatusCodeError):
+            raise
+        except Exception as error:
+            log_failure(ua.ObjectIdNames[typeid.Identifier].partition("Request")[0], error)  # type: ignore[index]
+            raise
         if typeid in _ENDING_SUBSCRIPTIONS:
             self._answer_needless_publish_requests()
         return stays_open
@@ -132,6 +148,7 @@ class Connection(OPCUAProtocol):
         super().connection_made(transport)
         if self.transport:
             transport.set_write_buffer_limits(high=limits.UNSENT_BYTES)
+            _notice_vanishing(transport.get_extra_info("socket"))
             self.processor = Channel(self.iserver, transport, self.limits, self._access)
             self.processor.set_policies(self.policies)  # type: ignore[no-untyped-call]
 
@@ -162,3 +179,11 @@ class Connection(OPCUAProtocol):
             error = ua.ErrorMessage(code, ua.String(code.name))
             self.transport.write(uatcp_to_binary(ua.MessageType.Error, error))
             self.transport.close()
+
+
+def _notice_vanishing(connection: socket.socket) -> None:
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
+    for name, value in _TCP_OPTIONS.items():
+        # Only Linux has them all.
+        if hasattr(socket, name):
+            connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)

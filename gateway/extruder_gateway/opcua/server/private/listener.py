@@ -17,6 +17,7 @@ from extruder_gateway.opcua.server.private.channel import Channel, Connection
 from extruder_gateway.opcua.server.private.session import Session, Shared
 from extruder_gateway.opcua.server.private.space import Space
 from extruder_gateway.opcua.server.private.standard_nodes import StandardNodes
+from extruder_gateway.opcua.server.server_object import tell_the_time
 
 _SMALLEST_CHUNK_BYTES = 8192
 # Each connection that ends leaves 25 kB in reference cycles, and the service seldom collects those.
@@ -32,7 +33,7 @@ class _Core(InternalServer):
         self.private_key = access.identity.private_key
         self.disabled_clock = True
         self.max_connections = limits.CONNECTIONS
-        self.max_session_timeout_ms = limits.SESSION_TIMEOUT_S * 1000
+        self.max_session_timeout_ms = limits.LONGEST_SESSION_TIMEOUT_S * 1000
         self.max_pending_activation_seconds = 0
 
     async def load_standard_address_space(self, *_: object) -> None:
@@ -60,10 +61,11 @@ class Listener(Server):
 
     async def start(self) -> None:
         await self._setup_server_nodes()
+        await self.iserver.start()
+        await tell_the_time(self)
         self._socket = await asyncio.get_running_loop().create_server(
             self._accept, self.endpoint.hostname, self.endpoint.port or STANDARD_PORT
         )
-        await self.iserver.start()
 
     async def stop(self) -> None:
         self._socket.close()
@@ -97,12 +99,15 @@ class Listener(Server):
         return Connection(self._access, *shared)
 
     def _make_room(self) -> None:
-        """Connections that never log in must not keep an HMI out."""
-        for connection, channel in self._channels():
-            if not channel.active:
-                self._connections.remove(connection)
-                connection.abort()
-                return
+        """Connections that never log in, or have long been silent, must not keep an HMI out."""
+        quiet_since_s = time.monotonic() - limits.SESSION_TIMEOUT_S
+        idle = [
+            (c, ch) for c, ch in self._channels() if not ch.active or ch.heard_s < quiet_since_s
+        ]
+        if idle:
+            connection, _ = min(idle, key=lambda one: (bool(one[1].active), one[1].heard_s))
+            self._connections.remove(connection)
+            connection.abort()
 
     def _channels(self) -> list[tuple[Connection, Channel]]:
         return [(one, one.processor) for one in self._connections if one.processor]

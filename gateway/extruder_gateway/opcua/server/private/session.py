@@ -24,9 +24,9 @@ from extruder_gateway.opcua.server.codes import (
 )
 from extruder_gateway.opcua.server.encoding import bulk
 from extruder_gateway.opcua.server.history import History
-from extruder_gateway.opcua.server.pacing import paced
+from extruder_gateway.opcua.server.pacing import paced, some
 from extruder_gateway.opcua.server.private.space import Space
-from extruder_gateway.opcua.server.private.subscriptions import REFRESHES, Subscriptions
+from extruder_gateway.opcua.server.private.subscriptions import SUBSCRIPTION_METHODS, Subscriptions
 from extruder_gateway.opcua.server.quota import Quotas, server_quotas
 
 _NONCE_BYTES = 32
@@ -87,7 +87,8 @@ class Session(InternalSession):
 
     async def close_session(self, delete_subs: bool = True) -> None:
         self.state = SessionState.Closed
-        await self.delete_subscriptions(list(self.subscription_service.subscriptions))
+        if ids := list(self.subscription_service.subscriptions):
+            await self.delete_subscriptions(ids)
 
     async def read(self, params: ua.ReadParameters) -> list[ua.DataValue]:
         times = params.TimestampsToReturn
@@ -110,6 +111,10 @@ class Session(InternalSession):
                 raise fault(Codes.BadResponseTooLarge)
         return results
 
+    async def browse_next(self, parameters: ua.BrowseNextParameters) -> list[ua.BrowseResult]:
+        some(parameters.ContinuationPoints)
+        return await super().browse_next(parameters)
+
     async def translate_browsepaths_to_nodeids(
         self, params: list[ua.BrowsePath]
     ) -> list[ua.BrowsePathResult]:
@@ -130,10 +135,10 @@ class Session(InternalSession):
         ]
 
     async def call(self, params: list[ua.CallMethodRequest]) -> list[ua.CallMethodResult]:
-        """Refreshing conditions changes nothing, so it alone needs no account."""
+        """Methods on its own subscriptions change nothing, so they alone need no account."""
         return [
-            self._subscriptions.refresh(request)
-            if request.MethodId in REFRESHES
+            self._subscriptions.call(request)
+            if request.MethodId in SUBSCRIPTION_METHODS
             else await changes.call(self._shared.catalog, await self._user(), request)
             async for request in paced(params, limits.METHODS_PER_CALL)
         ]
@@ -152,5 +157,5 @@ class Session(InternalSession):
                 level = value.to_python() & ~int(ua.AccessLevelType.CurrentWrite)
                 return ua.DataValue(ua.Variant(level, Type.Byte))
             if target.AttributeId == Attribute.UserExecutable:
-                return ua.DataValue(ua.Variant(target.NodeId in REFRESHES))
+                return ua.DataValue(ua.Variant(target.NodeId in SUBSCRIPTION_METHODS))
         return value

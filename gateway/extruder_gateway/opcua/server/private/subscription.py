@@ -11,6 +11,7 @@ from asyncua.server.internal_subscription import InternalSubscription
 
 from extruder_gateway.opcua.server import limits
 from extruder_gateway.opcua.server.encoding import data_changes
+from extruder_gateway.opcua.server.failures import log_failure
 from extruder_gateway.opcua.server.monitoring import MonitoredItems
 from extruder_gateway.opcua.server.watches import drain
 
@@ -49,7 +50,7 @@ class Subscription(InternalSubscription):
         self._triggered_events = items.due_events  # type: ignore[assignment]
 
     def agree(self, terms: Terms, session_timeout_s: float) -> None:
-        silence_s = session_timeout_s / _KEEP_ALIVES
+        silence_s = min(session_timeout_s, limits.LONGEST_LIFETIME_S) / _KEEP_ALIVES
         # In this order NaN becomes the fastest.
         interval_s = min(
             silence_s, max(limits.FASTEST_PUBLISHING_S, terms.RequestedPublishingInterval / 1000)
@@ -58,14 +59,21 @@ class Subscription(InternalSubscription):
         lifetime = min(
             terms.RequestedLifetimeCount or math.inf, limits.LONGEST_LIFETIME_S / interval_s
         )
+        self.items.publishing_interval_s = interval_s
         self.data.RevisedPublishingInterval = interval_s * 1000
         self.data.RevisedMaxKeepAliveCount = keep_alive
         self.data.RevisedLifetimeCount = max(int(lifetime), _KEEP_ALIVES * keep_alive)
         most = limits.NOTIFICATIONS_PER_MESSAGE
         self.max_notifications_per_publish = min(terms.MaxNotificationsPerPublish or most, most)
 
+    async def _subscription_loop(self) -> None:
+        try:
+            await super()._subscription_loop()
+        except Exception as error:  # noqa: BLE001 - asyncua would end this task unheard.
+            log_failure("Publish", error)
+
     def has_published_results(self) -> bool:
-        self.items.sampler.take_turn()
+        self.items.take_turn()
         return super().has_published_results()
 
     def _pop_triggered_datachanges(self, result: ua.PublishResult, limit: int | None = None) -> int:

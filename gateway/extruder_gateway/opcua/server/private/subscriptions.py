@@ -10,18 +10,22 @@ from asyncua.server.subscription_service import SubscriptionService
 
 from extruder_gateway.opcua.server import limits
 from extruder_gateway.opcua.server.catalog import Catalog
-from extruder_gateway.opcua.server.codes import Codes, Id, fault, standard_id, status_code
+from extruder_gateway.opcua.server.codes import Codes, Id, Type, fault, standard_id, status_code
 from extruder_gateway.opcua.server.methods import argument_refusal, call_result
 from extruder_gateway.opcua.server.monitoring import MonitoredItems
-from extruder_gateway.opcua.server.pacing import paced
+from extruder_gateway.opcua.server.pacing import paced, some
 from extruder_gateway.opcua.server.private.subscription import Subscription
 from extruder_gateway.opcua.server.quota import Quotas
 from extruder_gateway.opcua.server.sampling import Read
 
-# With the number of ids that each takes.
-REFRESHES = {
+_GET_ITEMS = standard_id(Id.Server_GetMonitoredItems)
+_RESEND = standard_id(Id.Server_ResendData)
+# The methods on a session's own subscriptions, with the number of ids that each takes.
+SUBSCRIPTION_METHODS = {
     standard_id(Id.ConditionType_ConditionRefresh): 1,
     standard_id(Id.ConditionType_ConditionRefresh2): 2,
+    _GET_ITEMS: 1,
+    _RESEND: 1,
 }
 
 
@@ -66,9 +70,15 @@ class Subscriptions(SubscriptionService):
         )
 
     async def delete_subscriptions(self, ids: list[int]) -> list[ua.StatusCode]:
-        found = [self._forget(number) for number in ids]
+        found = [self._forget(number) for number in some(ids)]
         await asyncio.gather(*(subscription.stop() for subscription in found if subscription))
         return [status_code(Codes.Good if one else Codes.BadSubscriptionIdInvalid) for one in found]
+
+    async def set_publishing_mode(
+        self, params: ua.SetPublishingModeParameters
+    ) -> list[ua.StatusCode]:
+        some(params.SubscriptionIds)
+        return await super().set_publishing_mode(params)
 
     async def create_monitored_items(
         self, params: ua.CreateMonitoredItemsParameters, read_denial: object = None
@@ -82,7 +92,7 @@ class Subscriptions(SubscriptionService):
     def modify_monitored_items(
         self, params: ua.ModifyMonitoredItemsParameters
     ) -> list[ua.MonitoredItemModifyResult]:
-        return list(map(self._get(params.SubscriptionId).items.modify, params.ItemsToModify))
+        return list(map(self._get(params.SubscriptionId).items.modify, some(params.ItemsToModify)))
 
     async def set_monitoring_mode(
         self, params: ua.SetMonitoringModeParameters
@@ -97,15 +107,24 @@ class Subscriptions(SubscriptionService):
         self, params: ua.DeleteMonitoredItemsParameters
     ) -> list[ua.StatusCode]:
         items = self._get(params.SubscriptionId).items
-        return [status_code(items.delete(number)) for number in params.MonitoredItemIds]
+        return [status_code(items.delete(number)) for number in some(params.MonitoredItemIds)]
 
-    def refresh(self, request: ua.CallMethodRequest) -> ua.CallMethodResult:
+    def call(self, request: ua.CallMethodRequest) -> ua.CallMethodResult:
         ids = [argument.Value for argument in request.InputArguments or ()]
-        if refusal := argument_refusal(ids, [int] * REFRESHES[request.MethodId]):
+        if refusal := argument_refusal(ids, [int] * SUBSCRIPTION_METHODS[request.MethodId]):
             return refusal
         if ids[0] not in self.subscriptions:
             return call_result(Codes.BadSubscriptionIdInvalid)
-        return call_result(self._get(ids[0]).items.refresh_conditions(*ids[1:]))
+        items, result = self._get(ids[0]).items, call_result(Codes.Good)
+        if request.MethodId == _GET_ITEMS:
+            handles = items.handles()
+            both = list(handles), list(handles.values())
+            result.OutputArguments = [ua.Variant(one, Type.UInt32, is_array=True) for one in both]
+        elif request.MethodId == _RESEND:
+            items.resend()
+        else:
+            result = call_result(items.refresh_conditions(*ids[1:]))
+        return result
 
     def _get(self, number: int) -> Subscription:
         subscription = self.subscriptions.get(number)

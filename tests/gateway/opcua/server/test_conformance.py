@@ -1,0 +1,88 @@
+"""What the standard asks of any server, and how other stacks word their requests."""
+
+from datetime import UTC, datetime
+
+import pytest
+from asyncua import ua
+from structlog.testing import capture_logs
+
+from extruder_gateway.opcua.server import failures
+from extruder_gateway.opcua.server.history import History
+from extruder_gateway.opcua.server.monitoring import MonitoredItems
+from tests.gateway.opcua.server.clients import ACCOUNT, refused
+from tests.waiting import eventually
+
+
+async def standard_nodes(parent):
+    for found in await parent.get_children_descriptions():
+        if found.NodeId.NamespaceIndex == 0:
+            node = parent.new_node(parent.session, found.NodeId)
+            yield parent, node, found
+            async for below in standard_nodes(node):
+                yield below
+
+
+async def test_every_standard_variable_has_a_value_and_every_method_answers(served):
+    hmi = await served.connect(ACCOUNT)
+    empty, methods = [], []
+    async for parent, node, found in standard_nodes(hmi.nodes.objects):
+        if found.NodeClass == ua.NodeClass.Method:
+            methods.append(found.BrowseName.Name)
+            with refused("BadArgumentsMissing"):
+                await parent.call_method(node)
+        elif found.NodeClass == ua.NodeClass.Variable:
+            value = await node.read_data_value(raise_on_bad_status=False)
+            name = ua.ObjectIdNames[found.NodeId.Identifier]
+            is_off = "Diagnostics" in name and value.StatusCode.name == "BadNotReadable"
+            empty += [name] * (value.Value.Value is None and not is_off)
+    assert (empty, methods) == ([], ["GetMonitoredItems", "ResendData"])
+
+
+async def test_the_time_in_the_servers_status_is_the_present(served):
+    node = (await served.connect()).get_node(ua.ObjectIds.Server_ServerStatus)
+    before = datetime.now(UTC)
+    status = await node.read_value()
+    assert status.StartTime < before <= status.CurrentTime <= datetime.now(UTC)
+    assert status.State == ua.ServerState.Running
+
+
+@pytest.mark.parametrize(
+    ("service", "array"),
+    [
+        ("DeleteSubscriptions", "SubscriptionIds"),
+        ("SetPublishingMode", "SubscriptionIds"),
+        ("DeleteMonitoredItems", "MonitoredItemIds"),
+        ("SetMonitoringMode", "MonitoredItemIds"),
+        ("ModifyMonitoredItems", "ItemsToModify"),
+        ("BrowseNext", "ContinuationPoints"),
+    ],
+)
+async def test_a_null_array_is_an_empty_one(served, service, array):
+    hmi = await served.connect()
+    request = getattr(ua, f"{service}Request")()
+    if hasattr(request.Parameters, "SubscriptionId"):
+        request.Parameters.SubscriptionId = (await hmi.watch("State")).subscription.subscription_id
+    setattr(request.Parameters, array, None)
+    with refused("BadNothingToDo"):
+        await hmi.uaclient.protocol.send_request(request)
+
+
+async def test_a_bug_in_a_handler_is_logged_once_and_the_session_goes_on(served, monkeypatch):
+    def bug(*_):
+        raise KeyError("a bug")
+
+    monkeypatch.setattr(failures, "_logged", set())
+    monkeypatch.setattr(History, "read", bug)
+    hmi = await served.connect()
+    with capture_logs() as logs:
+        for _ in range(2):
+            with refused("BadInternalError"):
+                await hmi.tag("State").read_raw_history()
+        await hmi.watch("State")
+        monkeypatch.setattr(MonitoredItems, "take_turn", bug)
+        await eventually(lambda: len(logs) == 2)
+    assert [(entry["event"], entry["request"]) for entry in logs] == [
+        ("hmi_request_failed", "HistoryRead"),
+        ("hmi_request_failed", "Publish"),
+    ]
+    assert await hmi.read("p3.Measured") == (200.0, "Good")
