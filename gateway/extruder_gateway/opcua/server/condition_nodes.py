@@ -7,8 +7,7 @@ from typing import Any
 
 from asyncua import ua
 
-from extruder_gateway.core.alarms import AlarmKind, alarm_name
-from extruder_gateway.core.interventions import LONGEST_SHELF_S
+from extruder_gateway.core.alarms import LONGEST_SHELF_S, AlarmKind, alarm_name
 from extruder_gateway.opcua.server import limits
 from extruder_gateway.opcua.server.codes import Codes, Id, standard_id
 from extruder_gateway.opcua.server.commands import Commands, Result
