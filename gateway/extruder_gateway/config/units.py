@@ -54,6 +54,13 @@ def unit_in(cell: str) -> str | None:
     return None if unit.lower() in ("", "-", "--", "–", "1", "none", "n/a", "?") else unit
 
 
+def one_unit(in_name: str | None, in_row: str | None) -> str | None:
+    """What a header says twice. Two units that differ become one that converts to nothing."""
+    if in_name and in_row and is_unit(in_row) and not same_unit(in_name, in_row):
+        return f"both {in_name} and {in_row}"
+    return in_name or in_row
+
+
 def same_unit(one: str, other: str) -> bool:
     return _bare(one) == _bare(other) or (is_signal_unit(one) and _parsed(one) == _parsed(other))
 

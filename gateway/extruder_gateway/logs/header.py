@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from extruder_gateway.config.spelling import folded
-from extruder_gateway.config.units import is_unit, unit_in
+from extruder_gateway.config.units import is_signal_unit, is_unit, one_unit, unit_in
 from extruder_gateway.logs.cells import is_moment, is_value
 from extruder_gateway.logs.names import TIME_NAME, UNIT_NAME, split_unit
 
@@ -24,7 +24,7 @@ class Header:
     @classmethod
     def of(cls, names: Row, unit_row: Row, data_start: int) -> "Header":
         given = [*map(unit_in, unit_row), *[None] * len(names)]
-        units = [given[i] or split_unit(name)[1] for i, name in enumerate(names)]
+        units = [one_unit(split_unit(name)[1], given[i]) for i, name in enumerate(names)]
         return cls(list(names), units, data_start)
 
 
@@ -56,9 +56,8 @@ def find_header(rows: Sequence[Row], skip_descriptions: bool) -> Header | None:
         blank_rows_above = sum(not any(above) for above in rows[:index])
         return len(named), names_time, _filled(row), blank_rows_above, -index
 
-    def is_unit_row(index: int) -> bool:
-        below_names = index > 0 and _filled(rows[index - 1]) >= _filled(rows[index])
-        return below_names and _holds_units(rows[index])
+    def is_unit_row(at: int) -> bool:
+        return at > 0 and _filled(rows[at - 1]) >= _filled(rows[at]) and _holds_units(rows[at])
 
     candidates = [
         index
@@ -70,7 +69,9 @@ def find_header(rows: Sequence[Row], skip_descriptions: bool) -> Header | None:
     at = max(candidates, key=merit)
     start = next(index for index in range(at + 1, len(rows)) if values(rows[index]))
     above = [i for i in range(at) if _filled(rows[i]) >= max(2, len(valued) - 1)]
-    units_at = next((i for i in (*range(at + 1, start), *above) if _holds_units(rows[i])), at)
+    below = range(at + 1, start)
+    partly = (i for i in below if any(is_signal_unit(cell) and len(cell) > 1 for cell in rows[i]))
+    units_at = next((i for i in (*below, *above) if _holds_units(rows[i])), next(partly, at))
     names = _with_groups(rows[at], rows[at - 1] if at and units_at != at - 1 else [])
     unit_row = rows[units_at] if units_at != at else []
     return Header.of(names, unit_row, start if skip_descriptions else max(at, units_at) + 1)

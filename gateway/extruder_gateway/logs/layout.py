@@ -57,8 +57,9 @@ def find_layout(grid: Grid) -> Layout:
     others = [c for c in rest if c not in flags and c is not unit]
     tags = [c for c in others if _TAG_NAME.fullmatch(c.key)]
     labels = [c for c in others if c.content is Content.TEXT or _NUMBERED_LABEL.fullmatch(c.key)]
-    numbers = [c for c in others if c.content is Content.NUMBER and c not in tags + labels]
     named = [c for c in others if c.key in _VALUE_NAMES]
+    tags = tags or [c for c in labels if others == [c, *named] and named]
+    numbers = [c for c in others if c.content is Content.NUMBER and c not in tags + labels]
     values = named or [c for c in numbers if tags and c.key in _MEAN_NAMES] or numbers
     tag = next((c for c in tags if c in labels), tags[0]) if tags and len(values) == 1 else None
     labels = [c for c in labels + tags if c is not tag and c not in values]

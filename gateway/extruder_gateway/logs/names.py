@@ -11,7 +11,7 @@ from extruder_gateway.logs.cells import plain
 
 _BRACKETED = re.compile(r"(.+?)\s*[\[({]\s*((?:[^\[\](){}]|\(\w*\))*?)\s*[\])}]")
 # A shorter ending, as in "zone_a" or "p_in", is seldom a unit.
-_ENDING = re.compile(r"(.+?)(?: in |[ _,/]+)(°.|[^ _,]{3,})")
+_ENDING = re.compile(r"([^\[({]+?)(?: in |[ _,/]+)(°.|\w[^ _,]{2,})")
 UNIT_NAME = re.compile(r"(?P<tag>.*?)(?:(?:eng|engineering)?units?(?:label)?|uom|einheit|unité)")
 TIME_NAME = re.compile(
     r"(elapsed|rel|relative|local|utc|unix|epoch|sample|log|source)?"
@@ -24,7 +24,7 @@ TIME_NAME = re.compile(
 
 def split_unit(name: str) -> tuple[str, str | None]:
     """ "Head pressure [bar]" is "Head pressure" in bar."""
-    for pattern, is_known in ((_BRACKETED, is_unit), (_ENDING, is_signal_unit)):
+    for pattern, is_known in ((_ENDING, is_signal_unit), (_BRACKETED, is_unit)):
         if (match := pattern.fullmatch(plain(name[:300]))) and is_known(match[2]):
             return match[1], match[2]
     return name, None

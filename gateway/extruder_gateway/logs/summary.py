@@ -30,8 +30,7 @@ def summarise(log: Log) -> dict[str, Summary]:
 def _summary(log: Log, tag: Samples) -> Summary:
     is_valid = ~np.isnan(tag.values)
     time_s, values = tag.time_s[is_valid], tag.values[is_valid]
-    intervals = np.diff(time_s)
-    intervals = intervals[intervals > 0]
+    intervals = np.diff(np.unique(time_s))
     period_s = round(float(np.median(intervals)), 3) if len(intervals) else None
     first, last = log.iso(time_s[[0, -1]])
     # Summing shares cannot overflow, and twelve digits hide the noise of doing so.

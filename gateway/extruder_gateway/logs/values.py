@@ -19,7 +19,8 @@ from extruder_gateway.logs.validity import judge_rows
 from extruder_models.network import Floats
 
 _WITH_UNIT = re.compile(r"([-+>]? ?\d[\d.,]*)( ?)([^\d\s.,:].{0,11})")
-_OVER_RANGE = re.compile(r"(?i)\W*(over\W?(range|flow|scale)?|ovr|ovf|ol|überlauf)\W*|[+>]{3,}")
+_OVER_RANGE = r"(?i)\W*(?:(?:over|above)\W?(?:range|flow|scale|limit)?|ov[rf]|o/?[lr])\W*|[+>]{3,}"
+_DOUBTED = r"(?i)^([\d.,]+) ?(?:[?*+]|\W?(?:uncertain|questionable|over).*)$"
 
 
 class Values:
@@ -38,15 +39,17 @@ class Values:
                 f"{quoted(of.name)}: {counted(len(unread), 'cell')} had no number, and so no "
                 f"value: the first is {quoted(as_text(unread.iloc[0]))} on line {unread.index[0]}."
             )
-            over = [word for word in unread.unique() if _OVER_RANGE.fullmatch(str(word))]
-            self.doubted = np.where(own.isin(over), np.inf, values) if over else values
+            words = unread.astype(str)
+            doubted = grid.numbers(of.column, words.str.extract(_DOUBTED)[0].reindex(own.index))
+            doubted[own.index.isin(words.index[words.str.fullmatch(_OVER_RANGE)])] = np.inf
+            self.doubted = values if np.isnan(doubted).all() else np.fmax(values, doubted)
         for line in own.index[~np.isnan(values) & cells[of.time.main].isna()][:1]:
             grid.notes.append(f"Left out values that have no time, the first on line {line}.")
         if of.flag is not None:
             name = grid.names[of.flag]
             with grid.blaming(of.flag):
-                valid, doubted = judge_rows(name, cells[of.flag])
-            self.doubted = np.where(valid | doubted | np.isinf(self.doubted), self.doubted, np.nan)
+                valid, unsure = judge_rows(name, cells[of.flag])
+            self.doubted = np.where(valid | unsure | np.isinf(self.doubted), self.doubted, np.nan)
             values[~valid] = np.nan
             if invalid := int(np.sum(~valid & has_time)):
                 grid.notes.append(f"{quoted(name)} marks {counted(invalid, 'row')} as invalid.")

@@ -119,10 +119,19 @@ def test_stated_unit_that_is_not_a_pressures_is_refused_by_name(save, text, unit
         read_signals(save(text.format(value=15.2, unit=unit)), PLAIN)
 
 
-@pytest.mark.parametrize("header", ["head_MPa", "Head / MPa", "head in MPa"])
+@pytest.mark.parametrize("header", ["head_MPa", "Head / MPa", "head in MPa", "head MPa(g)"])
 def test_unit_may_end_a_name_without_brackets(save, header):
     found = read_signals(save(f"time,screw_speed,{header}\n0,80,15\n"), PLAIN)
     assert found.signals["head"].tolist() == [150]
+
+
+@pytest.mark.parametrize(
+    ("header", "unit"),
+    [("head [bar]\n,rpm,psi", "both bar and psi"), ("head\nwhen,rpm,pz", "pz")],
+)
+def test_row_of_units_that_is_partly_unknown_or_contradicts_a_name_is_refused(save, header, unit):
+    with pytest.raises(UserError, match=f'is in "{unit}"'):
+        read_signals(save(f"time,screw_speed,{header}\n06:00:00,80,15\n"), PLAIN)
 
 
 def test_brackets_that_the_config_spells_out_are_part_of_the_name(save):
@@ -144,6 +153,8 @@ def test_brackets_that_the_config_spells_out_are_part_of_the_name(save):
         ("Good", "> 350 bar,Good", 350),
         ("Good", "Over Range,Good", 700),
         ("Good", "+OVER,Bad", 700),
+        ("Good", "400?,Good", 400),
+        ("Good", "404 error,Good", None),
         ("Good", "200,Uncertain", None),
         ("Good", "400,Bad", None),
         ("Good", "400,UncertainLastUsableValue", None),

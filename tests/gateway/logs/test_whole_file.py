@@ -37,6 +37,11 @@ def test_second_machine_below_the_first_is_refused(read, header, one, other, lat
         read(f"{header},time,p,n\n" + "".join(rows))
 
 
+def test_label_before_a_column_named_value_names_series_that_follow_each_other(read):
+    log = read("What,Time,Value\n" + "".join(series("a", 80, 600) + series("b", 150, 600, 600)))
+    assert means(log) == {"a": (600, 81), "b": (600, 151)}
+
+
 def test_products_that_follow_each_other_are_one_series(read):
     log = read("product,time,p\n" + "".join(series("A", 80, 600) + series("B", 150, 600, 600)))
     assert means(log) == {"p": (1200, 116)}
