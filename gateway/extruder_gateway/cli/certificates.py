@@ -25,24 +25,22 @@ As = Annotated[Side | None, typer.Option("--as", help="Whose certificate it is."
 @group.command("list")
 def list_certificates(config: ConfigPath) -> None:
     """Show our own certificate, and the trusted and rejected ones."""
-    from cryptography.x509 import Certificate
-
     from extruder_gateway.config.gateway import load_config
     from extruder_gateway.config.spelling import printable
     from extruder_gateway.opcua.certificates import address_warning, own_identity
+    from extruder_gateway.opcua.peer_certificate import PeerCertificate
     from extruder_gateway.opcua.trust import Peer, TrustList, fingerprint
 
-    def show(standing: str, der: bytes, certificate: Certificate) -> None:
-        print(
-            f"  {standing:8}  {fingerprint(der)}  until {certificate.not_valid_after_utc:%Y-%m-%d}"
-        )
-        print(f"{'':12}{printable(certificate.subject.rfc4514_string())[:200]}")
+    def show(standing: str, certificate: PeerCertificate) -> None:
+        until = printable(certificate.valid_until)
+        print(f"  {standing:8}  {fingerprint(certificate.der)}  until {until}")
+        print(f"{'':12}{printable(certificate.subject)[:200]}")
 
     loaded = load_config(config)
     state_dir = loaded.state_dir
     own = own_identity(state_dir, loaded.server.hosts)
     print(f"Ours, for PLCs and HMIs to trust: {own.certificate_path}")
-    show("own", own.certificate_der, own.certificate)
+    show("own", PeerCertificate.parse(own.certificate_der))
     print(f"{'':12}for {printable(', '.join(own.hosts))}")
     if warning := address_warning(own, loaded.server):
         print(warning)
@@ -50,7 +48,7 @@ def list_certificates(config: ConfigPath) -> None:
         entries = TrustList(state_dir, peer).entries()
         print(f"{peer.upper()}s:{'' if entries else ' none seen yet'}")
         for entry in entries:
-            show("trusted" if entry.trusted else "rejected", entry.der, entry.certificate)
+            show("trusted" if entry.trusted else "rejected", entry.certificate)
 
 
 @group.command()
@@ -80,16 +78,14 @@ def trust(
     side: As = None,
 ) -> None:
     """Trust a certificate. A running gateway follows at once."""
-    from cryptography.hazmat.primitives.serialization import Encoding
-
     from extruder_gateway.config.gateway import load_config
-    from extruder_gateway.opcua.certificate_files import read_certificate
+    from extruder_gateway.opcua.peer_certificate import PeerCertificate
     from extruder_gateway.opcua.trust import Peer, TrustList, find_entries, fingerprint
 
     state_dir = load_config(config).state_dir
     peers = {Peer(side)} if side else set(Peer)
     if Path(certificate).suffix or Path(certificate).is_file():
-        der = read_certificate(Path(certificate)).public_bytes(Encoding.DER)
+        der = PeerCertificate.read(Path(certificate)).der
     else:
         entries = find_entries(state_dir, certificate, peers)
         der, peers = entries[0].der, {entry.peer for entry in entries}

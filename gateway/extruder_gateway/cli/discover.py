@@ -25,7 +25,9 @@ def discover(
     root: Annotated[str | None, Option(help="Browse only below this node.")] = None,
     list_tags: Annotated[bool, Option("--list", help="List every tag; draft nothing.")] = False,
     security: Annotated[Security, Option(help="As in the config.")] = Security.AUTO,
-    trust: Annotated[str | None, Option(help="The PLC's fingerprint, to trust it.")] = None,
+    trust: Annotated[
+        str | None, Option(help="The PLC's fingerprint or certificate file, to trust it.")
+    ] = None,
     state_dir: Annotated[
         Path | None, Option(help="For certificates. By default `state`, beside the draft.")
     ] = None,

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from extruder_gateway.config.problems import KeyedError
 from extruder_gateway.config.product import FlowConfig, TubeConfig
 from extruder_gateway.config.section import ConfigRelativePath, Name, Section
-from extruder_gateway.config.signal import PressureConfig, SignalConfig
+from extruder_gateway.config.signal import Index, MemberPath, PressureConfig, SignalConfig
 from extruder_gateway.config.source import SourceConfig
 from extruder_gateway.config.spelling import did_you_mean, folded, not_among, quoted
 from extruder_gateway.config.units import INPUT_QUANTITIES, PRESSURE, Conversion, Quantity
@@ -39,6 +39,10 @@ class Tag:
 class ProductTagConfig(Section):
     node: str
     """A tag that holds the product's name or number."""
+    index: Index | None = None
+    """As for a signal."""
+    member: MemberPath | None = None
+    """As for a signal."""
     source: str | None = None
     """One of the line's `sources`, where the tag is not on the PLC."""
 

@@ -1,5 +1,6 @@
 """One signal of a line: where it comes from, and in what unit."""
 
+import re
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -20,12 +21,25 @@ def _distinct(ends: tuple[float, float]) -> tuple[float, float]:
     return ends
 
 
+def _dotted(member: str) -> str:
+    name = r"[^.\[\]]+(\[\d{1,9}\])*"
+    if not re.fullmatch(rf"{name}(\.{name})*", member):
+        raise ValueError("write a member's name, dotted if nested, as in Zones[2].Pressure.")
+    return member
+
+
 End = Annotated[float, Field(ge=-1e12, le=1e12)]
+Index = Annotated[int, Field(ge=0, lt=2**31)]
+MemberPath = Annotated[str, AfterValidator(_dotted)]
 
 
 class SignalConfig(Section):
     node: str | None = None
     """Its OPC UA node, best as `nsu=<namespace URI>;s=<name>`. Needed only to run."""
+    index: Index | None = None
+    """Where the node or its `member` is an array: the element, counted from 0."""
+    member: MemberPath | None = None
+    """Where the node is a structure: the member, dotted if nested, as in `Zones[2].Pressure`."""
     source: str | None = None
     """One of the line's `sources`, where the tag is not on the PLC."""
     range: Annotated[tuple[End, End], AfterValidator(_rising)]

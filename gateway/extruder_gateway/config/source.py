@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from extruder_gateway.config.endpoint import Endpoint, on_loopback
 from extruder_gateway.config.login import Login
 from extruder_gateway.config.section import ConfigRelativePath
+from extruder_gateway.config.signal import Index, MemberPath
 
 
 class SourceConfig(Login):
@@ -21,8 +22,14 @@ class SourceConfig(Login):
     """The private key of `user_certificate`, as PEM without a passphrase."""
     heartbeat: str | None = None
     """A node that the PLC's program keeps changing. When it stalls, the readings count as stale."""
+    heartbeat_index: Index | None = None
+    """Where the heartbeat is an element of an array: as a signal's `index`."""
+    heartbeat_member: MemberPath | None = None
+    """Where the heartbeat is a member of a structure: as a signal's `member`."""
     heartbeat_timeout_s: float = Field(default=3.3, gt=0)
     """How long the heartbeat may stand still. The default suits one that changes each second."""
+    ignore_service_level: bool = False
+    """For a server that states a ServiceLevel of 0 or 1, which means no data, even as it runs."""
 
     @model_validator(mode="after")
     def _one_way_to_log_in(self) -> Self:

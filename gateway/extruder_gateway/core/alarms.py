@@ -12,6 +12,7 @@ class AlarmKind(StrEnum):
     PressureUnmonitored = "PressureUnmonitored"
     TransducerFailed = "TransducerFailed"
     PlcDisconnected = "PlcDisconnected"
+    CycleFailed = "CycleFailed"
     StateLost = "StateLost"
     InputFailed = "InputFailed"
     ScreenClogging = "ScreenClogging"
@@ -30,6 +31,7 @@ SEVERITY = {
     AlarmKind.PressureUnmonitored: 800,
     AlarmKind.TransducerFailed: 700,
     AlarmKind.PlcDisconnected: 700,
+    AlarmKind.CycleFailed: 700,
     AlarmKind.StateLost: 700,
     AlarmKind.InputFailed: 600,
     AlarmKind.ScreenClogging: 500,

@@ -16,6 +16,7 @@ from extruder_gateway.core.values import Kind, LineState, Origin, Output, Source
 
 LINE_ALARMS = (
     AlarmKind.PlcDisconnected,
+    AlarmKind.CycleFailed,
     AlarmKind.StateLost,
     AlarmKind.StorageFailed,
     AlarmKind.CertificateExpiring,

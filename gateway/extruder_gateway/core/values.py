@@ -17,6 +17,7 @@ class Status(IntEnum):
     UncertainSubstituteValue = 0x40910000
     UncertainSensorNotAccurate = 0x40930000
     UncertainEngineeringUnitsExceeded = 0x40940000
+    BadInternalError = 0x80020000
     BadNoCommunication = 0x80310000
     BadWaitingForInitialData = 0x80320000
     BadOutOfRange = 0x803C0000

@@ -8,12 +8,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from cryptography import x509
-from cryptography.hazmat.primitives.serialization import Encoding
-
 from extruder_gateway.config.spelling import quoted
 from extruder_gateway.errors import UserError
-from extruder_gateway.opcua.certificate_files import make_folder, read_certificate, write_new
+from extruder_gateway.opcua.certificate_files import make_folder, write_new
+from extruder_gateway.opcua.peer_certificate import PeerCertificate, leaf
 
 # Anyone who can reach our port can add a rejected certificate.
 MAX_REJECTED = 100
@@ -30,17 +28,12 @@ class Peer(StrEnum):
 class Entry:
     peer: Peer
     trusted: bool
-    certificate: x509.Certificate
+    certificate: PeerCertificate
     path: Path
 
     @property
     def der(self) -> bytes:
-        return self.certificate.public_bytes(Encoding.DER)
-
-
-def leaf(der: bytes) -> bytes:
-    """A peer may send its issuers' certificates after its own."""
-    return der[: 4 + int.from_bytes(der[2:4])]
+        return self.certificate.der
 
 
 def fingerprint(der: bytes) -> str:
@@ -81,8 +74,8 @@ class TrustList:
         if self.is_trusted(der):
             return True
         # Neither garbage nor a full disk changes the answer.
-        with suppress(ValueError, x509.InvalidVersion, OSError, UserError):
-            x509.load_der_x509_certificate(leaf(der))
+        with suppress(ValueError, OSError, UserError):
+            PeerCertificate.parse(der)
             self._store(self._rejected, der)
             by_age = sorted(self._rejected.iterdir(), key=lambda path: path.stat().st_mtime_ns)
             for path in by_age[:-MAX_REJECTED]:
@@ -118,7 +111,7 @@ class TrustList:
         with suppress(OSError):
             for path in sorted(folder.iterdir()):
                 with suppress(UserError):
-                    certificate = read_certificate(path)
+                    certificate = PeerCertificate.read(path)
                     entries.append(Entry(self._peer, folder == self._trusted, certificate, path))
         return entries
 

@@ -7,21 +7,28 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
+import structlog
+
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.line import LineConfig
 from extruder_gateway.control.board import Board, LiveLine, Snapshot
 from extruder_gateway.core.alarms import AlarmKind
-from extruder_gateway.core.cycle import Cycle
+from extruder_gateway.core.cycle import Cycle, CycleState, Result
 from extruder_gateway.core.frame import Frame
 from extruder_gateway.core.plc_memory import PlcMemory, Stop
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.service.changes import ChangeWatch
+from extruder_gateway.service.failed_cycle import failed_result
 from extruder_gateway.service.handover import Inheritance, hand_over
 from extruder_gateway.store.layout import Layout, Packed
 from extruder_gateway.store.store import Store
 from extruder_gateway.store.wiring import wiring_of
 
+log = structlog.get_logger()
+
 SAVE_EVERY_CYCLES = 5
+# An error that lasts this long may lie in what the cycle has learned, which then starts afresh.
+FRESH_START_AFTER_CYCLES = 10
 # The longest that sessions and pages wait while many lines are stepped.
 YIELD_EVERY_S = 0.01
 
@@ -32,12 +39,15 @@ class Readings(Protocol):
     def simulated(self, line: str, /) -> bool: ...
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Station:
     line: LiveLine
     layout: Layout
     watch: ChangeWatch
     plc: PlcMemory
+    failures: int = 0
+    """Cycles in a row that raised an error."""
+    is_unsaved: bool = False
 
 
 class Stepper:
@@ -78,8 +88,8 @@ class Stepper:
                 station.line.cycle.set_service_alarm(kind, message)
 
     def save_states(self, now: datetime) -> None:
-        for name, station in self._stations.items():
-            self._store.save_state(name, now, station.line.cycle.state)
+        for station in self._stations.values():
+            self._save(station, now)
 
     async def step(self, now_s: float, now: datetime) -> None:
         store = self._store
@@ -97,14 +107,46 @@ class Stepper:
         self._board.announce_cycle()
 
     def _step_line(self, station: _Station, now_s: float, now: datetime, save: bool) -> Packed:
-        line, cycle = station.line, station.line.cycle
-        frame = self._readings.frame(line.name, now_s)
-        result = cycle.step(frame)
+        line = station.line
+        frame, result = self._run_cycle(station, now_s)
         line.latest = Snapshot(self._store.next_number, now, frame, result)
         line.simulated = self._readings.simulated(line.name)
         if station.watch.notice(result, now) or save:
-            self._store.save_state(line.name, now, cycle.state)
+            self._save(station, now)
         return station.layout.pack(line.latest.readings, result.values, line.simulated)
+
+    def _run_cycle(self, station: _Station, now_s: float) -> tuple[Frame, Result]:
+        line, frame = station.line, None
+        try:
+            frame = self._readings.frame(line.name, now_s)
+            if station.failures == FRESH_START_AFTER_CYCLES:
+                line.cycle = self._cycle(line.settings, line.cycle.state.without_private_parts())
+            result = line.cycle.step(frame)
+        except Exception:  # One line's error must not stop the others.
+            if not station.failures:
+                log.exception("cycle_failed", line=line.name)
+            station.failures += 1
+            frame = frame or Frame(now_s, {})
+            return frame, failed_result(line.cycle, frame, line.latest)
+        station.failures = 0
+        return frame, result
+
+    def _save(self, station: _Station, now: datetime) -> None:
+        line, problem = station.line, None
+        try:
+            self._store.save_state(line.name, now, line.cycle.state)
+        except (TypeError, ValueError):
+            if not station.is_unsaved:
+                log.exception("state_not_saved", line=line.name)
+            problem = "An error in the gateway keeps this line's state from being saved."
+        station.is_unsaved = problem is not None
+        line.cycle.set_service_alarm(AlarmKind.CycleFailed, problem)
+
+    def _cycle(self, settings: LineSettings, state: CycleState, downtime_s: float = 0.0) -> Cycle:
+        cycle = Cycle(settings, state, downtime_s)
+        for kind, message in self._service_alarms.items():
+            cycle.set_service_alarm(kind, message)
+        return cycle
 
     def _station(
         self, config: LineConfig, settings: LineSettings, inherited: Inheritance
@@ -115,9 +157,7 @@ class Stepper:
             old.plc.address, old.plc.pressures = plc.address, plc.pressures
             cycle, plc = old.line.cycle, old.plc
         else:
-            cycle = Cycle(settings, inherited.state, inherited.downtime_s)
-            for kind, message in self._service_alarms.items():
-                cycle.set_service_alarm(kind, message)
+            cycle = self._cycle(settings, inherited.state, inherited.downtime_s)
         line = LiveLine(name, config, settings, cycle, simulated=self._readings.simulated(name))
         layout = Layout(name, list(config.tags), cycle.outputs, self._store.wiring[name])
         return _Station(line, layout, ChangeWatch(line, self._store, inherited.on_record), plc)

@@ -14,10 +14,10 @@ from extruder_gateway.cli.app import app
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.certificates import own_identity
-from extruder_gateway.opcua.plc import failures
+from extruder_gateway.opcua.plc import diagnosis, failures
 from extruder_gateway.opcua.trust import Peer, TrustList, fingerprint
 from extruder_gateway.opcua.units import engineering_units
-from tests.gateway.opcua.plc.plant import ENCRYPTED, TAGS, Plc, endpoint, head, line, node
+from tests.gateway.opcua.plc.plant import ENCRYPTED, QUICK, TAGS, Plc, endpoint, head, line, node
 from tests.gateway.opcua.plc.test_security import SECRET, Users
 from tests.programs import run_command
 
@@ -104,7 +104,8 @@ async def test_a_draft_from_an_opc_40084_server_passes_check(tmp_path, free_port
         assert shown in checked.stdout
 
 
-async def test_check_names_each_problem_and_its_remedy(tmp_path, free_port):
+async def test_check_names_each_problem_and_its_remedy(tmp_path, free_port, monkeypatch):
+    monkeypatch.setattr(diagnosis, "Timing", lambda: QUICK)
     port = free_port()
     pressures = {
         "head": head(node="ns=2;s=Head"),

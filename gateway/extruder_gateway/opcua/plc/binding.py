@@ -1,4 +1,4 @@
-"""Finds the config's tags on the PLC, and makes sure that their units are the config's."""
+"""Finds the config's tags on the PLC, and makes sure that they mean what the config says."""
 
 import time
 from collections.abc import Sequence
@@ -10,43 +10,64 @@ from extruder_gateway.config.line import Tag
 from extruder_gateway.config.units import Quantity
 from extruder_gateway.opcua.plc.failures import PlcError
 from extruder_gateway.opcua.plc.nodes import address_of, read_property, resolve
-from extruder_gateway.opcua.plc.points import Point, SignalPoint, is_missing
+from extruder_gateway.opcua.plc.points import Point, SignalPoint
 from extruder_gateway.opcua.plc.session import Session
+from extruder_gateway.opcua.plc.structures.catalog import Catalog
+from extruder_gateway.opcua.plc.structures.part import UnknownStructureError
 from extruder_gateway.opcua.plc.timing import Timing
 from extruder_gateway.opcua.units import UNECE, unit_name
 
 _DIMENSIONLESS = int.from_bytes(b"C62")
 
 
-def no_such_tag(point: Point) -> PlcError:
-    return PlcError(
-        f"the PLC has no tag {point.address}",
-        "Check its spelling and that the PLC exposes it; `discover --list` shows what there is.",
-    )
-
-
-async def bind(
-    session: Session, points: Sequence[Point], namespaces: Sequence[str], timing: Timing
-) -> None:
-    """Gives each point its node and first value, or its problem."""
-    nodes: dict[Point, ua.NodeId] = {}
-    for point in points:
-        try:
-            nodes[point] = resolve(point.address, namespaces)
-        except PlcError as problem:
-            point.unbind(problem)
-    units = await read_property(session, list(nodes.values()), "EngineeringUnits")
-    samples = await session.read(list(nodes.values()))
+def bind(points: Sequence[Point], namespaces: Sequence[str], timing: Timing) -> None:
+    """Gives each point its node, or its problem."""
     now_s = time.monotonic()
-    for (point, node), unit, (value, status) in zip(nodes.items(), units, samples, strict=True):
-        if is_missing(status):
-            point.unbind(no_such_tag(point))
-        elif isinstance(point, SignalPoint) and (clash := unit_clash(point.tag, unit, value)):
-            point.unbind(clash)
+    for point in points:
+        point.be_patient(now_s + timing.first_value_s)
+        try:
+            node = resolve(point.address, namespaces)
+        except PlcError as problem:
+            point.reject(problem)
         else:
             # From now on even `ns=2` follows its namespace, should the PLC renumber them.
             point.address = address_of(node, namespaces)
-            point.bind(node, value, status, now_s, timing.first_value_s)
+            point.bind(node, now_s)
+
+
+async def check(session: Session, points: Sequence[Point]) -> None:
+    """For points that have a value, since some servers know nothing of a tag before then."""
+    nodes = {point: point.node for point in points if point.node is not None}
+    catalog = Catalog(session)
+    try:
+        units = await read_property(session, list(nodes.values()), "EngineeringUnits")
+    except PlcError as error:
+        if error.status is None:
+            raise
+        for point in nodes:
+            point.reject(PlcError(f"its unit cannot be looked up, as {error.reason}"))
+        return
+    for (point, node), unit in zip(nodes.items(), units, strict=True):
+        value = await _picked(point, node, catalog)
+        # The unit of a structure is not that of each member.
+        stated = None if point.part.member else unit
+        if isinstance(point, SignalPoint) and (clash := unit_clash(point.tag, stated, value)):
+            point.reject(clash)
+        else:
+            point.approve(catalog.structures)
+
+
+async def _picked(point: Point, node: ua.NodeId, catalog: Catalog) -> Any:
+    """Learns the structures on the way. Where that fails, the point will say why."""
+    while True:
+        try:
+            return point.part.pick(point.whole, catalog.structures)
+        except UnknownStructureError as error:
+            if error.encoding in catalog.structures:
+                return None
+            await catalog.learn(error.encoding, node)
+        except PlcError:
+            return None
 
 
 def stated_unit(units: Any, quantity: Quantity) -> str | None:

@@ -12,10 +12,10 @@ from pathlib import Path
 from asyncua import Client, ua
 
 from extruder_gateway.config.source import SourceConfig
-from extruder_gateway.control.cancellation import heed_cancellation
-from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.plc import private, security
-from extruder_gateway.opcua.plc.failures import TRUST_US, PlcError, explained
+from extruder_gateway.opcua.plc.channel import connect, open_channel
+from extruder_gateway.opcua.plc.endpoints import EndpointFinder
+from extruder_gateway.opcua.plc.failures import PlcError, explained
 from extruder_gateway.opcua.plc.session import Session
 from extruder_gateway.opcua.plc.timing import Timing
 from extruder_gateway.opcua.trust import Peer, TrustList
@@ -30,14 +30,21 @@ class Connector:
         self._state_dir = state_dir
         self._timing = timing
         self._trust = TrustList(state_dir, Peer.PLC)
+        self._clock = private.PlcClock()
+        self._finder = EndpointFinder(source, state_dir, timing, self._clock)
         self._unclosed: Client | None = None
 
     @asynccontextmanager
     async def session(self) -> AsyncIterator[Session]:
         offered = await self.endpoints()
-        client = Client(self._source.endpoint, timeout=self._timing.handshake_s)
+        endpoint = await asyncio.to_thread(
+            security.choose_endpoint, self._source, offered, self._trust
+        )
+        url = self._finder.session_url(endpoint)
+        client = private.PlcClient(url, self._timing.handshake_s, self._clock)
         client.session_timeout = round(self._timing.session_s * 1000)
-        endpoint, password = await asyncio.to_thread(self._prepare, client, offered)
+        with security.credentials_explained():
+            password = await asyncio.to_thread(self._prepare, client, endpoint)
         await self._free_lost_session(password)
         async with AsyncExitStack() as stack:
             stack.callback(private.drop_socket, client)
@@ -61,25 +68,12 @@ class Connector:
                 raise security.UntrustedError(theirs)
 
     async def endpoints(self) -> list[ua.EndpointDescription]:
-        client = Client(self._source.endpoint, timeout=self._timing.give_up_s)
-        try:
-            with explained():
-                await _open_channel(client)
-                offered = await client.get_endpoints()
-                await client.close_secure_channel()
-                return offered or []
-        finally:
-            private.drop_socket(client)
+        with security.credentials_explained():
+            return await self._finder.find()
 
-    def _prepare(
-        self, client: Client, offered: list[ua.EndpointDescription]
-    ) -> tuple[ua.EndpointDescription, str | None]:
-        endpoint = security.choose_endpoint(self._source, offered, self._trust)
-        try:
-            security.secure_client(client, self._source, endpoint, self._state_dir)
-            return endpoint, self._source.read_password()
-        except UserError as error:
-            raise PlcError("our credentials cannot be read", str(error)) from error
+    def _prepare(self, client: Client, endpoint: ua.EndpointDescription) -> str | None:
+        security.secure_client(client, self._source, endpoint, self._state_dir)
+        return self._source.read_password()
 
     async def _log_in(self, client: Client, password: str | None) -> None:
         if password:
@@ -110,18 +104,9 @@ class Connector:
 
 
 async def _open_channel(client: Client) -> None:
-    try:
-        await client.connect_socket()
-    finally:
-        heed_cancellation()
+    await connect(client)
     await client.send_hello()
-    try:
-        await client.open_secure_channel()
-    except AssertionError:
-        # The PLC answered with a service fault, whose status asyncua does not pass on.
-        if client.security_policy.Mode == ua.MessageSecurityMode.None_:
-            raise PlcError("it refuses to open a channel", "Look in the PLC's log.") from None
-        raise PlcError("it refuses our certificate", TRUST_US) from None
+    await open_channel(client)
 
 
 async def _close_session(client: Client) -> None:

@@ -1,6 +1,7 @@
 """Decodes the two answers that come every second (OPC 10000-6, 5.2).
 
-asyncua builds six objects for each value. A plain number needs none, and the rest is left to it.
+asyncua builds six objects for each value, where a plain number needs none. A value that cannot be
+decoded counts as Bad. Those behind it in the same message cannot be found, and are left out.
 """
 
 import struct
@@ -9,20 +10,17 @@ from typing import Any, TypeVar
 
 from asyncua import ua
 from asyncua.common.utils import Buffer
-from asyncua.ua.ua_binary import (
-    Primitives,
-    nodeid_from_binary,
-    struct_from_binary,
-    variant_from_binary,
-)
+from asyncua.ua.ua_binary import Primitives, nodeid_from_binary, struct_from_binary
+
+from extruder_gateway.opcua.plc.variants import MALFORMED, NUMBER_FORMATS, read_variant
 
 Sample = tuple[Any, int]
 """A value and its status code."""
 Answer = TypeVar("Answer")
+UNDECODABLE: Sample = None, ua.StatusCodes.BadDecodingError
 
 _UINT32 = struct.Struct("<I")
-# By built-in type, from Boolean (1) to Double (11).
-_NUMBERS = {kind: struct.Struct(f"<{code}") for kind, code in enumerate("?bBhHiIqQfd", start=1)}
+_NUMBERS = {kind: struct.Struct(f"<{code}") for kind, code in NUMBER_FORMATS.items()}
 _HAS_VALUE, _HAS_STATUS = 1, 2
 # The bytes of timestamps and picoseconds that a DataValue's mask announces. We judge by our clock.
 _TIME_BYTES = [8 * (mask & 0x0C).bit_count() + 2 * (mask & 0x30).bit_count() for mask in range(256)]
@@ -49,9 +47,13 @@ def decode(kind: type[Answer], data: bytes) -> Answer:
 def decode_read(data: bytes) -> list[Sample]:
     body = _body(data)
     count = Primitives.Int32.unpack(body)
-    position, samples = body.cur_pos, []
+    position = body.cur_pos
+    samples: list[Sample] = []
     for _ in range(count):
-        value, status, position = _data_value(data, position)
+        try:
+            value, status, position = _data_value(data, position)
+        except MALFORMED:
+            return [*samples, UNDECODABLE]
         samples.append((value, status))
     return samples
 
@@ -83,10 +85,16 @@ def _body(data: bytes) -> Buffer:
 
 
 def _changes(data: bytes) -> list[tuple[int, Any, int]]:
-    position, changes = 4, []
+    position = 4
+    changes: list[tuple[int, Any, int]] = []
     for _ in range(Primitives.Int32.unpack(Buffer(data))):
+        if position + _UINT32.size > len(data):
+            break
         (handle,) = _UINT32.unpack_from(data, position)
-        value, status, position = _data_value(data, position + 4)
+        try:
+            value, status, position = _data_value(data, position + 4)
+        except MALFORMED:
+            return [*changes, (handle, *UNDECODABLE)]
         changes.append((handle, value, status))
     return changes
 
@@ -101,7 +109,7 @@ def _data_value(data: bytes, position: int) -> tuple[Any, int, int]:
             position += 1 + number.size
         else:
             rest = Buffer(data, position)
-            value = variant_from_binary(rest).Value
+            value = read_variant(rest)
             position = rest.cur_pos
     if mask & _HAS_STATUS:
         (status,) = _UINT32.unpack_from(data, position)

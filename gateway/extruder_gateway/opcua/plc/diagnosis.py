@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +14,14 @@ from extruder_gateway.core.frame import NoReading
 from extruder_gateway.opcua.plc.line_source import LineSource
 from extruder_gateway.opcua.plc.points import WAITING, Point, ProductPoint, SignalPoint
 from extruder_gateway.opcua.plc.reader import PlcReader
+from extruder_gateway.opcua.plc.structures.part import kind_of
+from extruder_gateway.opcua.plc.subscription import CLOSE_SAMPLING_S
 from extruder_gateway.opcua.plc.timing import Timing
+
+_REMEDIES = {
+    "an array": "Name the element with `index`, counting from 0.",
+    "a structure": "Name the member with `member`; `discover --list` shows them.",
+}
 
 
 class Verdict(StrEnum):
@@ -34,7 +42,8 @@ async def diagnose(config: GatewayConfig, timing: Timing | None = None) -> dict[
     timing = timing or Timing()
     reader = PlcReader(config, timing)
     sources = [source for line in reader.sources.values() for source in line]
-    longest_s = timing.handshake_s + max(source.config.heartbeat_timeout_s for source in sources)
+    longest_s = timing.handshake_s + timing.first_value_s
+    longest_s += max(source.config.heartbeat_timeout_s for source in sources)
     async with asyncio.TaskGroup() as tasks:
         reading = tasks.create_task(reader.run())
         with suppress(TimeoutError):
@@ -52,17 +61,19 @@ async def diagnose(config: GatewayConfig, timing: Timing | None = None) -> dict[
 def _is_settled(source: LineSource) -> bool:
     if source.link.failure or not source.link.is_settled:
         return source.link.is_settled
+    if source.link.problem:
+        return True
     return (
         source.outage(time.monotonic(), turning=False) is not WAITING
-        and all(point.node is not None or point.problem for point in source.points)
-        and all(point.reading is not WAITING for point in source.signals.values())
+        and not any(point.is_awaited for point in source.points)
+        and not any(point.reading is WAITING for point in source.signals.values())
     )
 
 
 def _of_source(source: LineSource, config: GatewayConfig) -> Iterator[Finding]:
     name, link, now_s = source.name or "plc", source.link, time.monotonic()
     if outage := link.outage(now_s):
-        cause = f"{link.endpoint}: {link.failure}" if link.failure else outage.reason
+        cause = f"{link.endpoint}: {link.problem}" if link.problem else outage.reason
         yield Finding(name, Verdict.PROBLEM, cause)
         unread = ", ".join(source.signals) or "product_tag"
         yield Finding(name, Verdict.NOTE, f"not read for that reason: {unread}")
@@ -71,6 +82,7 @@ def _of_source(source: LineSource, config: GatewayConfig) -> Iterator[Finding]:
     yield Finding(
         name, Verdict.NOTE if is_exposed else Verdict.OK, f"{link.endpoint}, {link.security}"
     )
+    yield from _of_sampling(source)
     named: list[tuple[str, Point | None]] = [
         ("heartbeat", source.heartbeat),
         *source.signals.items(),
@@ -96,10 +108,30 @@ def _of_source(source: LineSource, config: GatewayConfig) -> Iterator[Finding]:
             yield Finding(subject, Verdict.NOTE, advice)
 
 
+def _of_sampling(source: LineSource) -> Iterator[Finding]:
+    by_interval: dict[float | None, list[str]] = defaultdict(list)
+    for name, point in source.signals.items():
+        if not point.problem:
+            by_interval[point.sampling_s].append(name)
+    for interval_s, names in by_interval.items():
+        text = ", ".join(names)
+        if interval_s is None:
+            text = f"the PLC refuses to monitor {text}, so we read twice a second"
+        else:
+            text = f"the PLC grants {interval_s * 1000:.0f} ms for {text}"
+        is_slow = interval_s is None or interval_s > CLOSE_SAMPLING_S
+        if is_slow and any(source.signals[name].watch_closely for name in names):
+            remedy = f"Let its OPC UA server sample every {CLOSE_SAMPLING_S * 1000:.0f} ms."
+            yield Finding("sampling", Verdict.NOTE, f"{text}. A shorter spike is missed. {remedy}")
+        else:
+            yield Finding("sampling", Verdict.OK, text)
+
+
 def _of_signal(point: SignalPoint) -> tuple[Verdict, str]:
     reading, tag, signal = point.reading, point.tag, point.signal
     if isinstance(reading, NoReading):
-        return Verdict.PROBLEM, f"{reading.reason}. Check the sensor, and that this is its tag."
+        remedy = _REMEDIES.get(kind_of(point.value), "Check the sensor, and that this is its tag.")
+        return Verdict.PROBLEM, f"{reading.reason}. {remedy}"
     shown = f"{reading:.5g} {signal.unit}"
     if tag.config.raw or tag.unit != signal.unit:
         shown += f" (the tag holds {point.value:g} {'counts' if tag.config.raw else tag.unit})"

@@ -3,13 +3,15 @@
 import errno
 import logging
 import socket
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import structlog
 from asyncua import ua
 from cryptography.exceptions import InvalidSignature
+
+from extruder_gateway.config.spelling import printable
+from extruder_gateway.opcua.plc.variants import MALFORMED
 
 _Codes = ua.StatusCodes
 LOGIN_REFUSED = {
@@ -24,15 +26,23 @@ _NO_ROOM = {
     _Codes.BadMaxConnectionsReached,
     _Codes.BadTcpServerTooBusy,
 }
+_NOT_UP = {_Codes.BadServerHalted, _Codes.BadShutdown}
+_LONGEST_TEXT = 1000
 
 
 class PlcError(Exception):
     def __init__(self, reason: str, remedy: str = "", status: int | None = None) -> None:
+        # Both may quote the PLC, and the reason ends up in alarms and in the saved state.
+        reason, remedy = printable(reason[:_LONGEST_TEXT]), printable(remedy[:_LONGEST_TEXT])
         super().__init__(f"{reason}. {remedy}" if remedy else reason)
         self.reason = reason
         self.remedy = remedy
         self.status = status
-        """Where the PLC answered, and refused."""
+        """Where the PLC refused or ignored one request, and the connection may well be sound."""
+
+    @property
+    def is_busy(self) -> bool:
+        return self.status in _NO_ROOM or self.status in _NOT_UP
 
 
 def silence_logs() -> None:
@@ -55,19 +65,20 @@ def explained() -> Iterator[None]:
         raise _refusal(error.code) from error
     except OSError as error:
         raise _unreachable(error) from error
-    except (
-        ua.UaError,
-        InvalidSignature,
-        struct.error,
-        ValueError,
-        TypeError,
-        LookupError,
-        AssertionError,
-    ) as error:
+    except (*MALFORMED, InvalidSignature) as error:
         raise PlcError(
             f"its answer is not valid OPC UA ({type(error).__name__}: {error})",
             "Check that the port is that of an OPC UA server.",
         ) from error
+
+
+@contextmanager
+def refusal_accepted() -> Iterator[None]:
+    try:
+        yield
+    except PlcError as error:
+        if error.status is None:
+            raise
 
 
 def _refusal(status: int) -> PlcError:
@@ -87,7 +98,8 @@ def _unreachable(error: OSError) -> PlcError:
     if isinstance(error, socket.gaierror):
         return PlcError("its host name is unknown", "Check the spelling, or use its IP address.")
     if isinstance(error, TimeoutError):
-        return PlcError("it does not answer", "Check the address, the cable and any firewall.")
+        remedy = "Check the address, the cable and any firewall."
+        return PlcError("it does not answer", remedy, _Codes.BadTimeout)
     if error.errno == errno.ECONNREFUSED:
         return PlcError(
             "nothing listens at its address",

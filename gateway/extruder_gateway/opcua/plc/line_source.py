@@ -7,7 +7,13 @@ from extruder_gateway.config.source import SourceConfig
 from extruder_gateway.core.frame import Absence, NoReading, Reading
 from extruder_gateway.opcua.plc.freeze import FreezeWatch
 from extruder_gateway.opcua.plc.link import Link
-from extruder_gateway.opcua.plc.points import WAITING, Point, ProductPoint, SignalPoint
+from extruder_gateway.opcua.plc.points import (
+    WAITING,
+    HeartbeatPoint,
+    Point,
+    ProductPoint,
+    SignalPoint,
+)
 
 AnyPoint = TypeVar("AnyPoint", bound=Point)
 
@@ -24,7 +30,7 @@ class LineSource:
     link: Link
     signals: dict[str, SignalPoint]
     product: ProductPoint | None
-    heartbeat: Point | None
+    heartbeat: HeartbeatPoint | None
     freeze: FreezeWatch
 
     @property
@@ -48,13 +54,13 @@ class LineSource:
         beat = self.heartbeat
         # A heartbeat that does not exist is one bad tag, and must not take the line with it.
         if beat and not beat.problem:
-            if beat.node is not None and now_s - beat.changed_s <= self.config.heartbeat_timeout_s:
+            if now_s - beat.changed_s <= beat.timeout_s:
                 return None
-            is_new = beat.node is None or now_s - beat.bound_s <= self.config.heartbeat_timeout_s
+            is_new = beat.is_awaited or 0 <= beat.still_s(now_s) <= beat.timeout_s
             return WAITING if is_new else _STALLED
         points = self.signals.values()
         readings: list[Reading] = [point.reading for point in points]
-        if not readings or any(point.node is None and not point.problem for point in points):
+        if not readings or any(reading is WAITING for reading in readings):
             return None
         changed_s = max([point.changed_s for point in points])
         return _FROZEN if self.freeze.frozen(now_s, readings, changed_s, turning) else None

@@ -25,6 +25,7 @@ class Link:
         self.security: str | None = None
         self._connector = Connector(source, state_dir, timing)
         self._timing = timing
+        self._heed_service_level = not source.ignore_service_level
         self._log = structlog.get_logger().bind(endpoint=self.endpoint)
         self._points: Sequence[Point] = ()
         self._feed: Feed | None = None
@@ -42,11 +43,15 @@ class Link:
             self._feed is not None and self._feed.proven_s > -math.inf
         )
 
+    @property
+    def problem(self) -> PlcError | None:
+        return self.failure or (self._feed.halted if self._feed else None)
+
     def outage(self, now_s: float) -> NoReading | None:
         """Why nothing from this source can be believed just now."""
         feed = self._feed
         if feed and now_s - feed.proven_s <= self._timing.stale_s:
-            return self._lost(f"it reports the state {feed.halted}") if feed.halted else None
+            return self._lost(feed.halted.reason) if feed.halted else None
         if self.failure:
             return self._lost(self.failure.reason)
         if now_s - self._since_s <= self._timing.stale_s:
@@ -70,14 +75,14 @@ class Link:
         async with self._connector.session() as session:
             self._log.info("plc_connected", security=session.security)
             self.security, self.failure, self._since_s = session.security, None, time.monotonic()
-            self._feed = Feed(session, self.endpoint, self._timing)
+            self._feed = Feed(session, self.endpoint, self._timing, self._heed_service_level)
             self._feed.follow(self._points)
             try:
                 await self._feed.run(self._connector.watch_trust(session))
             finally:
                 self._feed, self._since_s = None, -math.inf
                 for point in self._points:
-                    point.unbind(None)
+                    point.forget()
 
     def _lost(self, reason: str) -> NoReading:
         return NoReading(Absence.NO_CONNECTION, f"no data from {self.endpoint}: {reason}")

@@ -43,7 +43,7 @@ def address_of(node: ua.NodeId, namespaces: Sequence[str]) -> str:
 
 
 def as_namespaces(value: Any) -> list[str]:
-    return [uri or "" for uri in value] if isinstance(value, list) else []
+    return [u if isinstance(u, str) else "" for u in value] if isinstance(value, list) else []
 
 
 async def read_namespaces(session: Session) -> list[str]:
@@ -73,6 +73,18 @@ async def read_property(session: Session, nodes: Sequence[ua.NodeId], name: str)
     return [values[i][0] if i in values else None for i in range(len(nodes))]
 
 
+async def follow(
+    session: Session, node: ua.NodeId, reference: int, direction: ua.BrowseDirection
+) -> ua.NodeId:
+    """The node at the other end of a standard reference. Raises LookupError if there is none."""
+    request = ua.BrowseRequest()
+    request.Parameters.NodesToBrowse = [
+        ua.BrowseDescription(node, direction, standard_node(reference), IncludeSubtypes=True)
+    ]
+    results = (await session.ask(request, ua.BrowseResponse)).Results
+    return local(results[0].References[0].NodeId)
+
+
 def local(node: ua.NodeId) -> ua.NodeId:
     """Without the extra fields of an ExpandedNodeId."""
     return ua.NodeId(node.Identifier, node.NamespaceIndex)
@@ -82,4 +94,5 @@ def _namespace_index(uri: str, namespaces: Sequence[str]) -> int:
     for spelling in (unquote(uri), uri):
         if spelling in namespaces:
             return namespaces.index(spelling)
-    raise PlcError(f"the PLC has no namespace {uri}", f"It has: {', '.join(namespaces[1:])}.")
+    remedy = f"It has: {', '.join(namespaces[1:])}."
+    raise PlcError(f"the PLC has no namespace {uri}", remedy, ua.StatusCodes.BadNodeIdUnknown)

@@ -9,11 +9,15 @@ from extruder_gateway.config.line import Tag
 from extruder_gateway.core.frame import Absence, NoReading, Reading
 from extruder_gateway.core.signals import PressureSignal, Signal
 from extruder_gateway.opcua.plc.failures import PlcError, status_name
+from extruder_gateway.opcua.plc.structures.part import WHOLE, Part, Structures, kind_of
 
 WAITING = NoReading(Absence.WAITING, "no value has come yet")
+BAD = 0x80000000
 _Codes = ua.StatusCodes
-_BAD, _UNCERTAIN, _CODE = 0x80000000, 0x40000000, 0xFFFF0000
+_UNCERTAIN, _CODE = 0x40000000, 0xFFFF0000
 _LIMIT_BITS, _LIMIT_HIGH = 0x300, 0x200
+# StructureChanged and SemanticsChanged, as after a new unit.
+_MEANING_CHANGED = 0xC000
 _NOT_MEASURED_NOW = {
     _Codes.UncertainLastUsableValue,
     _Codes.UncertainNoCommunicationLastUsableValue,
@@ -21,70 +25,184 @@ _NOT_MEASURED_NOW = {
     _Codes.UncertainSubstituteValue,
 }
 _NOT_FOUND = {_Codes.BadNodeIdUnknown, _Codes.BadNodeIdInvalid}
+# A server that says one of these has looked at the tag, so waiting will not help.
+_VERDICTS = {
+    _Codes.BadSensorFailure,
+    _Codes.BadOutOfRange,
+    _Codes.BadNotReadable,
+    _Codes.BadUserAccessDenied,
+}
+# The name is saved with the line's state every few cycles.
+_LONGEST_PRODUCT = 1000
 
 
 class Point:
-    """A node, followed across sessions. As it is, it serves as a heartbeat."""
+    """A node or a part of one, followed across sessions."""
 
-    watch_closely = True
+    watch_closely = False
     """Whether what it does between two cycles matters."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, part: Part = WHOLE) -> None:
         self.address = address
         self.configured = address
-        self.node: ua.NodeId | None = None
-        """Set while the tag is known to exist in the present session."""
-        self.problem: PlcError | None = None
-        """Why it is not."""
-        self.value: Any = None
-        self.status = 0
-        self.heard_s = -math.inf
-        self.changed_s = -math.inf
-        self.bound_s = -math.inf
-        self.patient_until_s = -math.inf
+        self.part = part
+        self._is_whole = part == WHOLE
+        self.forget()
 
-    def bind(
-        self, node: ua.NodeId, value: Any, status: int, now_s: float, patience_s: float
-    ) -> None:
-        """A first value is no sign of life, whatever the last session saw."""
-        self.node, self.problem = node, None
-        self.bound_s, self.patient_until_s = now_s, now_s + patience_s
-        self.accept(value, status, now_s)
-        self.changed_s = -math.inf
+    def forget(self) -> None:
+        """Nothing that one session said holds in the next."""
+        self.node: ua.NodeId | None = None
+        self.checked = False
+        """Whether its unit and layout have been looked up since it was found."""
+        self.whole: Any = None
+        """The node's value."""
+        self.value: Any = None
+        """Our part of that, once it is checked."""
+        self.status: int = _Codes.BadWaitingForInitialData
+        self.reported_bad = False
+        """Whether the subscription's own last word on it was Bad."""
+        self.sampling_s: float | None = None
+        """As the PLC granted it. None while it is not monitored."""
+        self.early = True
+        """Whether the lack of a value may only mean that the PLC has yet to fetch it."""
+        self.early_until_s = math.inf
+        self.heard_s = self.changed_s = self.usable_s = -math.inf
+        self.first_s = math.inf
+        """When its first value came, which is no sign of life."""
+        self._objection: PlcError | None = None
+        self._misfit: PlcError | None = None
+        self._structures: Structures = {}
+        self._last_usable: Any = None
+        self._judge()
+
+    @property
+    def is_missing(self) -> bool:
+        return self.status & _CODE in _NOT_FOUND
+
+    @property
+    def is_known_bad(self) -> bool:
+        """Whether we can leave it to the subscription to tell of its return."""
+        return self.reported_bad and self.status >= BAD and not self.is_missing
+
+    @property
+    def has_value(self) -> bool:
+        return self.whole is not None and not self.status & BAD
+
+    @property
+    def problem(self) -> PlcError | None:
+        """Where the config and the PLC do not fit together."""
+        if self.is_missing:
+            return PlcError(
+                f"the PLC has no tag {self.address}",
+                "Check its spelling and that the PLC exposes it; "
+                "`discover --list` shows what there is.",
+                _Codes.BadNodeIdUnknown,
+            )
+        return self._objection or self._misfit
+
+    @property
+    def is_awaited(self) -> bool:
+        absence = self._absence()
+        return absence is not None and absence.absence is Absence.WAITING
 
     def is_like(self, other: Self) -> bool:
         """Whether the config says the same of both."""
-        return self.configured == other.configured
+        return (self.configured, self.part) == (other.configured, other.part)
 
-    def unbind(self, problem: PlcError | None) -> None:
-        self.node, self.problem = None, problem
+    def bind(self, node: ua.NodeId, now_s: float) -> None:
+        self.node, self._objection, self.heard_s = node, None, now_s
+        self._judge()
+
+    def approve(self, structures: Structures) -> None:
+        self.checked, self._objection, self._structures = True, None, structures
+        self._judge()
+
+    def reject(self, objection: PlcError) -> None:
+        self.checked, self._objection = False, objection
+        self._judge()
+
+    def be_patient(self, until_s: float) -> None:
+        """Not with a tag that has had its time already, and has given nothing since."""
+        if self.has_value or self.early_until_s == math.inf:
+            self.early, self.early_until_s = True, until_s
+
+    def start_afresh(self, until_s: float) -> None:
+        self.early, self.early_until_s = True, until_s
+        self._judge()
+
+    def lose_patience(self) -> None:
+        self.early = False
+        self._judge()
 
     def accept(self, value: Any, status: int, now_s: float) -> None:
-        # NaN differs even from itself.
-        if value != self.value and value == value and not status & _BAD:
-            self.changed_s = now_s
-        self.value, self.status, self.heard_s = value, status, now_s
+        if status != self.status and (status & _CODE in _NOT_FOUND or status & _MEANING_CHANGED):
+            self.checked = False
+        self.whole, self.status, self.heard_s = value, status, now_s
+        self._judge()
 
     def accept_late(self, value: Any, status: int) -> None:
         """A report that a read has overtaken."""
 
+    def _judge(self) -> None:
+        value = self.value = self._picked()
+        # NaN differs even from itself.
+        if value is not None and value == value:
+            if self._last_usable is None:
+                self.first_s = self.heard_s
+            elif value != self._last_usable:
+                self.changed_s = self.heard_s
+            self._last_usable, self.usable_s = value, self.heard_s
+        if self.early and value is not None and self.status & _CODE not in _NOT_MEASURED_NOW:
+            self.early = False
+
+    def _picked(self) -> Any:
+        self._misfit = None
+        if not self.checked or self.status & BAD:
+            return None
+        if self._is_whole or self.whole is None:
+            return self.whole
+        try:
+            return self.part.pick(self.whole, self._structures)
+        except PlcError as misfit:
+            self._misfit = misfit
+            return None
+
     def _absence(self) -> NoReading | None:
-        if self.node is None:
-            return NoReading(Absence.BAD, self.problem.reason) if self.problem else WAITING
-        if self.status & _BAD:
-            is_early = self.heard_s < self.patient_until_s
-            if is_early and self.status & _CODE == _Codes.BadWaitingForInitialData:
-                return WAITING
+        if self.value is not None:
+            return None
+        if problem := self.problem:
+            may_appear = self.early and problem.status == _Codes.BadNodeIdUnknown
+            return NoReading(Absence.WAITING if may_appear else Absence.BAD, problem.reason)
+        if self.status & BAD:
             return self._reported()
-        return NoReading(Absence.BAD, "the tag has no value") if self.value is None else None
+        if self.early or (self.has_value and not self.checked):
+            return WAITING
+        return NoReading(Absence.BAD, "the tag has no value")
 
     def _reported(self) -> NoReading:
+        if self.early and self.status & _CODE not in _VERDICTS:
+            return WAITING
+        if self.status == _Codes.BadTimeout:
+            return NoReading(Absence.BAD, "the PLC answers, but not in time for this tag")
         return NoReading(Absence.BAD, f"the PLC reports {status_name(self.status)}")
 
 
-class ProductPoint(Point):
-    watch_closely = False
+class HeartbeatPoint(Point):
+    watch_closely = True
 
+    def __init__(self, address: str, part: Part, timeout_s: float) -> None:
+        super().__init__(address, part)
+        self.timeout_s = timeout_s
+
+    def is_like(self, other: Self) -> bool:
+        return super().is_like(other) and self.timeout_s == other.timeout_s
+
+    def still_s(self, now_s: float) -> float:
+        """Negative until it has had a value."""
+        return max(now_s, self.heard_s) - max(self.changed_s, self.first_s)
+
+
+class ProductPoint(Point):
     def product(self) -> str | NoReading:
         if absence := self._absence():
             return absence
@@ -93,7 +211,9 @@ class ProductPoint(Point):
         match self.value:
             case str(text) | ua.LocalizedText(Text=str(text)):
                 # PLCs pad strings of fixed length.
-                return text.partition("\0")[0].strip()
+                name = text[:_LONGEST_PRODUCT].partition("\0")[0].strip()
+                # asyncua passes on bytes that are not UTF-8 in a form that cannot be saved.
+                return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
             case int(number) | float(number) if float(number).is_integer():
                 return str(int(number))
         return NoReading(Absence.BAD, "the tag holds neither a name nor a whole number")
@@ -101,7 +221,6 @@ class ProductPoint(Point):
 
 class SignalPoint(Point):
     def __init__(self, address: str, tag: Tag, signal: Signal) -> None:
-        super().__init__(address)
         self.tag, self.signal = tag, signal
         self._is_pressure = isinstance(signal, PressureSignal)
         limit = signal.alarm_high if isinstance(signal, PressureSignal) else None
@@ -110,37 +229,38 @@ class SignalPoint(Point):
         self._highest_possible = signal.possible[1]
         self._peak: float | None = None
         self.reading: Reading = WAITING
+        super().__init__(address, Part(tag.config.index, tag.config.member))
 
     def is_like(self, other: Self) -> bool:
         return self.tag.config == other.tag.config
 
-    def unbind(self, problem: PlcError | None) -> None:
-        super().unbind(problem)
-        self.reading = self._interpret()
-
-    def accept(self, value: Any, status: int, now_s: float) -> None:
-        is_news = value != self.value or status != self.status
-        super().accept(value, status, now_s)
-        reading = self.reading = self._interpret()
-        # An impossible value is no peak: it would hide a real one beside it.
-        if is_news and type(reading) is float and self.limit < reading <= self._highest_possible:
-            self._peak = reading if self._peak is None else max(reading, self._peak)
-
     def accept_late(self, value: Any, status: int) -> None:
-        latest = self.value, self.status, self.heard_s, self.changed_s, self.reading
+        latest = vars(self).copy()
         self.accept(value, status, self.heard_s)
-        self.value, self.status, self.heard_s, self.changed_s, self.reading = latest
+        vars(self).update(latest, _peak=self._peak)
 
     def take_peak(self) -> float | None:
         """The highest reading above the alarm limit since the last call."""
         peak, self._peak = self._peak, None
         return peak
 
+    def _judge(self) -> None:
+        super()._judge()
+        before, reading = self.reading, self._interpret()
+        self.reading = reading
+        # An impossible value is no peak: it would hide a real one beside it.
+        if (
+            type(reading) is float
+            and self.limit < reading <= self._highest_possible
+            and reading != before
+        ):
+            self._peak = reading if self._peak is None else max(reading, self._peak)
+
     def _interpret(self) -> Reading:
         if absence := self._absence():
             return absence
         if type(self.value) not in (float, int):
-            return NoReading(Absence.BAD, f"the tag holds {_kind_of(self.value)}, not a number")
+            return NoReading(Absence.BAD, f"the tag holds {kind_of(self.value)}, not a number")
         number = self.tag.from_plc.to_standard(self.value)
         if not math.isfinite(number):
             return NoReading(
@@ -157,12 +277,3 @@ class SignalPoint(Point):
         if self._is_pressure and self.status & _LIMIT_BITS == _LIMIT_HIGH:
             return True
         return number > self.limit and code not in _NOT_MEASURED_NOW
-
-
-def is_missing(status: int) -> bool:
-    return status & _CODE in _NOT_FOUND
-
-
-def _kind_of(value: Any) -> str:
-    kinds = {str: "text", ua.LocalizedText: "text", bool: "true or false", list: "an array"}
-    return kinds.get(type(value), f"a {type(value).__name__}")

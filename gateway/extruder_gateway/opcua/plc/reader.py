@@ -15,11 +15,13 @@ from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.plc.freeze import FreezeWatch
 from extruder_gateway.opcua.plc.line_source import LineSource
 from extruder_gateway.opcua.plc.link import Link
-from extruder_gateway.opcua.plc.points import Point, ProductPoint, SignalPoint
+from extruder_gateway.opcua.plc.points import HeartbeatPoint, Point, ProductPoint, SignalPoint
 from extruder_gateway.opcua.plc.stops import Stops
+from extruder_gateway.opcua.plc.structures.part import Part
 from extruder_gateway.opcua.plc.timing import Timing
 
 _SIMULATOR = "nsu=urn:extruder-sim;"
+_HEARTBEAT_KEYS = {key for key in SourceConfig.model_fields if key.startswith("heartbeat")}
 
 
 class PlcReader:
@@ -115,9 +117,11 @@ class PlcReader:
                 if tag.config.node and tag.config.source == source_name
             }
             tag = line.product_tag
-            product = ProductPoint(tag.node) if tag and tag.source == source_name else None
+            product = None
+            if tag and tag.source == source_name:
+                product = ProductPoint(tag.node, Part(tag.index, tag.member))
             if source and (signals or product):
-                heartbeat = Point(source.heartbeat) if source.heartbeat else None
+                heartbeat = _heartbeat(source)
                 link = self._link(config, source)
                 freeze = FreezeWatch(self._timing.stale_s)
                 fresh = LineSource(source_name, source, link, signals, product, heartbeat, freeze)
@@ -127,11 +131,18 @@ class PlcReader:
 
     def _link(self, config: GatewayConfig, source: SourceConfig) -> Link:
         """Lines that log in to one PLC in the same way share a session."""
-        login = source.model_dump(exclude={"heartbeat", "heartbeat_timeout_s"})
+        login = source.model_dump(exclude=_HEARTBEAT_KEYS)
         key = (config.state_dir, *login.values())
         if key not in self._links:
             self._links[key] = Link(source, config.state_dir, self._timing)
         return self._links[key]
+
+
+def _heartbeat(source: SourceConfig) -> HeartbeatPoint | None:
+    if not source.heartbeat:
+        return None
+    part = Part(source.heartbeat_index, source.heartbeat_member)
+    return HeartbeatPoint(source.heartbeat, part, source.heartbeat_timeout_s)
 
 
 def _is_simulated(line: list[LineSource]) -> bool:

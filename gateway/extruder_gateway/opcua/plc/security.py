@@ -1,6 +1,7 @@
 """Which of a PLC's endpoints we use, and with what credentials."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,11 @@ from asyncua import Client, ua
 from asyncua.crypto import security_policies as policies
 
 from extruder_gateway.config.source import SourceConfig
+from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.certificates import APPLICATION_NAME, own_identity, read_identity
+from extruder_gateway.opcua.peer_certificate import PeerCertificate
 from extruder_gateway.opcua.plc.failures import PlcError, explained
-from extruder_gateway.opcua.trust import TrustList, fingerprint, leaf
+from extruder_gateway.opcua.trust import TrustList, fingerprint
 
 _Mode = ua.MessageSecurityMode
 # Weakest first. The first two are deprecated, and all that some PLCs have.
@@ -47,7 +50,7 @@ def choose_endpoint(
             raise PlcError("it allows no unsecured session", "Remove `security: none`.")
         return _with_our_login(source, plain)[0]
 
-    modes = [_Mode.SignAndEncrypt] + ([_Mode.Sign] if source.security == "auto" else [])
+    modes = _modes(source)
     secure = [
         e
         for e in usable
@@ -70,6 +73,32 @@ def choose_endpoint(
     raise UntrustedError(best.ServerCertificate or b"")
 
 
+def guessed_endpoints(
+    source: SourceConfig, certificates: Sequence[bytes]
+) -> list[ua.EndpointDescription]:
+    """For a server that shows its list only over a secure channel. The likeliest come first."""
+    with_rsa = []
+    for der in certificates:
+        with suppress(ValueError, IndexError):
+            PeerCertificate.parse(der).public_key()
+            with_rsa.append(der)
+    usual = policies.SecurityPolicyBasic256Sha256.URI
+    return [
+        ua.EndpointDescription(ServerCertificate=der, SecurityMode=mode, SecurityPolicyUri=uri)
+        for mode in _modes(source)
+        for uri in dict.fromkeys([usual, *reversed(_POLICIES)])
+        for der in with_rsa
+    ]
+
+
+@contextmanager
+def credentials_explained() -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise PlcError("our credentials cannot be read", str(error)) from error
+
+
 def secure_client(
     client: Client, source: SourceConfig, endpoint: ua.EndpointDescription, state_dir: Path
 ) -> None:
@@ -81,7 +110,7 @@ def secure_client(
         client.application_uri = own.application_uri
         with explained():
             policy: Any = _POLICIES[endpoint.SecurityPolicyUri or ""](
-                leaf(endpoint.ServerCertificate or b""),
+                PeerCertificate.parse(endpoint.ServerCertificate or b""),
                 own.certificate,
                 own.private_key,
                 endpoint.SecurityMode,
@@ -107,6 +136,10 @@ def describe_security(endpoint: ua.EndpointDescription) -> str:
         return "unsecured"
     mode = "signed only" if endpoint.SecurityMode == _Mode.Sign else "signed and encrypted"
     return f"{mode}, {(endpoint.SecurityPolicyUri or '').rpartition('#')[2]}"
+
+
+def _modes(source: SourceConfig) -> list[ua.MessageSecurityMode]:
+    return [_Mode.SignAndEncrypt] + ([_Mode.Sign] if source.security == "auto" else [])
 
 
 def _strength(endpoint: ua.EndpointDescription) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from asyncua import Client, ua
 
 from extruder_gateway.opcua.plc import private
-from extruder_gateway.opcua.plc.decoding import Sample, decode, decode_read
+from extruder_gateway.opcua.plc.decoding import UNDECODABLE, Sample, decode, decode_read
 from extruder_gateway.opcua.plc.failures import PlcError, explained
 from extruder_gateway.opcua.plc.timing import Timing
 
@@ -68,18 +68,35 @@ class Session:
         return None if policy.Mode == ua.MessageSecurityMode.None_ else policy.peer_certificate
 
     async def learn_limits(self) -> None:
-        stated = await self.read([standard_node(limit) for limit in _STATED_LIMITS.values()])
+        limits = [standard_node(limit) for limit in _STATED_LIMITS.values()]
+        stated = await self.read(limits, prompt=True)
         for service, (limit, _) in zip(_STATED_LIMITS, stated, strict=True):
             if isinstance(limit, int) and limit > 0:
                 self._batch_sizes[service] = min(limit, self._batch_sizes.get(service, _BATCH))
 
-    async def read(self, nodes: Sequence[ua.NodeId]) -> list[Sample]:
+    async def read(
+        self,
+        nodes: Sequence[ua.NodeId],
+        attribute: ua.AttributeIds = ua.AttributeIds.Value,
+        *,
+        cached: bool = True,
+        prompt: bool = False,
+    ) -> list[Sample]:
+        """`prompt` is for the server's own nodes, which wait for no device."""
+
         async def ask(batch: Sequence[ua.NodeId]) -> list[Sample]:
-            wanted = [ua.ReadValueId(node, ua.AttributeIds.Value) for node in batch]
-            parameters = ua.ReadParameters(_MAX_AGE_MS, ua.TimestampsToReturn.Neither, wanted)
-            data = await self.send(ua.ReadRequest(Parameters=parameters))
-            with explained():
-                return decode_read(data)
+            samples: list[Sample] = []
+            while not samples or (samples[-1] is UNDECODABLE and len(samples) < len(batch)):
+                wanted = [ua.ReadValueId(node, attribute) for node in batch[len(samples) :]]
+                max_age_ms = _MAX_AGE_MS if cached else 0.0
+                parameters = ua.ReadParameters(max_age_ms, ua.TimestampsToReturn.Neither, wanted)
+                data = await self.send(ua.ReadRequest(Parameters=parameters), prompt)
+                with explained():
+                    answered = decode_read(data)
+                if not answered:
+                    break
+                samples += answered
+            return samples
 
         return await self.in_batches(ua.ReadRequest, nodes, ask)
 
@@ -111,11 +128,14 @@ class Session:
         with explained():
             return decode(kind, data)
 
-    async def send(self, request: Any) -> bytes:
+    async def send(self, request: Any, prompt: bool = False) -> bytes:
         if not isinstance(request, ALLOWED_REQUESTS):
             raise TypeError(f"We never send a PLC a {type(request).__name__}.")
         # The PLC holds a publish request until it has something to say.
-        timeout_s = 0 if isinstance(request, ua.PublishRequest) else self._timing.give_up_s
+        if isinstance(request, ua.PublishRequest):
+            timeout_s = 0.0
+        else:
+            timeout_s = self._timing.give_up_s if prompt else self._timing.slow_answer_s
         with explained():
             return await private.exchange(self._client, request, timeout_s)
 

@@ -7,7 +7,9 @@ from collections import UserDict
 from contextlib import asynccontextmanager, suppress
 
 from asyncua import Server, ua
+from asyncua.server.internal_session import InternalSession
 from asyncua.server.standard_address_space import standard_address_space
+from asyncua.server.uaprocessor import UaProcessor
 
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.core.frame import NoReading
@@ -18,7 +20,9 @@ from extruder_gateway.opcua.units import engineering_units
 from tests.waiting import eventually, running
 
 URI = "urn:test:plc"
-QUICK = Timing(publish_s=0.05, probe_s=0.1, reconnect_s=0.1, refused_login_s=0.2, repair_s=0.2)
+QUICK = Timing(
+    publish_s=0.05, probe_s=0.1, reconnect_s=0.1, refused_login_s=0.2, repair_s=0.2, first_value_s=1
+)
 PLAIN = ua.SecurityPolicyType.NoSecurity
 ENCRYPTED = ua.SecurityPolicyType.Basic256Sha256_SignAndEncrypt
 SIGNED = ua.SecurityPolicyType.Basic256Sha256_Sign
@@ -110,10 +114,11 @@ class Plc:
         iserver.load_standard_address_space = load
         await self.server.init()
 
-    async def add(self, name, value, unit=None, index=None, parent=None):
+    async def add(self, name, value, unit=None, index=None, parent=None, datatype=None):
         parent = parent or self.server.nodes.objects
         identifier = ua.NodeId(name, index or self.index)
-        tag = await parent.add_variable(identifier, ua.QualifiedName(name, self.index), value)
+        browse_name = ua.QualifiedName(name, self.index)
+        tag = await parent.add_variable(identifier, browse_name, value, datatype=datatype)
         if unit:
             units = engineering_units(unit) if isinstance(unit, str) else unit
             await tag.add_property(
@@ -177,6 +182,30 @@ class Network:
             sink.close()
 
 
+def answer_reads(monkeypatch, treat):
+    """`treat` gets a Read's parameters and response, may change that, and gives any delay."""
+    read, send, last = InternalSession.read, UaProcessor.send_response, []
+
+    async def noting(session, params):
+        results = await read(session, params)
+        last[:] = [params]
+        return results
+
+    def treated(processor, handle, header, response, *rest):
+        arguments = processor, handle, header, response, *rest
+        if isinstance(response, ua.ReadResponse) and (delay_s := treat(last[0], response)):
+            asyncio.get_running_loop().call_later(delay_s, send, *arguments)
+        else:
+            send(*arguments)
+
+    monkeypatch.setattr(InternalSession, "read", noting)
+    monkeypatch.setattr(UaProcessor, "send_response", treated)
+
+
+def names_in(params):
+    return [item.NodeId.Identifier for item in params.NodesToRead]
+
+
 class Watched(PlcReader):
     def now(self, signal="head", line="a"):
         return self.frame(line, time.monotonic()).readings[signal]
@@ -187,6 +216,11 @@ class Watched(PlcReader):
             return not isinstance(reading, NoReading) and abs(reading - value) < 1e-3
 
         await eventually(arrived, within_s)
+
+    async def keeps(self, value, seconds, signal="head"):
+        for _ in range(round(seconds / 0.05)):
+            assert self.now(signal) == value
+            await asyncio.sleep(0.05)
 
     async def lacks(self, absence, words="", signal="head", line="a"):
         def absent():

@@ -131,6 +131,7 @@ async def test_lines_share_a_session_which_a_reload_keeps(tmp_path, free_port):
     async with Plc(port) as plc:
         async with reading(config(tmp_path, a=line(port), b=other)) as reader:
             await eventually(lambda: plc.monitored() == 6)
+            await reader.reads(150)
             [session] = plc.sessions
             await plc.add("Die", 90.0)
             pressures = {"head": head(), "die": head(node=node("Die"))}

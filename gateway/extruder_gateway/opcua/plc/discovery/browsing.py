@@ -1,5 +1,6 @@
 """Lists a PLC's variables, a level of its tree at a time."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +10,7 @@ from asyncua import ua
 from extruder_gateway.opcua.plc.failures import PlcError, status_name
 from extruder_gateway.opcua.plc.nodes import local
 from extruder_gateway.opcua.plc.session import Session, standard_node
+from extruder_gateway.opcua.plc.structures.part import WHOLE, Part
 
 # Ten times a large PLC, and a few hundred megabytes.
 MAX_NODES = 500_000
@@ -33,6 +35,19 @@ class Found:
     range: Any = None
     value: Any = None
     status: int = 0
+    part: Part = WHOLE
+    is_property: bool = False
+    moves: bool = False
+    """Whether its value changed while we looked."""
+
+    @property
+    def is_bad(self) -> bool:
+        return bool(self.status >> 31)
+
+    @property
+    def is_number(self) -> bool:
+        value = self.value
+        return type(value) in (int, float) and math.isfinite(value) and self.status >> 30 == 0
 
 
 class Browser:
@@ -59,17 +74,13 @@ class Browser:
                     elif node.NamespaceIndex and node not in seen:
                         seen.add(node)
                         child = Found(node, (*parent.path, name), reference.DisplayName.Text or "")
+                        child.is_property = reference.ReferenceTypeId == _HAS_PROPERTY
                         if reference.NodeClass == ua.NodeClass.Variable:
                             variables.append(child)
-                        if reference.ReferenceTypeId != _HAS_PROPERTY:
+                        if not child.is_property:
                             level.append(child)
         await self._read_details(variables)
         return sorted(variables, key=lambda found: found.path)
-
-    async def read_values(self, variables: Sequence[Found]) -> None:
-        samples = await self._session.read([found.node for found in variables])
-        for found, sample in zip(variables, samples, strict=True):
-            found.value, found.status = sample
 
     async def _read_details(self, variables: Sequence[Found]) -> None:
         wanted = [(found, name) for found in variables for name in found.details]

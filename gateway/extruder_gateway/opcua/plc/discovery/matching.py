@@ -1,6 +1,5 @@
 """Which variables are our signals, and how sure that is."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from extruder_gateway.opcua.plc.discovery.browsing import Found
 from extruder_gateway.opcua.plc.discovery.vocabulary import (
     A_MEASUREMENT,
     NOT_A_MEASUREMENT,
+    PERCENT,
     PRESSURE,
     ROLES,
     SUGGESTIONS,
@@ -21,7 +21,7 @@ from extruder_gateway.opcua.plc.discovery.vocabulary import (
 
 # Folders further up name the plant, not the signal.
 _NEAR = 3
-_LAYOUT, _MEASURE, _SUBJECT, _UNIT, _HINT = 20, 4, 4, 3, 1
+_LAYOUT, _MEASURE, _SYMBOL, _SUBJECT, _UNIT, _HINT = 20, 4, 2, 4, 3, 1
 # Units that many other things on a line have too.
 _COMMON_UNITS = {"%", "mm", "in", "°C", "°F", "K", "A"}
 # A line has a dozen temperatures, and only the name tells a second axis from the first.
@@ -40,14 +40,13 @@ class Match:
 
     @property
     def is_readable(self) -> bool:
-        value = self.found.value
-        return type(value) in (int, float) and math.isfinite(value) and self.found.status >> 30 == 0
+        return self.found.is_number
 
     @property
     def unit_in_name(self) -> str | None:
         """As in `MeltTemp_degF`. `MPa` and `ft_min` count as two words."""
         last = words(self.found.path[-1]).split()[-2:]
-        spellings = "".join(last), "/".join(last), *last[-1:]
+        spellings = "".join(last), "/".join(last), *(PERCENT.sub("%", word) for word in last[-1:])
         return next(filter(None, map(quantity_of(self.role).spelt, spellings)), None)
 
 
@@ -112,7 +111,13 @@ def split_into_lines(matches: Sequence[Match]) -> dict[tuple[str, ...], list[Mat
 
 def _match(found: Found, name: str, own: str, text: str) -> Match | None:
     role, quantity = ROLES[name], quantity_of(name)
-    has_measure = bool(role.measure.search(text))
+    has_subject = bool(role.subject.search(text))
+    # A letter is also a prefix that programmers give to any variable, so it needs more beside it.
+    has_symbol = bool(role.symbol and role.symbol.match(own) and role.subject.search(own))
+    has_word = bool(role.measure.search(text))
+    if not has_word and has_symbol and any(r.measure.search(own) for r in ROLES.values()):
+        return None
+    has_measure = has_word or has_symbol
     if not has_measure and found.units is None:
         return None
     unit = stated_unit(found.units, quantity)
@@ -120,16 +125,21 @@ def _match(found: Found, name: str, own: str, text: str) -> Match | None:
         return None
     if role.layout and role.layout.search("/".join(found.path)):
         return Match(found, name, _LAYOUT, unit, None)
-    has_subject = bool(role.subject.search(text))
     if role.other.search(text) or (name in _NEED_A_SUBJECT and not has_subject):
         return None
     if not has_measure and (unit is None or (unit in _COMMON_UNITS and not has_subject)):
         return None
-    score = _MEASURE * has_measure + _SUBJECT * has_subject + _UNIT * (unit is not None)
+    score = (
+        (_MEASURE if has_word else _SYMBOL * has_symbol)
+        + _SUBJECT * has_subject
+        + _UNIT * (unit is not None)
+    )
     hints = role.measure.search(own), role.subject.search(own), A_MEASUREMENT.search(text)
     score += _HINT * (sum(map(bool, hints)) + (name == OUTER_DIAMETER_Y))
-    if has_measure:
+    if has_word:
         doubt = None if has_subject else "its name does not say where it is measured"
+    elif has_symbol:
+        doubt = None if unit else "only its first letter says what it measures"
     else:
         doubt = BY_UNIT_ALONE
     return Match(found, name, score, unit, doubt)

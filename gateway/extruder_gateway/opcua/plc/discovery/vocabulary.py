@@ -39,6 +39,13 @@ class Role:
     """Of the range, in the standard unit. Generous, as a low one makes readings impossible."""
     layout: re.Pattern[str] | None = None
     """Its path in OPC 40084."""
+    symbol: re.Pattern[str] | None = None
+    """Its letter in formulas, with which a name may begin, as in `n_Schnecke`."""
+
+
+def _first(letters: str) -> re.Pattern[str]:
+    """After any prefix for the data type, as in `r_n_Schnecke`."""
+    return re.compile(rf"((r|lr|w|di) )?[{letters}] ")
 
 
 _SPEED = "speed drehzahl geschw vitesse velocity"
@@ -50,22 +57,27 @@ _AUXILIARY = (
 )
 _MELT = "melt masse schmelz matiere fondu"
 _DIE = "duse duese filiere werkzeug"
-_DIAMETER = _any_of("diam durchm", "od dia")
+_DIAMETER = _any_of("diam durchm", "od dia dm")
 _NOT_OUTER = "inner innen inter screw schneck wheel roll mandrel dorn"
 
 ROLES = {
     signals.SCREW_SPEED: Role(
-        _any_of(_SPEED, "rpm spd vit upm"),
+        _any_of(_SPEED, "rpm spd vit upm drz"),
         _any_of(_MAIN_DRIVE, "vis"),
         _any_of(f"{_HAUL_OFF} {_AUXILIARY} line_speed liniengeschw vitesse_ligne"),
         300,
         re.compile(r"(^|/)MainDrive/Speed/ActualValue$"),
+        _first("n"),
     ),
     signals.MOTOR_CURRENT: Role(
-        _any_of("current strom courant intensite", "amps? load"),
+        _any_of("current strom courant intensite auslast belastung", "amps? load"),
         _any_of(f"{_MAIN_DRIVE} drive antrieb", "vis"),
-        _any_of(f"{_HAUL_OFF} {_AUXILIARY} zone speed temp pressure recipe product"),
+        _any_of(
+            f"{_HAUL_OFF} {_AUXILIARY} zone speed temp pressure recipe product "
+            "cpu speicher memory zyklus"
+        ),
         500,
+        symbol=_first("i"),
     ),
     signals.MANDREL_TURNS: Role(
         _any_of("mandrel dorn mandrin poincon"),
@@ -74,31 +86,36 @@ ROLES = {
         20,
     ),
     signals.MELT_TEMPERATURE: Role(
-        _any_of("temp"),
-        _any_of(_MELT),
+        _any_of("temp", "tmp mt"),
+        _any_of(_MELT, "mt"),
         _any_of("barrel zylinder fourreau water wasser oil motor moteur hopper feeder", "eau"),
         400,
         re.compile(r"(^|/)MeltTemperatureZones/[^/]+/ActualValue$"),
+        _first("t"),
     ),
     signals.OUTER_DIAMETER: Role(
         _DIAMETER,
         _any_of("outer aussen exter laser tube rohr", "od x"),
         _any_of(_NOT_OUTER, "y"),
         100,
+        symbol=_first("d"),
     ),
-    signals.OUTER_DIAMETER_Y: Role(_DIAMETER, _any_of("", "y"), _any_of(_NOT_OUTER), 100),
+    signals.OUTER_DIAMETER_Y: Role(
+        _DIAMETER, _any_of("", "y"), _any_of(_NOT_OUTER), 100, symbol=_first("d")
+    ),
     signals.LINE_SPEED: Role(
         _any_of(_SPEED, "rpm spd vit upm fpm mpm"),
         _any_of(f"{_HAUL_OFF} line_speed linien vitesse_(de_)?ligne"),
         _any_of(f"screw schneck main_drive {_AUXILIARY}", "vis"),
         200,
         re.compile(r"(^|/)Drives/[^/]+/Speed/ActualValue$"),
+        _first("v"),
     ),
     PRESSURE: Role(
-        _any_of("pressure druck(?!er) pression", "press? pres"),
+        _any_of("pressure druck(?!er) pression", "press? pres md"),
         _any_of(
             f"{_MELT} {_DIE} head kopf tete barrel zylinder fourreau screen sieb filtre",
-            "die",
+            "die zyl cyl md",
         ),
         _any_of(
             "vacuum vakuum luft water wasser hydraul pneumat huile diff delta cool kuhl kuehl",
@@ -106,6 +123,7 @@ ROLES = {
         ),
         1000,
         re.compile(r"(^|/)MeltPressureZones/[^/]+/ActualValue$"),
+        _first("p"),
     ),
 }
 SUGGESTIONS = {
@@ -118,5 +136,9 @@ NOT_A_MEASUREMENT = _any_of(
     "set sp min max hi lo high low cmd ref status state etat true gain scale nenn\\w*",
 )
 A_MEASUREMENT = _any_of("actual istwert mesure measured", "ist act pv")
+PERCENT = _any_of("", "proz prozent")
+RAW = _any_of("rohwert", "roh raw brut counts?")
 AFTER_SCREEN = _any_of(f"{_DIE} after_screen nach_sieb apres_filtre post_screen", "die")
-FILLER = _any_of("", "pressure druck pression actual value ist istwert mesure act pv zone r")
+FILLER = _any_of(
+    "", "pressure druck pression actual value ist istwert mesure act pv zone r roh raw"
+)

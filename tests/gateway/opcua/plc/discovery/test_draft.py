@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.source import SourceConfig
 from extruder_gateway.opcua.plc.discovery.browsing import Found
 from extruder_gateway.opcua.plc.discovery.draft import UNSURE, Draft
+from extruder_gateway.opcua.plc.discovery.leftovers import likeliest
 from extruder_gateway.opcua.plc.discovery.matching import find_matches, find_suggestions
 from extruder_gateway.opcua.plc.nodes import resolve
 from extruder_gateway.opcua.units import engineering_units
@@ -25,8 +27,10 @@ def tag(path, unit=None, value=5.0, identifier=None):
 def drafted(*tags, namespaces=NAMESPACES):
     variables = sorted((tag(t) if isinstance(t, str) else t for t in tags), key=lambda t: t.path)
     source = SourceConfig(endpoint="opc.tcp://127.0.0.1:1")
-    draft = Draft(source, Path("state"), namespaces, find_suggestions(variables))
-    text = draft.text(find_matches(variables))
+    matches = find_matches(variables)
+    leftovers = likeliest(variables, matches)
+    draft = Draft(source, Path("state"), namespaces, find_suggestions(variables), leftovers)
+    text = draft.text(matches)
     return text, GatewayConfig.model_validate(yaml.safe_load(text)).lines
 
 
@@ -60,8 +64,14 @@ ROLES = ["screw_speed", "motor_current", "melt_temperature", "outer_diameter", "
             "consigne_vitesse_vis pression_huile température_zone_01 etat_alarme_pression "
             "vitesse_doseur",
         ),
+        (
+            "DB5/n_Schnecke_Ist DB5/I_Motor DB5/T_Masse DB5/D_Rohr DB5/v_Abzug",
+            "DB5/p_Zyl3 DB5/p_Kopf",
+            "DB5/n_Schnecke_Soll DB5/nCount DB5/iStep DB5/T_Zyl3 DB5/p_Oel DB5/pNext DB5/tDelay "
+            "DB5/CPU_Auslastung DB5/n_Abzug",
+        ),
     ],
-    ids=["English", "German", "French"],
+    ids=["English", "German", "French", "symbols"],
 )
 def test_signals_are_found_by_name_among_lookalikes(inputs, pressures, decoys):
     _, lines = drafted(*f"{inputs} {pressures} {decoys}".split())
@@ -87,7 +97,8 @@ def test_a_match_by_unit_alone_is_marked_and_keeps_the_unit():
     [pressure] = line.pressures.values()
     assert nodes(line.inputs) == {"screw_speed": "AI_1"}
     assert (pressure.unit, pressure.range) == ("psi", (0, 15000))
-    assert all(UNSURE in row for row in text.splitlines() if "node:" in row or "range:" in row)
+    rows = re.findall(r"^ +(?:node|range):.*", text, re.MULTILINE)
+    assert [UNSURE in row for row in rows] == [True] * 4
 
 
 def test_a_tag_with_no_value_is_mentioned_but_not_used():
@@ -117,11 +128,11 @@ def test_any_name_becomes_a_valid_one(name):
 
 
 @settings(max_examples=50)
-@given(st.text(st.sampled_from("a\"'\\\n\r\t#:{}&*!%;= \x1b\x85\u2028\ufeffé"), min_size=1))
+@given(st.text(st.sampled_from("a\"'\\\n\r\t#:{}&*!%;= \x1b\x85\u2028\ufeffé\udcfc"), min_size=1))
 def test_what_the_plc_says_stays_text(said):
     namespaces = ["", f"urn:{said}"]
     speed = tag(f"{said}/ScrewSpeed {said}", identifier=said)
-    others = [tag(f"{said}/{name} {said}") for name in ("MeltPressure", "Heartbeat", "Recipe")]
+    others = [tag(f"{said}/{name} {said}") for name in ("MeltPressure", "Heartbeat", "Recipe", "X")]
     text, lines = drafted(speed, *others, namespaces=namespaces)
     [line] = lines.values()
     assert resolve(line.inputs["screw_speed"].node, namespaces) == speed.node
@@ -154,3 +165,32 @@ def test_a_stated_unit_outranks_the_name():
 
 def test_a_siemens_address_needs_no_escapes():
     assert """;s="DB10"."Speed"'""" in drafted(tag("ScrewSpeed", identifier='"DB10"."Speed"'))[0]
+
+
+def test_a_siemens_programmers_abbreviations_are_understood():
+    names = "n_Schnecke_Ist Auslastung_Proz T_Masse_F DM_X DM_Y p_Zyl3"
+    [line] = drafted(*names.split(), tag("MD1_Roh", value=13824))[1].values()
+    assert [*nodes(line.inputs).values(), *nodes(line.pressures).values()] == [
+        *names.split()[:-1],
+        "MD1_Roh",
+        "p_Zyl3",
+    ]
+    units = [line.tags[name].unit for name in ("motor_current", "melt_temperature")]
+    assert units == ["%", "°F"]
+    assert line.pressures["md1"].raw == (0, 27648)
+
+
+@pytest.mark.parametrize("found", [[], ["HeadPressure"]])
+def test_unmatched_tags_are_listed_likeliest_first_and_ready_to_uncomment(found):
+    moving = tag("Z/K7", value=143.2)
+    moving.moves = True
+    idle = [tag(f"Spare/W{number}", value=0) for number in range(40)]
+    others = tag("Z/Soll9"), tag("Z/Name", value="x"), tag("Z/Huge", value=1e300), tag("Z/K8")
+    text, _ = drafted("ScrewSpeed", *found, moving, *idle, *others)
+    listed = re.findall(r"# (\w+): \{node", text)
+    assert (listed[:3], len(listed)) == (["k7", "huge", "k8"], 25)
+    assert "Z/K7, now 143.2, changing" in text
+    assert "19 more hold numbers" in text
+    uncommented = re.sub(r"# (?=\w+: \{node|pressures:)", "", text)
+    [line] = GatewayConfig.model_validate(yaml.safe_load(uncommented)).lines.values()
+    assert nodes(line.pressures)["k7"] == "Z/K7"

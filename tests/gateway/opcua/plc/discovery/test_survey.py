@@ -25,7 +25,7 @@ async def test_a_tree_is_browsed_in_batches_with_progress(tmp_path, free_port, m
             await Survey(source, tmp_path, progress=lambda *count: counts.append(count)).listing()
         ).splitlines()
         assert len(rows) == 1 + 40 * 6
-        assert f"{node('DB39.4')}\t/DB39/DB39.4\t1.5\t" in rows
+        assert f"{node('DB39.4')}\t/DB39/DB39.4\t1.5\t\t" in rows
         assert counts == sorted(counts)
         assert len(counts) > 40
 

@@ -1,0 +1,1 @@
+"""Arrays and structures that a PLC serves as one node."""
