@@ -52,7 +52,7 @@ class Feed:
         self._heartbeats: list[HeartbeatPoint] = []
         self._namespaces: list[str] | None = None
         self._monitoring = Monitoring(session, timing, self._log)
-        self._poller = Poller(session, self._monitoring.note_unreported_change)
+        self._poller = Poller(session, timing, self._monitoring.note_unreported_change)
         self._probed = asyncio.Event()
         self._repair_at_s = -math.inf
         self._logged: dict[Point, str] = {}
@@ -116,7 +116,7 @@ class Feed:
 
     def _poll(self) -> None:
         timing, proven_s = self._timing, self.proven_s
-        self._poller.review(proven_s - timing.probe_s / 2, proven_s - timing.stale_s)
+        self._poller.review(proven_s)
         self._poller.ask(self._monitoring.to_read(self._points, proven_s - timing.quiet_s))
 
     async def _watch_heartbeats(self) -> None:

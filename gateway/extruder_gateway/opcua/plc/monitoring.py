@@ -31,7 +31,7 @@ class Monitoring:
             point
             for point in points
             if not (point in reporting or point in self._adding)
-            or (point.heard_s < quiet_since_s and not point.is_known_bad)
+            or (max(point.heard_s, point.unread_until_s) < quiet_since_s and not point.is_known_bad)
         ]
 
     def note_unreported_change(self, point: Point) -> None:

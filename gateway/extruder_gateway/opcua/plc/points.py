@@ -46,6 +46,8 @@ class Point:
         self.address = address
         self.configured = address
         self.part = part
+        self.unread_until_s = -math.inf
+        """For one whose read has held up the whole server, in this session or an earlier one."""
         self._is_whole = part == WHOLE
         self.forget()
 

@@ -2,6 +2,9 @@
 
 Tags are read together. Those of a read that is late or refused are split into groups and read
 again, until the one to blame stands alone. It rejoins the rest once it is answered promptly.
+
+A server that takes one request at a time answers no probe behind a slow read. The tags of such a
+read are left to the subscription, since finding the one to blame would hold up the server again.
 """
 
 import asyncio
@@ -15,11 +18,14 @@ from asyncua import ua
 from extruder_gateway.opcua.plc.failures import PlcError
 from extruder_gateway.opcua.plc.points import HeartbeatPoint, Point
 from extruder_gateway.opcua.plc.session import Session
+from extruder_gateway.opcua.plc.timing import Timing
 
 # Finds one among 256 tags in two rounds, which is before the others count as stale.
 _SPLIT_INTO = 16
 # Splitting stops here, since a server that is slow for every tag needs no more requests.
 _MOST_READS = 100
+# Trying again costs an outage, but a pause at just that moment can look the same.
+_UNREAD_FOR_S = 24 * 3600.0
 
 
 @dataclass(slots=True, eq=False)
@@ -30,7 +36,10 @@ class _Read:
 
 
 class Poller:
-    def __init__(self, session: Session, on_change: Callable[[Point], None]) -> None:
+    def __init__(
+        self, session: Session, timing: Timing, on_change: Callable[[Point], None]
+    ) -> None:
+        self._timing = timing
         self._session = session
         self._on_change = on_change
         self._reads: dict[asyncio.Task[None], _Read] = {}
@@ -49,15 +58,12 @@ class Poller:
             self._awaited |= dict.fromkeys(nodes, read)
             self._reads[asyncio.create_task(self._read(read))] = read
 
-    def review(self, due_s: float, stale_s: float) -> None:
-        """For when the PLC has just answered a probe, so that any delay is down to the tags.
-
-        Reads from before `due_s` are late, and values from before `stale_s` too old to keep.
-        """
+    def review(self, proven_s: float) -> None:
+        """For when the PLC has just answered a probe, so that any delay is down to the tags."""
         for task, read in list(self._reads.items()):
             if not task.done():
-                if read.asked_s < due_s:
-                    self._hasten(read, stale_s)
+                if read.asked_s < proven_s - self._timing.probe_s / 2:
+                    self._hasten(read, proven_s - self._timing.stale_s)
                 continue
             del self._reads[task]
             try:
@@ -79,8 +85,14 @@ class Poller:
     async def _read(self, read: _Read) -> None:
         # A cache that is filled once a second shows a 1 Hz clock bit at rest.
         cached = not any(isinstance(point, HeartbeatPoint) for point in read.nodes)
-        samples = await self._session.read(list(read.nodes.values()), cached=cached)
-        now_s = time.monotonic()
+        try:
+            samples = await self._session.read(list(read.nodes.values()), cached=cached)
+        finally:
+            now_s = time.monotonic()
+            # A heartbeat is read at any moment, and so also in a pause that it did not cause.
+            if cached and not read.is_late and now_s - read.asked_s > self._timing.quiet_s:
+                for point in read.nodes:
+                    point.unread_until_s = now_s + _UNREAD_FOR_S
         for point, (value, status) in zip(read.nodes, samples, strict=True):
             if point.heard_s <= read.asked_s:
                 point.accept(value, status, now_s)

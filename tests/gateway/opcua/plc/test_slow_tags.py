@@ -88,6 +88,31 @@ async def test_a_dead_device_is_not_read_and_so_cannot_block_the_server(
             await reader.reads(31, "motor_current")
 
 
+@pytest.mark.parametrize("give_up_s", [6, 0.8], ids=["answered in the end", "session given up"])
+async def test_a_slow_tag_holds_up_a_server_with_one_thread_only_once(
+    tmp_path, free_port, monkeypatch, give_up_s
+):
+    port, read, stalls, is_slow = free_port(), InternalSession.read, [], False
+
+    async def one_request_at_a_time(session, params):
+        if is_slow and "Current" in names_in(params):
+            stalls.append(params)
+            await asyncio.sleep(1.2)
+        return await read(session, params)
+
+    monkeypatch.setattr(InternalSession, "read", one_request_at_a_time)
+    timing = replace(QUICK, quiet_s=0.5, give_up_s=give_up_s)
+    async with Plc(port) as plc, reading(config(tmp_path, a=line(port)), timing) as reader:
+        await reader.reads(150)
+        is_slow = True
+        await eventually(lambda: stalls)
+        await asyncio.sleep(1.2)
+        await plc.set("Head", 170.0)
+        await reader.reads(170)
+        await reader.keeps(170, 0.8)
+        assert len(stalls) == 1
+
+
 async def scan_once_monitored(plc, status):
     for name in TAGS:
         await plc.set(name, None, status)
