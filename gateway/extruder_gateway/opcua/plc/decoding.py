@@ -1,10 +1,11 @@
 """Decodes the two answers that come every second (OPC 10000-6, 5.2).
 
-asyncua builds six objects for each value, where a plain number needs none. A value that cannot be
-decoded counts as Bad. Those behind it in the same message cannot be found, and are left out.
+asyncua builds six objects for each value, where a plain number needs none. One wrongly encoded
+value shifts those behind it, so none is taken from a list that does not end where it should.
 """
 
 import struct
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -12,12 +13,13 @@ from asyncua import ua
 from asyncua.common.utils import Buffer
 from asyncua.ua.ua_binary import Primitives, nodeid_from_binary, struct_from_binary
 
-from extruder_gateway.opcua.plc.variants import MALFORMED, NUMBER_FORMATS, read_variant
+from extruder_gateway.opcua.plc.failures import PlcError
+from extruder_gateway.opcua.plc.variants import MALFORMED, NUMBER_FORMATS, Bytes, read_variant
 
 Sample = tuple[Any, int]
 """A value and its status code."""
 Answer = TypeVar("Answer")
-UNDECODABLE: Sample = None, ua.StatusCodes.BadDecodingError
+UNDECODABLE = ua.StatusCodes.BadDecodingError
 
 _UINT32 = struct.Struct("<I")
 _NUMBERS = {kind: struct.Struct(f"<{code}") for kind, code in NUMBER_FORMATS.items()}
@@ -49,12 +51,13 @@ def decode_read(data: bytes) -> list[Sample]:
     count = Primitives.Int32.unpack(body)
     position = body.cur_pos
     samples: list[Sample] = []
-    for _ in range(count):
-        try:
+    try:
+        for _ in range(count):
             value, status, position = _data_value(data, position)
-        except MALFORMED:
-            return [*samples, UNDECODABLE]
-        samples.append((value, status))
+            samples.append((value, status))
+        _require_end(data, position, count)
+    except MALFORMED as error:
+        raise PlcError("it sends a value that cannot be decoded", status=UNDECODABLE) from error
     return samples
 
 
@@ -71,7 +74,9 @@ def decode_publish(data: bytes) -> Publication:
         has_body = body.read(1) != b"\0"
         content = (Primitives.Bytes.unpack(body) if has_body else None) or b""
         if kind == _DATA_CHANGE:
-            publication.changes += _changes(content)
+            # Tags that seem silent are read, and that shows which one is to blame.
+            with suppress(*MALFORMED):
+                publication.changes += _changes(content)
         elif kind == _STATUS_CHANGE:
             publication.ended = True
     return publication
@@ -88,15 +93,19 @@ def _changes(data: bytes) -> list[tuple[int, Any, int]]:
     position = 4
     changes: list[tuple[int, Any, int]] = []
     for _ in range(Primitives.Int32.unpack(Buffer(data))):
-        if position + _UINT32.size > len(data):
-            break
         (handle,) = _UINT32.unpack_from(data, position)
-        try:
-            value, status, position = _data_value(data, position + 4)
-        except MALFORMED:
-            return [*changes, (handle, *UNDECODABLE)]
+        value, status, position = _data_value(data, position + 4)
         changes.append((handle, value, status))
+    _require_end(data, position, len(changes))
     return changes
+
+
+def _require_end(data: bytes, position: int, count: int) -> None:
+    """A list of values is followed by one diagnostic for each, or by none and any padding."""
+    diagnostics = int.from_bytes(data[position : position + 4], "little", signed=True)
+    is_bare = diagnostics in (-1, 0) and not any(data[position + 4 :])
+    if position > len(data) or not (is_bare or diagnostics == count):
+        raise ValueError("a value is longer or shorter than its type")
 
 
 def _data_value(data: bytes, position: int) -> tuple[Any, int, int]:
@@ -108,7 +117,7 @@ def _data_value(data: bytes, position: int) -> tuple[Any, int, int]:
             (value,) = number.unpack_from(data, position + 1)
             position += 1 + number.size
         else:
-            rest = Buffer(data, position)
+            rest = Bytes(data, position)
             value = read_variant(rest)
             position = rest.cur_pos
     if mask & _HAS_STATUS:

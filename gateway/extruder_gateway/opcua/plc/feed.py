@@ -54,12 +54,17 @@ class Feed:
         self._monitoring = Monitoring(session, timing, self._log)
         self._poller = Poller(session, timing, self._monitoring.note_unreported_change)
         self._probed = asyncio.Event()
+        self._followed = asyncio.Event()
+        self._lacking: list[Point] = []
+        """At the last probe: those without a value, or yet to show that it lasts."""
         self._repair_at_s = -math.inf
         self._logged: dict[Point, str] = {}
 
     def follow(self, points: Sequence[Point]) -> None:
         self._points, self._repair_at_s = points, -math.inf
         self._heartbeats = [point for point in points if isinstance(point, HeartbeatPoint)]
+        self._followed.set()
+        self._followed.clear()
 
     async def run(self, watch: Coroutine[None, None, None]) -> None:
         """Ends only with an error, of its own or of `watch`."""
@@ -85,9 +90,14 @@ class Feed:
         while True:
             await self._probe()
             self._poll()
-            self._probed.set()
-            self._probed.clear()
+            self._lacking = [point for point in self._points if point.value is None or point.early]
+            if self._lacking or self._logged or self._is_repair_due():
+                self._probed.set()
+                self._probed.clear()
             await asyncio.sleep(self.proven_s + self._timing.probe_s - time.monotonic())
+
+    def _is_repair_due(self) -> bool:
+        return self.proven_s >= self._repair_at_s or self._monitoring.is_dead(self.proven_s)
 
     async def _probe(self) -> None:
         asked_s = time.monotonic()
@@ -121,17 +131,24 @@ class Feed:
 
     async def _watch_heartbeats(self) -> None:
         while True:
+            while not self._heartbeats:
+                await self._followed.wait()
             now_s, pause_s, due = time.monotonic(), _BEAT_PAUSE_S, []
+            calm_s = self._timing.quiet_s
             for beat in self._heartbeats:
                 still_s = beat.still_s(now_s)
                 left_s = beat.timeout_s - still_s
-                is_doubted = beat.changed_s == -math.inf or left_s < min(_URGENT_FOR_S, 2 * still_s)
-                if is_doubted and beat.value is not None:
+                # Until it has changed once, it is in doubt from the start.
+                doubt_in_s = left_s - min(_URGENT_FOR_S, 0.6 * beat.timeout_s)
+                if beat.changed_s == -math.inf:
+                    doubt_in_s = 0
+                calm_s = min(calm_s, doubt_in_s)
+                if doubt_in_s <= 0 and beat.value is not None:
                     due.append(beat)
                     if left_s > 0 and min(left_s, still_s) < _URGENT_FOR_S:
                         pause_s = _URGENT_BEAT_PAUSE_S
             self._poller.ask(due)
-            await asyncio.sleep(random.uniform(*pause_s))
+            await asyncio.sleep(calm_s if calm_s > 0 else random.uniform(*pause_s))
 
     async def _keep_repairing(self) -> None:
         """Apart from the probes, since subscribing to thousands of tags takes seconds."""
@@ -151,7 +168,7 @@ class Feed:
             now_s = time.monotonic()
             if again := now_s >= recheck_at_s:
                 recheck_at_s = now_s + self._timing.repair_s
-            lacking = [point for point in self._points if point.value is None or point.early]
+            lacking = self._lacking
             for point in lacking:
                 if point.early and now_s > point.early_until_s:
                     point.lose_patience()

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from asyncua import ua
 from structlog.typing import FilteringBoundLogger
 
-from extruder_gateway.opcua.plc.decoding import decode_publish
+from extruder_gateway.opcua.plc.decoding import UNDECODABLE, decode_publish
 from extruder_gateway.opcua.plc.failures import PlcError, explained, refusal_accepted
 from extruder_gateway.opcua.plc.points import HeartbeatPoint, Point
 from extruder_gateway.opcua.plc.session import Session
@@ -30,9 +30,14 @@ class Monitoring:
         return [
             point
             for point in points
-            if not (point in reporting or point in self._adding)
-            or (max(point.heard_s, point.unread_until_s) < quiet_since_s and not point.is_known_bad)
+            if (point.heard_s < quiet_since_s or point not in reporting)
+            and not self._is_vouched_for(point, point in reporting, quiet_since_s)
         ]
+
+    def _is_vouched_for(self, point: Point, is_reporting: bool, quiet_since_s: float) -> bool:
+        return (is_reporting or point in self._adding) and (
+            point.is_known_bad or max(point.heard_s, point.unread_until_s) >= quiet_since_s
+        )
 
     def note_unreported_change(self, point: Point) -> None:
         # A clock bit does change between two samples.
@@ -42,7 +47,8 @@ class Monitoring:
 
     async def cover(self, points: Sequence[Point]) -> None:
         """Makes the subscription hold these points, as far as the PLC agrees. The rest we read."""
-        wanted = [point for point in points if point.node is not None]
+        # A value that cannot be decoded would spoil each report that it is in.
+        wanted = [p for p in points if p.node is not None and p.status != UNDECODABLE]
         with refusal_accepted():
             if subscription := self._subscription:
                 kept = set(wanted)
@@ -56,6 +62,9 @@ class Monitoring:
                 self._subscribed.set()
             await self._subscription.add(new)
         self._adding = set()
+
+    def is_dead(self, proven_s: float) -> bool:
+        return self._subscription is not None and self._subscription.is_dead(proven_s)
 
     async def drop_dead(self, proven_s: float) -> bool:
         """The whole subscription or single items. True if `cover` has any to make anew."""

@@ -146,7 +146,8 @@ class Point:
         """A report that a read has overtaken."""
 
     def _judge(self) -> None:
-        value = self.value = self._picked()
+        is_plain = self._is_whole and self.checked and self.status < BAD
+        value = self.value = self.whole if is_plain else self._picked()
         # NaN differs even from itself.
         if value is not None and value == value:
             if self._last_usable is None:
@@ -161,8 +162,8 @@ class Point:
         self._misfit = None
         if not self.checked or self.status & BAD:
             return None
-        if self._is_whole or self.whole is None:
-            return self.whole
+        if self.whole is None:
+            return None
         try:
             return self.part.pick(self.whole, self._structures)
         except PlcError as misfit:
@@ -259,10 +260,10 @@ class SignalPoint(Point):
             self._peak = reading if self._peak is None else max(reading, self._peak)
 
     def _interpret(self) -> Reading:
-        if absence := self._absence():
-            return absence
         if type(self.value) not in (float, int):
-            return NoReading(Absence.BAD, f"the tag holds {kind_of(self.value)}, not a number")
+            return self._absence() or NoReading(
+                Absence.BAD, f"the tag holds {kind_of(self.value)}, not a number"
+            )
         number = self.tag.from_plc.to_standard(self.value)
         if not math.isfinite(number):
             return NoReading(

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from asyncua import Client, ua
 
 from extruder_gateway.opcua.plc import private
-from extruder_gateway.opcua.plc.decoding import UNDECODABLE, Sample, decode, decode_read
+from extruder_gateway.opcua.plc.decoding import Sample, decode, decode_read
 from extruder_gateway.opcua.plc.failures import PlcError, explained
 from extruder_gateway.opcua.plc.timing import Timing
 
@@ -85,18 +85,12 @@ class Session:
         """`prompt` is for the server's own nodes, which wait for no device."""
 
         async def ask(batch: Sequence[ua.NodeId]) -> list[Sample]:
-            samples: list[Sample] = []
-            while not samples or (samples[-1] is UNDECODABLE and len(samples) < len(batch)):
-                wanted = [ua.ReadValueId(node, attribute) for node in batch[len(samples) :]]
-                max_age_ms = _MAX_AGE_MS if cached else 0.0
-                parameters = ua.ReadParameters(max_age_ms, ua.TimestampsToReturn.Neither, wanted)
-                data = await self.send(ua.ReadRequest(Parameters=parameters), prompt)
-                with explained():
-                    answered = decode_read(data)
-                if not answered:
-                    break
-                samples += answered
-            return samples
+            wanted = [ua.ReadValueId(node, attribute) for node in batch]
+            max_age_ms = _MAX_AGE_MS if cached else 0.0
+            parameters = ua.ReadParameters(max_age_ms, ua.TimestampsToReturn.Neither, wanted)
+            data = await self.send(ua.ReadRequest(Parameters=parameters), prompt)
+            with explained():
+                return decode_read(data)
 
         return await self.in_batches(ua.ReadRequest, nodes, ask)
 

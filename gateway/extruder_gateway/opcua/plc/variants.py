@@ -33,6 +33,15 @@ NUMBER_FORMATS = dict(enumerate("?bBhHiIqQfd", start=ua.VariantType.Boolean))
 _TYPE_BITS, _HAS_DIMENSIONS, _IS_ARRAY = 0x3F, 0x40, 0x80
 
 
+class Bytes(Buffer):
+    """asyncua's own buffer takes a negative length for a step back."""
+
+    def read(self, size: int) -> bytes:
+        if size < 0:
+            raise ValueError("a length is negative")
+        return super().read(size)
+
+
 def read_variant(data: Buffer) -> Any:
     (mask,) = data.read(1)
     kind = mask & _TYPE_BITS

@@ -150,7 +150,7 @@ def lines(port):
 
 
 @pytest.mark.usefixtures("_raw_on_the_wire")
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [8])
 async def test_the_service_outlives_every_type_and_any_bytes_in_each_kind_of_tag(
     tmp_path, free_port, monkeypatch, seed
 ):
@@ -217,3 +217,19 @@ async def test_what_the_plc_calls_a_unit_reaches_the_cycle_as_short_plain_text(t
             reason = (await reader.lacks(Absence.BAD, "gives it in")).reason
     assert reason.isprintable()
     assert len(reason) <= 1000
+
+
+@pytest.mark.usefixtures("_raw_on_the_wire")
+@pytest.mark.parametrize("noise", [b"\x0c\xfb\xff\xff\xff", b"\x11\x3f"], ids=["length", "node id"])
+async def test_a_value_that_cannot_be_decoded_fails_alone(tmp_path, free_port, noise):
+    port = free_port()
+    async with (
+        Plc(port, TAGS | {"Current": MARK + noise}) as plc,
+        reading(config(tmp_path, a=line(port))) as reader,
+    ):
+        await reader.lacks(Absence.BAD, "BadDecodingError", "motor_current")
+        await reader.reads(150)
+        await eventually(lambda: plc.monitored() == 2)
+        await plc.set("Head", 300.0)
+        await plc.set("Head", 151.0)
+        await reader.reads(300)

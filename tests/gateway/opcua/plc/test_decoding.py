@@ -2,12 +2,14 @@
 
 from datetime import UTC, datetime
 
+import pytest
 from asyncua import ua
 from asyncua.ua.ua_binary import struct_to_binary
 from hypothesis import given
 from hypothesis import strategies as st
 
 from extruder_gateway.opcua.plc.decoding import decode_publish, decode_read
+from extruder_gateway.opcua.plc.failures import PlcError
 
 _VALUES = {
     "Boolean": st.booleans(),
@@ -59,3 +61,12 @@ def test_a_publication_gives_back_what_was_encoded(values, available, ended):
 
 def test_a_keep_alive_is_not_to_be_acknowledged():
     assert decode_publish(struct_to_binary(ua.PublishResponse())).sequence_number is None
+
+
+def test_no_value_is_taken_from_behind_one_that_is_longer_than_its_type():
+    values = [ua.DataValue(ua.Variant(value), None) for value in (0.1, 150.0)]
+    sound = struct_to_binary(ua.ReadResponse(Results=values))
+    assert decode_read(sound + bytes(3)) == [(0.1, 0), (150, 0)]
+    # A Double that is announced as a Float.
+    with pytest.raises(PlcError, match="cannot be decoded"):
+        decode_read(sound.replace(b"\x01\x0b", b"\x01\x0a", 1))

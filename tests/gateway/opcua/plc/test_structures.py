@@ -114,6 +114,7 @@ async def test_members_and_elements_are_read_and_followed(tmp_path, free_port, d
         "of_union": ("Process", {"member": "Either.Count"}, 7),
         "of_array": ("Lines", {"member": "Zones[1].Pressure", "index": 1}, 2),
         "element": ("Array", {"index": 2}, 3),
+        "standard": ("Span", {"member": "High"}, 9),
         "of_matrix": ("Matrix", {"index": 2}, 6),
     }
     pressures = {name: head(node=node(tag), **keys) for name, (tag, keys, _) in expected.items()}
@@ -129,6 +130,7 @@ async def test_members_and_elements_are_read_and_followed(tmp_path, free_port, d
         ),
     )
     async with Plc(port, TAGS | {"Array": [1.0, 2.0, 3.0], "Matrix": [[4, 5], [6, 7]]}) as plc:
+        await plc.add("Span", ua.Range(1.0, 9.0))
         put = await serve_process(plc, described_by)
         async with reading(lines) as reader:
             for name, (_, _, value) in expected.items():
@@ -189,7 +191,7 @@ async def test_discover_looks_inside_arrays_and_structures(tmp_path, free_port):
     assert listing.count("/Trend[") == 32
     shown = {each.text for each in found if each.verdict == "ok"}
     assert shown >= {"80 rpm", "110 bar", "95 bar", "90 bar", "120.5 bar"}
-    assert 'member: "Levels[1]", range: [0, 33]}  # Process/Levels[1], now 22' in text
+    assert 'member: "Levels[1]", range: [0, 1000]}  # Process/Levels[1], now 22' in text
 
 
 @pytest.mark.parametrize(

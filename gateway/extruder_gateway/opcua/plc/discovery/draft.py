@@ -153,7 +153,8 @@ class Draft:
             name = _identifier(words(found.path[-1]), "p", names)
             names.add(name)
             unit = stated_unit(found.units, quantity_of(PRESSURE))
-            low, high = _stated_range(found, math.inf) or (0, _round_top(found, 1))
+            top = ROLES[PRESSURE].usual_top
+            low, high = _stated_range(found, math.inf) or (0, _round_top(found, top))
             keys = [self._located(found), *([f"unit: {_quote(unit)}"] if unit else [])]
             keys.append(f"range: [{_number(low)}, {_number(high)}]")
             moves = ", changing" if found.moves else ""

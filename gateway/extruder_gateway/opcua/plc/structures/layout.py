@@ -8,6 +8,7 @@ from asyncua.common.utils import Buffer
 from asyncua.ua.ua_binary import Primitives
 
 from extruder_gateway.opcua.plc.variants import (
+    Bytes,
     read_builtin,
     read_builtins,
     read_dimensions,
@@ -43,7 +44,7 @@ class Structure:
 
     def unpack(self, body: bytes) -> dict[str, Any]:
         """Every byte must be accounted for, or this is the layout of something else."""
-        data = Buffer(body)
+        data = Bytes(body)
         members = self.read(data)
         if data:
             raise ValueError("bytes are left over")

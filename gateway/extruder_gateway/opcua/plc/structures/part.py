@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -56,6 +56,9 @@ WHOLE = Part()
 
 def opened(value: Any, structures: Structures) -> Any:
     """A packed structure as its members by name, and anything else as it is."""
+    if type(value) in ua.typeid_by_extension_objects:
+        # One of the standard's own, which asyncua has unpacked.
+        return {field.name: getattr(value, field.name) for field in fields(value)}
     if not isinstance(value, ua.ExtensionObject):
         return value
     structure = structures.get(value.TypeId)
