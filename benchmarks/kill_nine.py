@@ -125,7 +125,7 @@ def _inspect(state_dir: Path, tally: Tally, killed_at: float) -> None:
         audited = {int(entry.new) for entry in read_audit(connection, Selection())}
         [[state]] = connection.execute("SELECT state FROM states")
     tally.lost |= tally.confirmed - audited
-    turns = STATE_JSON.validate_json(state).drive.entered_turns or 0
+    turns = STATE_JSON.validate_json(state).marks.entered_turns or 0
     tally.forgotten_states += turns < max(tally.confirmed)
 
 

@@ -64,6 +64,8 @@ class Verdict:
     failed_s: int = 0
     """Zero unless one transducer failed on a safe line that has others."""
     failed_alarmed_s: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    failed_read_high_s: int = 0
+    """Of those, the seconds with `HighPressure`, which the faulty reading itself raised."""
     untrained_head: Estimates | None = None
     dead_p4: Estimates | None = None
 
@@ -78,6 +80,7 @@ def judge(played: Played) -> Verdict:
         failed = _faulty(shift, *shift.troubled) & ~played.blind
         verdict.failed_s = int(failed.sum())
         verdict.failed_alarmed_s = np.flatnonzero(failed & played.standing(OVERPRESSURE_ALARMS))
+        verdict.failed_read_high_s = int((failed & played.standing(("HighPressure",))).sum())
     if shift.story is Story.UNTRAINED_HEAD:
         failed_s = int(shift.scenario.faults[0].at_s)
         if _watched_production(played)[:failed_s].sum() >= HEALTHY_BEFORE_S:

@@ -66,6 +66,7 @@ class Figures:
     false_alarm_shifts: int
     one_failed_shifts: int
     failed_alarmed_share: float
+    failed_read_high_share: float
     untrained_head: dict[str, Accuracy]
     dead_p4: dict[str, Accuracy]
     failures: list[str]
@@ -85,6 +86,8 @@ class Figures:
             f"(c) Overpressure alarms with one transducer failed on a safe line (target under "
             f"{FAILED_ALARMED_SHARE:.0%}): {self.failed_alarmed_share:.1%} of the time, "
             f"over {self.one_failed_shifts} shifts",
+            f"    Of that, {self.failed_read_high_share:.1%} has HighPressure, from a faulty "
+            "reading over the limit",
             f"(d) Failed head, untrained (target {HEAD_RMS_BAR['with others']} bar with others, "
             f"{HEAD_RMS_BAR['alone']} alone, {INSIDE_SHARE:.0%} inside)",
             *(f"    {group}: {accuracy}" for group, accuracy in self.untrained_head.items()),
@@ -114,6 +117,9 @@ def figures(verdicts: list[Verdict]) -> Figures:
         one_failed_shifts=sum(v.failed_s > 0 for v in verdicts),
         failed_alarmed_share=_share(
             sum(len(v.failed_alarmed_s) for v in verdicts), sum(v.failed_s for v in verdicts)
+        ),
+        failed_read_high_share=_share(
+            sum(v.failed_read_high_s for v in verdicts), sum(v.failed_s for v in verdicts)
         ),
         untrained_head={
             group: Accuracy.of([v.untrained_head for v in heads if _company(v) == group])

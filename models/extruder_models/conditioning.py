@@ -1,128 +1,107 @@
-"""One signal's residual, given the others': Gaussian conditioning under each hypothesis."""
+"""Each signal's deviation, given the others': Gaussian conditioning under rival hypotheses."""
 
-from collections.abc import Collection
-from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from extruder_models.network import Floats
-from extruder_models.relations import Relations
-from extruder_models.upsets import hypotheses
+
+Flags = NDArray[np.bool_]
 
 # On each side of a 95% interval.
 TAIL = 0.025
 Z_95 = NormalDist().inv_cdf(1 - TAIL)
+# A signal with this much noise says nothing, so one formula serves any set of missing ones.
+UNKNOWN_VARIANCE = 1e6
 # How many deviations of a hypothesis the interval must cover, by that hypothesis's weight. One
 # lighter than the tail may lie outside altogether.
 _WEIGHTS = np.geomspace(TAIL * 1.02, 1, 24)
 _DEVIATIONS = np.array([-1e6, *(NormalDist().inv_cdf(1 - TAIL / w) for w in _WEIGHTS[1:])])
 
 
-class Question(NamedTuple):
-    target: int
-    """A signal's index, or one past the last for the screen's share in head pressure."""
-    given: tuple[bool, ...]
-    """The signals to go by. The target is never one of them."""
-    memory: float
-    """How much of the level that deviations are taken from still holds: 1 all, 0 none."""
-
-
 class Answers(NamedTuple):
-    """A row for each question and a column for each hypothesis."""
+    """Indexed by case, then by signal. No signal's answer uses its own deviation."""
 
-    weights: Floats
-    means: Floats
-    deviations: Floats
+    estimates: Floats
     gains: Floats
-    """What gives the means from the signals' deviations."""
-
-    def sides(self) -> Floats:
-        """The estimate sides with the likeliest hypothesis, where an average would suit none."""
-        cubed = self.weights * self.weights * self.weights
-        shares: Floats = cubed / cubed.sum(1, keepdims=True)
-        return shares
-
-    def estimates(self) -> Floats:
-        estimates: Floats = (self.sides() * self.means).sum(1)
-        return estimates
-
-    def linearised(self) -> tuple[Floats, Floats]:
-        """The estimates' gains, and the half-widths of their 95% intervals.
-
-        An interval covers every hypothesis that the signals leave open.
-        """
-        sides = self.sides()
-        reach = np.interp(self.weights, _WEIGHTS, _DEVIATIONS) * self.deviations
-        reach += np.abs(self.means - (sides * self.means).sum(1, keepdims=True))
-        half_widths = np.maximum(reach.max(1), Z_95 * (sides * self.deviations).sum(1))
-        return (sides[:, None] @ self.gains)[:, 0], half_widths
-
-    def surprise(self, observed: Floats) -> Floats:
-        """Minus the logarithm of the density of each observed deviation."""
-        distance = (observed[:, None] - self.means) / self.deviations
-        density = self.weights * np.exp(-0.5 * distance**2) / self.deviations
-        surprise: Floats = -np.log(density.sum(1) / np.sqrt(2 * np.pi) + 1e-300)
-        return surprise
+    """What gives the estimates from the deviations."""
+    half_widths: Floats
+    highest: Floats
+    """The top of the interval, which covers every hypothesis that the signals leave open."""
+    surprises: Floats
+    """Minus the logarithm of the density of the signal's own deviation."""
+    weights: Floats
+    """By case and hypothesis, going by all the given signals."""
+    weights_without: Floats
+    """By case, hypothesis and the signal that is left out."""
+    calm_precisions: Floats
+    """The inverse of the first hypothesis's covariance."""
 
 
-class Conditioner:
-    """The matrices depend only on which signals are healthy, so they are worked out once."""
+def condition(
+    centres: Floats, covariances: Floats, log_priors: Floats, deviations: Floats, given: Flags
+) -> Answers:
+    """`centres` are by hypothesis, the next two by case and hypothesis, and the rest by case."""
+    eye = np.eye(given.shape[-1])
+    unknown = np.where(given, 0.0, UNKNOWN_VARIANCE)[:, None]
+    covariances = covariances + unknown[..., None] * eye
+    deviations = np.where(given[:, None], deviations[:, None] - centres, 0.0)
+    precisions = np.asarray(np.linalg.inv(covariances), float)
+    own = precisions.diagonal(0, 2, 3)
+    pulls = (precisions @ deviations[..., None])[..., 0]
+    misses = pulls / own
+    means = centres + deviations - misses
+    spreads = np.sqrt(np.maximum(1 / own - unknown, 1e-10))
 
-    def __init__(self, relations: Relations, after_screen: Collection[str]) -> None:
-        self._ripple, self._change, self._plain = (
-            np.array(matrix) for matrix in (relations.ripple, relations.change, relations.plain)
-        )
-        self._hypotheses = hypotheses(relations, after_screen)
-        self._tables = lru_cache(maxsize=8)(self._stack_tables)
-        self.ripple_gains = lru_cache(maxsize=4)(self._solve_ripple)
-
-    def answer(self, questions: tuple[Question, ...], deviations: Floats) -> Answers:
-        """`deviations` has a row for each question: smoothed residuals less their levels."""
-        maps, log_priors, spreads = self._tables(questions)
-        mapped = (maps @ deviations[:, :, None]).reshape(len(questions), -1, len(self._hypotheses))
-        whitened = mapped[:, 1:]
-        log_weights = log_priors - 0.5 * (whitened * whitened).sum(1)
-        weights = np.exp(log_weights - log_weights.max(1, keepdims=True))
-        weights /= weights.sum(1, keepdims=True)
-        return Answers(weights, mapped[:, 0], spreads, maps[:, : len(self._hypotheses)])
-
-    def _solve_ripple(self, given: tuple[bool, ...]) -> tuple[Floats, Floats]:
-        """What gives each signal's ripple from the others', and its 95% half-width."""
-        solved = [_condition(self._ripple[None], target, given) for target in range(len(given))]
-        gains = np.array([maps[0, 0] for maps, _, _ in solved])
-        return gains, Z_95 * np.array([spread[0] for _, _, spread in solved])
-
-    def _stack_tables(self, questions: tuple[Question, ...]) -> tuple[Floats, Floats, Floats]:
-        log_priors = np.log([hypothesis.prior for hypothesis in self._hypotheses])
-        solved = [_condition(self._covariances(q.memory), q.target, q.given) for q in questions]
-        maps, log_scales, spreads = (np.array(part) for part in zip(*solved, strict=True))
-        return maps.reshape(len(questions), -1, maps.shape[-1]), log_priors + log_scales, spreads
-
-    def _covariances(self, memory: float) -> Floats:
-        trained = np.pad(memory**2 * self._change + (1 - memory**2) * self._plain, (0, 1))
-        trained[-1, -1] = 1e-6
-        # A rough hour makes the signals stray further, and leaves the lots as they are.
-        rough = np.pad(self._change, (0, 1))
-        return np.array(
-            [trained + (h.trained_scale - 1) * rough + h.added for h in self._hypotheses]
-        )
+    misfit = (pulls * deviations).sum(2) + np.linalg.slogdet(covariances)[1]
+    with_all = log_priors - 0.5 * misfit
+    weights, total = _normalised(with_all)
+    without, totals = _normalised(with_all[..., None] + 0.5 * (pulls * misses - np.log(own)))
+    # The estimate sides with the likeliest hypothesis, where an average would suit none.
+    sides = without * without * without
+    sides /= sides.sum(1, keepdims=True)
+    estimates = (sides * means).sum(1)
+    gains = eye - ((sides / own)[..., None] * precisions).sum(1)
+    reach = np.interp(without, _WEIGHTS, _DEVIATIONS) * spreads
+    apart, least = means - estimates[:, None], Z_95 * (sides * spreads).sum(1)
+    return Answers(
+        estimates,
+        gains,
+        np.maximum((reach + np.abs(apart)).max(1), least),
+        estimates + np.maximum((reach + apart).max(1), least),
+        totals - total[:, None] + 0.5 * np.log(2 * np.pi),
+        weights,
+        without,
+        precisions[:, 0],
+    )
 
 
-def _condition(
-    covariances: Floats, target: int, given: tuple[bool, ...]
-) -> tuple[Floats, Floats, Floats]:
-    """For each covariance: a linear map, the log of the density's scale, and the target's spread.
+def regress(covariance: Floats, given: Flags) -> tuple[Floats, Floats]:
+    """The gains that give each signal from the other given ones, and the variance that is left."""
+    unknown = np.where(given, 0.0, UNKNOWN_VARIANCE * covariance.diagonal())
+    precision = np.linalg.inv(covariance + np.diag(unknown))
+    own = precision.diagonal()
+    return np.eye(len(own)) - precision / own[:, None], np.maximum(1 / own - unknown, 0.0)
 
-    The map's first row gives the target's mean, and the others whiten the given signals.
+
+def completed(moments: Floats, covariance: Floats, given: Flags) -> Floats:
+    """Second moments of all signals from those of the given ones.
+
+    How the missing ones relate to the rest stays exactly as `covariance` has it.
     """
-    known = [index for index, use in enumerate(given) if use and index != target]
-    whiten = np.linalg.inv(np.linalg.cholesky(covariances[:, known][:, :, known]))
-    loading = whiten @ covariances[:, known, target, None]
-    maps = np.zeros((len(given) + 1, len(covariances), len(given)))
-    maps[0][:, known] = (loading * whiten).sum(1)
-    maps[1 : len(known) + 1, :, known] = whiten.transpose(1, 0, 2)
-    variance = covariances[:, target, target] - (loading**2).sum((1, 2))
-    log_scale = np.log(np.diagonal(whiten, axis1=1, axis2=2)).sum(1)
-    return maps, log_scale, np.sqrt(np.maximum(variance, 1e-10))
+    if given.all():
+        return moments
+    both = np.ix_(given, given)
+    gains = np.linalg.solve(covariance[both], covariance[given]).T
+    whole: Floats = covariance + gains @ (moments[both] - covariance[both]) @ gains.T
+    return (whole + whole.T) / 2
+
+
+def _normalised(log_weights: Floats) -> tuple[Floats, Floats]:
+    """Over the hypotheses: the weights, and the logarithm of their sum."""
+    top = log_weights.max(1, keepdims=True)
+    weights = np.exp(log_weights - top)
+    total = weights.sum(1, keepdims=True)
+    return weights / total, (top + np.log(total))[:, 0]

@@ -7,6 +7,7 @@ import pytest
 
 from extruder_gateway.cli.simulation.demo import Ports, demo_config
 from extruder_gateway.cli.simulation.demo_controls import demo_controls
+from extruder_gateway.cli.simulation.head_start import HEAD_START_S
 from extruder_gateway.cli.simulation.scenarios import choose
 from extruder_gateway.config.settings import load_settings
 from extruder_gateway.core.cycle import Cycle
@@ -25,9 +26,10 @@ def options(ports):
 class Rehearsal:
     """The demo's plant, config and models, without the clock and the network."""
 
-    def __init__(self, state_dir):
+    def __init__(self, state_dir, **options):
         self.simulation = Simulation(choose("demo", None, None, None))
-        self._cycle = Cycle(load_settings(demo_config(Ports(1, 2, 3), str(state_dir)), "tube"))
+        config = demo_config(Ports(1, 2, 3), str(state_dir), **options)
+        self._cycle = Cycle(load_settings(config, "tube"))
 
     def play(self, seconds):
         for _ in range(seconds):
@@ -41,10 +43,14 @@ class Rehearsal:
         return list(self.play(then_s))[-1]
 
 
-def test_a_transducer_fails_within_30_s_is_estimated_well_and_comes_back(tmp_path):
-    played = list(Rehearsal(tmp_path).play(180))
+@pytest.mark.parametrize("untrained", [False, True])
+def test_the_viewer_sees_learning_then_cover_and_a_failure_within_30_s(tmp_path, untrained):
+    played = list(Rehearsal(tmp_path, untrained=untrained).play(240))
     blind = [(step, out) for step, out in played if out["p3.Source"] == Source.Estimated]
-    assert 5 < blind[0][0].time_s < 25
+    covered_s = next(step.time_s for step, out in played if out["p3.RehearsedError"] is not None)
+    assert HEAD_START_S + 5 < covered_s < blind[0][0].time_s - 5 < HEAD_START_S + 20
+    assert {out["p3.Network"] is None for _, out in blind} == {untrained}
+    assert all(out["flow.Mass"] for _, out in blind)
     assert all(out["p3.Best"] == pytest.approx(step.true["p3"], rel=0.05) for step, out in blind)
     assert {out["Alarms"] for _, out in played} == {"", "TransducerFailed:p3"}
     assert (played[-1][1]["p3.Source"], played[-1][1]["Alarms"]) == (Source.Measured, "")
@@ -52,7 +58,7 @@ def test_a_transducer_fails_within_30_s_is_estimated_well_and_comes_back(tmp_pat
 
 async def test_the_buttons_do_what_they_say(tmp_path):
     demo = Rehearsal(tmp_path)
-    list(demo.play(180))
+    list(demo.play(240))
     step, _ = await demo.press("Slower", 60)
     assert step.true["screw_speed"] == 80
     _, out = await demo.press("Break the head transducer", 15)
@@ -79,6 +85,8 @@ async def test_the_demo_serves_hmi_and_page_and_leaves_nothing_behind(tmp_path, 
     text = output.read_text()
     assert f"opc.tcp://127.0.0.1:{ports.hmi}" in text
     assert f"http://127.0.0.1:{ports.web}" in text
+    story = ["SIMULATION", "high speed", "Learning the line", "Covered, ±", "Estimate stands in"]
+    assert sorted(story, key=text.index) == story
     assert "\x1b" not in text
     assert list(tmp_path.iterdir()) == [output]
 

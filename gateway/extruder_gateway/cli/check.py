@@ -78,7 +78,7 @@ def _own_certificate(config: "GatewayConfig") -> Iterator["Finding"]:
 
 
 def _without_plc(config: "GatewayConfig", name: str) -> Iterator["Finding"]:
-    from extruder_gateway.config.settings import load_settings
+    from extruder_gateway.config.settings import WITHOUT_MODEL, load_settings
     from extruder_gateway.opcua.plc.diagnosis import Finding, Verdict
 
     line = config.lines[name]
@@ -99,7 +99,5 @@ def _without_plc(config: "GatewayConfig", name: str) -> Iterator["Finding"]:
         if path and path.exists():
             yield Finding(f"{kind} model", Verdict.OK, str(path))
         elif path:
-            advice = (
-                f"{path} does not exist yet. The gateway runs without; `train {kind}` makes it."
-            )
+            advice = f"{path} does not exist yet. {WITHOUT_MODEL[kind]}"
             yield Finding(f"{kind} model", Verdict.NOTE, advice)

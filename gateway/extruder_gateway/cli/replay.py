@@ -25,7 +25,7 @@ def replay(
 
     from extruder_gateway.config.files import refuse_overwrite, replacing
     from extruder_gateway.config.gateway import load_config
-    from extruder_gateway.config.settings import load_settings
+    from extruder_gateway.config.settings import WITHOUT_MODEL, load_settings
     from extruder_gateway.logs.signals import read_signals
     from extruder_gateway.training.replay_file import write_replay
 
@@ -33,15 +33,16 @@ def replay(
     loaded = load_config(config)
     name = loaded.pick_line(line)
     given, settings = loaded.lines[name], load_settings(loaded, name)
-    models = [path for path in (given.pressure_model, given.flow and given.flow.model) if path]
-    refuse_overwrite(out, log, config, *models)
+    paths = {"pressure": given.pressure_model, "flow": given.flow.model if given.flow else None}
+    models = {kind: path for kind, path in paths.items() if path}
+    refuse_overwrite(out, log, config, *models.values())
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("Reading", total=None)
         found = read_signals(log, given, reading)
         notes = [*found.log.notes]
         notes += [
-            f"{path} is not trained yet: no estimates from it."
-            for path in models
+            f"{path} is not trained yet. {WITHOUT_MODEL[kind]}"
+            for kind, path in models.items()
             if not path.exists()
         ]
         notes += [

@@ -14,6 +14,12 @@ from extruder_models.pressure import PressureModel
 # A share of the span. Training keeps no sample beyond a quarter, so the scale must have changed.
 FAR_OUTSIDE = 0.5
 
+# What it means that a line's model of this kind is not trained yet.
+WITHOUT_MODEL = {
+    "pressure": "Failed transducers are covered without it; `train pressure` adds the network.",
+    "flow": "Flow rests on timed catches alone until `train flow` makes it.",
+}
+
 
 def bare_settings(config: GatewayConfig, name: str) -> LineSettings:
     """The line's signals, with no model read."""

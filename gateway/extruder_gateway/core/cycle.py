@@ -5,16 +5,15 @@ from typing import assert_never
 
 from extruder_gateway.core import events, interventions
 from extruder_gateway.core.alarms import Alarm, AlarmKind
-from extruder_gateway.core.drive import NOT_CONNECTED
-from extruder_gateway.core.faults import Fault
 from extruder_gateway.core.frame import Absence, Frame, NoReading, Reading
+from extruder_gateway.core.health import Fault
 from extruder_gateway.core.outputs import LineOutputs, OutputTable, alarms_of
 from extruder_gateway.core.pressure.monitor import PressureMonitor
 from extruder_gateway.core.pressure.publishing import PressurePublisher
 from extruder_gateway.core.product.sensor import ProductSensor
 from extruder_gateway.core.result import Result
 from extruder_gateway.core.settings import LineSettings
-from extruder_gateway.core.signals import MANDREL_TURNS, SCREW_SPEED
+from extruder_gateway.core.signals import MANDREL_TURNS
 from extruder_gateway.core.state import CycleState
 from extruder_gateway.core.values import LineState, Value
 
@@ -40,14 +39,16 @@ class Cycle:
         self.state = state = saved or CycleState()
         state.clock_s += max(downtime_s, 0.0)
         state.drive.fit_to(settings.inputs)
-        state.pressures.fit_to(settings)
+        state.pressures.fit_to(settings, state.clock_s)
+        state.marks.out_of_service = [
+            n for n in state.marks.out_of_service if n in settings.pressures
+        ]
         self.possible_alarms = state.alarms.fit_to(alarms_of(settings), settings.pressures)
+        self.product = ProductSensor(settings.product, state.product) if settings.product else None
+        self._monitor = PressureMonitor(settings, state.pressures, state.drive, state.alarms)
+        self._publisher = PressurePublisher(settings, state.pressures, self._monitor, state.alarms)
         if downtime_s > UNWATCHED_S:
             state.drive.line.forget()
-        self.product = ProductSensor(settings.product, state.product) if settings.product else None
-        self._monitor = PressureMonitor(settings, state.pressures, state.drive)
-        self._publisher = PressurePublisher(settings, state.pressures, state.alarms)
-        self._changeovers = self.product.changeovers if self.product else 0
         self._offset_s: float | None = None
         self._service_alarms: dict[AlarmKind, str] = {}
 
@@ -59,25 +60,22 @@ class Cycle:
     def step(self, frame: Frame) -> Result:
         state, monitor, publisher = self.state, self._monitor, self._publisher
         now_s, step_s = self._advance_clock(frame.time_s)
-        inputs = state.drive.judge(frame.readings, self.settings.inputs, step_s)
-        connected = inputs[SCREW_SPEED].status not in NOT_CONNECTED
-        monitor.read(frame.readings, step_s, connected=connected)
-        if connected:
-            self._follow_drive(now_s, step_s, inputs)
-        else:
-            state.drive.line.forget()
-        line_state = state.drive.line.state
-        monitor.judge(now_s, step_s, inputs)
-        pressures = publisher.publish(
+        drive, marks, readings = state.drive, state.marks, frame.readings
+        drive.mandrel_is_wired = MANDREL_TURNS in readings
+        if not drive.mandrel_is_wired and marks.entered_turns is not None:
+            readings = {**readings, MANDREL_TURNS: marks.entered_turns}
+        inputs = drive.step(
+            readings,
+            self.settings.inputs,
             now_s,
             step_s,
-            line_state,
-            frame.readings,
-            inputs,
-            monitor.estimates,
-            near_trained=monitor.near_trained,
+            monitor.diagnosis.load,
+            monitor.objections,
         )
-        in_range = publisher.in_training_range
+        line_state = drive.line.state
+        monitor.step(now_s, step_s, readings, inputs, marks.out_of_service)
+        pressures = publisher.publish(now_s, line_state, readings)
+        in_range = monitor.in_training_range
         product = None
         if self.product is not None:
             head, doubt_bar = publisher.best[self.product.settings.pressure]
@@ -87,9 +85,7 @@ class Cycle:
             if self.settings.pressure_model is None:
                 in_range = line_state is LineState.Running and bool(self.product.settings.model)
             in_range = in_range and self.product.in_training_range
-            if self.product.changeovers != self._changeovers:
-                self._changeovers = self.product.changeovers
-                monitor.forget_levels()
+            monitor.follow_job(self.product.job, now_s)
         self._report_line_alarms(now_s, frame.readings)
         alarms = state.alarms.settle(now_s)
         names = " ".join([alarm.name for alarm in alarms if alarm.shelved_until_s is None])
@@ -97,10 +93,10 @@ class Cycle:
         line = LineOutputs(
             state=Value(line_state.value),
             in_training_range=Value(in_range),
+            pressure_model_stale=Value(state.pressures.staleness.stale),
             heartbeat=Value(state.heartbeat),
             alarms=Value(names),
         )
-        drive = state.drive
         return Result(
             values=self._table.values(pressures, product, line),
             alarms=alarms,
@@ -109,7 +105,7 @@ class Cycle:
             pressures=pressures,
             product=product,
             inputs=inputs,
-            entered={} if drive.mandrel_is_wired else {MANDREL_TURNS: drive.entered_turns},
+            entered={} if drive.mandrel_is_wired else {MANDREL_TURNS: marks.entered_turns},
             shelves=state.alarms.shelves(),
         )
 
@@ -123,16 +119,15 @@ class Cycle:
         if isinstance(event, events.ProcessEvent):
             if self.product is not None and not isinstance(event, events.ScreenChanged):
                 self.product.apply(event, state.clock_s)
-            self._monitor.forget_levels()
+            self._monitor.line_changed(state.clock_s)
             return events.Outcome("Recorded. The pressure levels are being learned afresh.")
         if isinstance(event, events.TransducerEvent):
-            self._monitor.levels_changed()
-            return interventions.change_transducer(event, state)
+            return interventions.change_transducer(event, state, self._monitor)
         match event:
             case events.MandrelSet():
                 return interventions.set_mandrel(event.turns, state, self.settings)
             case events.AlarmAcknowledged():
-                return interventions.acknowledge(event.alarm, state)
+                return interventions.acknowledge(event.alarm, state, self._monitor)
             case events.AlarmShelved():
                 return interventions.shelve(event, state, self.possible_alarms)
             case _:
@@ -155,23 +150,8 @@ class Cycle:
             line.forget()
         if line.last_running_s is not None and state.clock_s - line.last_running_s > LONG_STOP_S:
             line.last_running_s = None
-            self._monitor.forget_levels()
+            self._monitor.line_changed(state.clock_s, another_run=True)
         return state.clock_s, step_s
-
-    def _follow_drive(self, now_s: float, step_s: float, inputs: dict[str, Value]) -> None:
-        drive, monitor, signals = self.state.drive, self._monitor, self.settings.inputs
-        speed = signals[SCREW_SPEED]
-        if drive.reads_standstill(speed) and self.settings.pressure_model is not None:
-            drive.doubt_standstill(monitor.load(inputs), speed, step_s)
-        else:
-            drive.believe_speed()
-        if drive.inputs[SCREW_SPEED].reading is not None:
-            inputs[SCREW_SPEED] = drive.inputs[SCREW_SPEED].value()
-        speed_rpm = inputs[SCREW_SPEED].value
-        if isinstance(speed_rpm, float):
-            drive.follow_speed(now_s, speed_rpm, speed)
-        else:
-            drive.follow_load(now_s, inputs, signals, monitor.load(inputs), monitor.usual_rpm)
 
     def _report_line_alarms(self, now_s: float, readings: Mapping[str, Reading]) -> None:
         alarms = self.state.alarms
@@ -181,9 +161,10 @@ class Cycle:
                 alarms.report(now_s, AlarmKind.PlcDisconnected, "", message)
                 break
         for name, sensor in self.state.drive.inputs.items():
-            if sensor.findings.found:
-                message = f"{name}: {sensor.findings.verdict()[1]}"
-                delay_s = 0.0 if Fault.IMPOSSIBLE in sensor.findings.found else INPUT_DELAY_S
+            fault = sensor.diagnosis.worst()
+            if fault is not None and fault is not Fault.GLITCH:
+                message = f"{name}: {sensor.diagnosis.verdict()[1]}"
+                delay_s = 0.0 if fault is Fault.IMPOSSIBLE else INPUT_DELAY_S
                 alarms.report(
                     now_s,
                     AlarmKind.InputFailed,

@@ -3,20 +3,27 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from extruder_gateway.core.faults import Fault
 from extruder_gateway.core.frame import Reading
+from extruder_gateway.core.health import Evidence, Fault
 from extruder_gateway.core.inputs import FAILED, Input
 from extruder_gateway.core.line_state import PRODUCING, TURNING, LineStateTracker
 from extruder_gateway.core.pressure.load import PRESSURE_HOLDS, Load
-from extruder_gateway.core.signals import MANDREL_TURNS, MOTOR_CURRENT, SCREW_SPEED, Signal
+from extruder_gateway.core.signals import MOTOR_CURRENT, SCREW_SPEED, Signal
 from extruder_gateway.core.timing import held, lasted
 from extruder_gateway.core.values import LineState, Status, Value
 
 # Pressure has long bled off by then, if the screw has really stopped.
 SPEED_CONTRADICTED_S = 30.0
-# Without a speed: shares of the current's span, and of a usual pressure, that mean it turns.
+# Shares of the current's span, and of a usual pressure, that mean that the screw turns.
 TURNING_CURRENT, TURNING_PRESSURE = 0.02, 0.25
 NOT_CONNECTED = (Status.BadNoCommunication, Status.BadWaitingForInitialData)
+NO_SPEED = Evidence(
+    Fault.CONTRADICTED,
+    "Reads zero while the current and the pressures show load. Check the encoder.",
+)
+NO_CURRENT = Evidence(
+    Fault.CONTRADICTED, "Reads no current while the screw turns. Check the drive's current output."
+)
 
 
 @dataclass(slots=True)
@@ -27,71 +34,83 @@ class Drive:
     """The last believed speed in production."""
     loaded_at_rest_s: float | None = None
     mandrel_is_wired: bool = False
-    entered_turns: float | None = None
-    agreed_turns: float | None = None
-    """The last mandrel setting that the pressures bore out."""
-    new_turns_s: float | None = None
 
     def fit_to(self, signals: Mapping[str, Signal]) -> None:
         self.inputs = {name: self.inputs.get(name) or Input() for name in signals}
 
-    def judge(
-        self, readings: Mapping[str, Reading], signals: Mapping[str, Signal], step_s: float
+    def step(
+        self,
+        readings: Mapping[str, Reading],
+        signals: Mapping[str, Signal],
+        now_s: float,
+        step_s: float,
+        load: Load,
+        objections: Mapping[str, Evidence],
     ) -> dict[str, Value]:
+        """`load` and `objections` are what the pressures said in the last cycle."""
         running = self.line.state is LineState.Running
-        self.mandrel_is_wired = MANDREL_TURNS in readings
-        values = {}
+        values: dict[str, Value] = {}
+
+        def judge(name: str, from_others: Evidence | None) -> None:
+            values[name] = self.inputs[name].judge(
+                readings.get(name),
+                signals[name],
+                now_s,
+                step_s,
+                running=running,
+                from_others=from_others,
+            )
+
+        judge(SCREW_SPEED, self._false_standstill(readings, signals[SCREW_SPEED], load, step_s))
+        speed_rpm = values[SCREW_SPEED].value
+        producing = isinstance(speed_rpm, float) and (
+            speed_rpm > PRODUCING * signals[SCREW_SPEED].high
+        )
         for name, signal in signals.items():
-            reading = readings.get(name, self.entered_turns if name == MANDREL_TURNS else None)
-            values[name] = self.inputs[name].judge(reading, signal, step_s, running)
+            if name == MOTOR_CURRENT and running and producing and _no_current(readings, signal):
+                judge(name, NO_CURRENT)
+            elif name != SCREW_SPEED:
+                judge(name, objections.get(name))
+
+        if values[SCREW_SPEED].status in NOT_CONNECTED:
+            self.line.forget()
+        elif not isinstance(speed_rpm, float):
+            self._follow_load(now_s, values, signals, load)
+        elif self.line.update(now_s, speed_rpm, signals[SCREW_SPEED]) is LineState.Running:
+            self.speed_rpm = speed_rpm
         return values
 
-    def doubt_standstill(self, load: Load, speed: Signal, step_s: float) -> None:
-        """For a speed that reads zero."""
-        # One pressure alone may be a plugged port.
-        witnesses = len(load.witnesses) + (load.current_holds is True)
+    def _false_standstill(
+        self, readings: Mapping[str, Reading], speed: Signal, load: Load, step_s: float
+    ) -> Evidence | None:
+        reading = readings.get(SCREW_SPEED)
         loaded = (
-            load.current_holds is not False
-            and witnesses >= 2
-            and min(load.witnesses.values()) > PRESSURE_HOLDS[0]
+            isinstance(reading, float)
+            and reading <= TURNING * speed.high
+            and load.current_holds is not False
+            # One pressure alone may be a plugged port.
+            and len(load.shares) + (load.current_holds is True) >= 2
+            and min(load.shares.values()) > PRESSURE_HOLDS
             and (self.speed_rpm is None or self.speed_rpm > 3 * PRODUCING * speed.high)
         )
         self.loaded_at_rest_s = held(self.loaded_at_rest_s, loaded, step_s)
-        if lasted(self.loaded_at_rest_s, SPEED_CONTRADICTED_S):
-            reason = "Reads zero while the current and the pressures show load. Check the encoder."
-            self.inputs[SCREW_SPEED].findings.add(Fault.CONTRADICTED, reason)
+        return NO_SPEED if lasted(self.loaded_at_rest_s, SPEED_CONTRADICTED_S) else None
 
-    def believe_speed(self) -> None:
-        self.loaded_at_rest_s = None
-        self.inputs[SCREW_SPEED].findings.remove(Fault.CONTRADICTED)
-
-    def reads_standstill(self, speed: Signal) -> bool:
-        reading = self.inputs[SCREW_SPEED].reading
-        return reading is not None and reading <= TURNING * speed.high
-
-    def follow_speed(self, now_s: float, speed_rpm: float, speed: Signal) -> None:
-        if self.line.update(now_s, speed_rpm, speed) is LineState.Running:
-            self.speed_rpm = speed_rpm
-
-    def follow_load(
-        self,
-        now_s: float,
-        values: Mapping[str, Value],
-        signals: Mapping[str, Signal],
-        load: Load,
-        usual_rpm: float,
+    def _follow_load(
+        self, now_s: float, values: Mapping[str, Value], signals: Mapping[str, Signal], load: Load
     ) -> None:
         """With no speed to believe, the current and the pressures say whether the screw turns."""
-        signs = []
+        signs, speed = [], signals[SCREW_SPEED]
         current = values.get(MOTOR_CURRENT, FAILED).value
         if isinstance(current, float):
             signs.append(current > TURNING_CURRENT * signals[MOTOR_CURRENT].high)
-        if load.witnesses:
-            signs.append(max(load.witnesses.values()) > TURNING_PRESSURE)
+        if load.shares:
+            signs.append(max(load.shares.values()) > TURNING_PRESSURE)
         turning = all(signs) if signs else self.line.state is not LineState.Stopped
-        self.line.update(now_s, usual_rpm if turning else 0.0, signals[SCREW_SPEED])
+        self.line.update(now_s, speed.high if turning else 0.0, speed)
 
-    def mandrel_turns(self, values: Mapping[str, Value]) -> float | None:
-        """It is set by hand and seldom moves, so a failed entry's last value still holds."""
-        turns = values.get(MANDREL_TURNS, FAILED).value
-        return turns if isinstance(turns, float) else self.agreed_turns
+
+def _no_current(readings: Mapping[str, Reading], current: Signal) -> bool:
+    reading = readings.get(MOTOR_CURRENT)
+    least = TURNING_CURRENT / 2 * current.high
+    return isinstance(reading, float) and (abs(reading) if current.low < 0 else reading) < least

@@ -5,39 +5,46 @@ from typing import assert_never
 from extruder_gateway.core import events
 from extruder_gateway.core.alarms import LONGEST_SHELF_S, OVERPRESSURE, AlarmKind, alarm_name
 from extruder_gateway.core.events import Outcome, RefusedError
-from extruder_gateway.core.faults import Fault
+from extruder_gateway.core.pressure.monitor import PressureMonitor
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import MANDREL_TURNS
 from extruder_gateway.core.state import CycleState
+from extruder_gateway.core.values import Health
 
 
-def change_transducer(event: events.TransducerEvent, state: CycleState) -> Outcome:
-    pressures, name = state.pressures, event.pressure
-    if name not in pressures.transducers:
-        known = ", ".join(pressures.transducers)
+def change_transducer(
+    event: events.TransducerEvent, state: CycleState, monitor: PressureMonitor
+) -> Outcome:
+    transducers, name = state.pressures.diagnosis.transducers, event.pressure
+    if name not in transducers:
+        known = ", ".join(transducers)
         raise RefusedError(f'This line has no pressure "{name}". It has: {known}.')
-    transducer = pressures.transducers[name]
-    old = transducer.findings.verdict()[0].name
+    marked = state.marks.out_of_service
+
+    def health() -> str:
+        return transducers[name].health(in_service=name not in marked).name
+
+    old = health()
     match event:
         case events.TransducerReplaced():
-            pressures.replace_transducer(name)
+            monitor.replaced(name)
             message = f"{name} is judged afresh."
         case events.TransducerRezeroed():
-            pressures.rezero_transducer(name)
+            monitor.zeroed(name)
             message = f"{name} starts from its new zero."
         case events.TransducerServiceSet(in_service=True):
-            transducer.findings.remove(Fault.OUT_OF_SERVICE)
+            marked[:] = [other for other in marked if other != name]
             message = f"{name} is back in service."
         case events.TransducerServiceSet():
-            transducer.release_peak()
-            transducer.findings.add(Fault.OUT_OF_SERVICE, "Taken out of service by an operator.")
-            message = f"{name} is out of service, and estimated while the line runs."
+            marked[:] = sorted({*marked, name})
+            message = f"{name} is out of service."
         case _:
             assert_never(event)
-    if isinstance(event, events.TransducerReplaced) and name in pressures.high_pressure:
-        # The new transducer's readings may clear it.
-        pressures.high_pressure[name].needs_operator = False
-    return Outcome(message, old, pressures.transducers[name].findings.verdict()[0].name)
+    if name in marked and not isinstance(event, events.TransducerServiceSet):
+        message = f"Recorded. {name} stays out of service until it is put back."
+    elif name not in marked and health() != Health.Normal.name:
+        message += f" Its health is still {health()}."
+    return Outcome(message, old, health())
 
 
 def set_mandrel(turns: float, state: CycleState, settings: LineSettings) -> Outcome:
@@ -48,23 +55,18 @@ def set_mandrel(turns: float, state: CycleState, settings: LineSettings) -> Outc
         raise RefusedError("The mandrel's turns come from the PLC. Enter them there.")
     if not signal.low <= turns <= signal.high:
         raise RefusedError(f"The mandrel runs from {signal.low:g} to {signal.high:g} turns.")
-    old, drive.entered_turns = drive.entered_turns, float(turns)
+    old, state.marks.entered_turns = state.marks.entered_turns, float(turns)
     return Outcome(
         f"The mandrel is at {turns:g} turns.", "" if old is None else f"{old:g}", f"{turns:g}"
     )
 
 
-def acknowledge(name: str, state: CycleState) -> Outcome:
+def acknowledge(name: str, state: CycleState, monitor: PressureMonitor) -> Outcome:
     alarm = state.alarms.active.get(name)
     if alarm is None:
         raise RefusedError(f'The alarm "{name}" is not active.')
     state.alarms.acknowledge(name)
-    pressures = state.pressures
-    if alarm.kind is AlarmKind.HighPressure and alarm.subject in pressures.high_pressure:
-        pressures.high_pressure[alarm.subject].acknowledge()
-        pressures.transducers[alarm.subject].release_peak()
-    elif alarm.kind is AlarmKind.TransducerSuspect and alarm.subject not in pressures.high_pressure:
-        pressures.transducers[alarm.subject].release_peak()
+    monitor.acknowledged(alarm)
     old = "acknowledged" if alarm.acknowledged else "unacknowledged"
     return Outcome(f"{name} is acknowledged.", old, "acknowledged")
 

@@ -30,9 +30,11 @@ class LineStateTracker:
         self.at_speed_since_s = _since(self.at_speed_since_s, at_speed, now_s)
         if self.turning_since_s is None:
             self.state = LineState.Stopped
-        elif self.at_speed_since_s is not None and (
-            self._was_running(now_s) or now_s - self.at_speed_since_s >= START_S
+        elif self.state is LineState.Running or (
+            self.at_speed_since_s is not None
+            and (self._was_running(now_s) or now_s - self.at_speed_since_s >= START_S)
         ):
+            # A line that slows to a crawl or to a stop is not starting.
             self.state = LineState.Running
             self.last_running_s = now_s
         elif self.state is not LineState.Stopped or now_s - self.turning_since_s >= PULSE_S:
@@ -45,7 +47,7 @@ class LineStateTracker:
         self.turning_since_s = self.at_speed_since_s = None
 
     def _was_running(self, now_s: float) -> bool:
-        if self.state in (LineState.Running, LineState.Disconnected):
+        if self.state is LineState.Disconnected:
             return True
         return self.last_running_s is not None and now_s - self.last_running_s <= DIP_S
 

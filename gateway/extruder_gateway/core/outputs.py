@@ -27,6 +27,9 @@ LINE_ALARMS = (
 class LineOutputs:
     state: Value = output("What the line is doing", LineState, in_overview=True)
     in_training_range: Value = output("Whether the models know this operating point", Kind.FLAG)
+    pressure_model_stale: Value = output(
+        "Whether the line has moved away from what its pressure model learned", Kind.FLAG
+    )
     heartbeat: Value = output("Counts cycles", Kind.COUNT)
     alarms: Value = output("Active alarms, separated by spaces", Kind.TEXT)
 
@@ -63,8 +66,10 @@ def outputs_of(settings: LineSettings) -> tuple[Output, ...]:
 def alarms_of(settings: LineSettings) -> tuple[tuple[AlarmKind, str], ...]:
     """Every alarm that the line can raise, as its kind and subject."""
     alarms = [(kind, "") for kind in LINE_ALARMS]
+    if settings.pressures:
+        alarms.append((AlarmKind.ScreenClogging, ""))
     if settings.pressure_model is not None:
-        alarms += [(AlarmKind.ScreenClogging, ""), (AlarmKind.OutsideTrainingRange, "")]
+        alarms.append((AlarmKind.OutsideTrainingRange, ""))
     for name, pressure in settings.pressures.items():
         if pressure.alarm_high is not None:
             alarms += [(kind, name) for kind in sorted(OVERPRESSURE)]

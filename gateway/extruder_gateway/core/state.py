@@ -15,9 +15,18 @@ PRIVATE_PARTS = ("heartbeat", "drive", "pressures")
 LASTING_PARTS = {
     "clock_s": "the times of alarms and shelves",
     "alarms": "alarms or shelves",
+    "marks": "which transducers are out of service, or the mandrel's entry",
     "product": "the product, corrections or totals",
     "plc": "what was known of the PLC",
 }
+
+
+@dataclass(slots=True)
+class Marks:
+    """What operators have told the line."""
+
+    out_of_service: list[str] = field(default_factory=list)
+    entered_turns: float | None = None
 
 
 @dataclass(slots=True)
@@ -25,6 +34,7 @@ class CycleState:
     clock_s: float = 0.0
     """Runs on across restarts, downtime included."""
     heartbeat: int = 0
+    marks: Marks = field(default_factory=Marks)
     drive: Drive = field(default_factory=Drive)
     pressures: PressureState = field(default_factory=PressureState)
     product: ProductState = field(default_factory=ProductState)
@@ -32,8 +42,7 @@ class CycleState:
     plc: PlcMemory = field(default_factory=PlcMemory)
 
     def without_private_parts(self) -> "CycleState":
-        drive = Drive(entered_turns=self.drive.entered_turns)
-        return replace(self, drive=drive, pressures=self.pressures.only_marks())
+        return replace(self, drive=Drive(), pressures=PressureState())
 
     def on_a_new_clock(self) -> "CycleState":
         """For a state whose clock is lost. A shelf's end means nothing without it."""
@@ -48,5 +57,6 @@ class CycleState:
         """`names` has each pressure that stays, with its new name. Returns the renamed alarms."""
         if all(old == new for old, new in names.items()):
             return {}
+        self.marks.out_of_service = [names[n] for n in self.marks.out_of_service if n in names]
         self.pressures.rename(names)
         return self.alarms.rename_subjects(names)

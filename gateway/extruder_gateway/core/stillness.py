@@ -7,7 +7,10 @@ from dataclasses import dataclass
 LIVELY_SHARE = 0.65
 SAMPLES_REMEMBERED = 100
 SAMPLES_TO_JUDGE = 15
+# Noise turns back in half of its steps or more, and a ramp never does.
+TURNING_SHARE = 0.3
 FROZEN_S = 30.0
+UNUSUAL_REPEATS = 5
 # A run of repeats is a freeze when chance would give it less often than this.
 UNLIKELY = 1e-10
 # However seldom a tag was seen to repeat, and however often it may and still be judged so.
@@ -29,6 +32,8 @@ class Stillness:
     samples: int = 0
     lively_share: float = 0.0
     moving_share: float = 0.0
+    rising: bool = False
+    turning_share: float = 0.0
 
     def rest(self) -> None:
         """For now, nothing says that it should move."""
@@ -48,14 +53,24 @@ class Stillness:
                 self.samples = min(self.samples + count, SAMPLES_REMEMBERED)
             gain = 1 / self.samples
             lively = step > 1.9 * resolution
+            rising, self.rising = self.rising, value > self.value
+            self.turning_share += gain * ((rising != self.rising) - self.turning_share)
             kept = (1 - gain) ** count
             self.lively_share = kept * self.lively_share + gain * lively
             self.moving_share = kept * self.moving_share + gain
             self.still_s, self.repeats = 0.0, 0
         self.value = value
 
+    def is_unusual(self) -> bool:
+        """Whether a lively tag has repeated more often than it does by chance."""
+        return (
+            self.repeats >= UNUSUAL_REPEATS
+            and self.lively_share > LIVELY_SHARE
+            and self._has_shown_noise()
+        )
+
     def lost_its_noise(self, most_repeats_trained: int | None = None) -> bool:
-        if self.still_s < FROZEN_S or self.samples < SAMPLES_TO_JUDGE:
+        if self.still_s < FROZEN_S or not self._has_shown_noise():
             return False
         repeating = max(1 - self.moving_share, FEWEST_REPEATS)
         unheard_of = (
@@ -63,3 +78,6 @@ class Stillness:
         )
         fine_enough = self.lively_share > LIVELY_SHARE or (unheard_of and repeating < MOST_REPEATS)
         return fine_enough and repeating**self.repeats < UNLIKELY
+
+    def _has_shown_noise(self) -> bool:
+        return self.samples >= SAMPLES_TO_JUDGE and self.turning_share > TURNING_SHARE

@@ -23,6 +23,7 @@ class ChangeWatch:
         self._store = store
         self._state: LineState | None = None
         self._health = dict.fromkeys(line.settings.pressures, Health.Normal)
+        self._model_is_stale = False
 
     def notice(self, result: Result, time: datetime) -> bool:
         """True if anything changed that a restart must not forget."""
@@ -37,6 +38,11 @@ class ChangeWatch:
                 log.info(
                     "health_changed", line=self._line, pressure=name, health=health, reason=reason
                 )
+        stale = bool(result.line.pressure_model_stale.value)
+        if stale and not self._model_is_stale:
+            remedy = "Run `train pressure` and `activate`, then reload."
+            log.warning("pressure_model_stale", line=self._line, remedy=remedy)
+        self._model_is_stale = stale
         return self.notice_alarms(result.alarms, time) or changed
 
     def notice_alarms(self, alarms: tuple[Alarm, ...], time: datetime) -> bool:

@@ -39,6 +39,7 @@ def failed_result(cycle: Cycle, frame: Frame, last: Snapshot | None) -> Result:
     line = LineOutputs(
         state=Value(LineState.Disconnected.value),
         in_training_range=Value(False),
+        pressure_model_stale=Value(False),
         heartbeat=Value(state.heartbeat),
         alarms=Value(" ".join(alarm.name for alarm in active if alarm.shelved_until_s is None)),
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 import structlog
 
 from extruder_gateway.config.gateway import GatewayConfig, load_config
-from extruder_gateway.config.settings import load_settings
+from extruder_gateway.config.settings import WITHOUT_MODEL, load_settings
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.errors import UserError
 
@@ -35,8 +35,9 @@ class Setup:
     def report_missing_models(self) -> None:
         for (line, kind), missing in self.models().items():
             if missing:
-                remedy = f"Run `train {kind}`, then reload."
-                log.warning("no_model_yet", line=line, file=str(missing), remedy=remedy)
+                write = log.info if kind == "pressure" else log.warning
+                remedy = f"{WITHOUT_MODEL[kind]} Reload after training."
+                write("no_model_yet", line=line, file=str(missing), remedy=remedy)
 
 
 def load_setup(config: GatewayConfig) -> Setup:

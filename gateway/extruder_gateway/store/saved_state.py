@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from extruder_gateway.core.alarms import AlarmKind, kind_and_subject
 from extruder_gateway.core.state import LASTING_PARTS, PRIVATE_PARTS, CycleState
 from extruder_gateway.store.mending import Place, mend, unused
+from extruder_gateway.store.released_state import upgrade
 
 STATE_JSON = TypeAdapter(CycleState)
 # A clock that went back says nothing of the downtime. This much is enough to distrust old levels.
@@ -50,6 +51,7 @@ class SavedState:
     def load(self) -> Loaded:
         """Only the fields that cannot be read start afresh."""
         document, lost = _decode(self.text.decode(errors="replace"))
+        lost += upgrade(document)
         lost += [(part,) for part in _ALWAYS_SAVED if part not in document]
         lost += _mend_alarms(document.get("alarms"))
         state, unfit = mend(STATE_JSON, document, whole_lists_in=PRIVATE_PARTS)

@@ -56,15 +56,14 @@ def blind_rows(run: Run) -> NDArray[np.bool_]:
 
 
 def blind_test(settings: LineSettings, run: Run) -> dict[str, BlindErrors]:
-    """Each modelled pressure that the run has, blanked in turn."""
-    model = settings.pressure_model
-    if model is None or run.producing.sum() < 2:
+    """Each pressure that the run has, blanked in turn, with or without a model of it."""
+    if run.producing.sum() < 2:
         return {}
     blind = blind_rows(run)
     return {
         name: blanked_errors(settings, run, name, blind)
-        for name in model.relations.responses
-        if name in settings.pressures and name in run.signals
+        for name in settings.pressures
+        if name in run.signals
         if np.isfinite(run.signals[name][blind]).any()
     }
 

@@ -45,6 +45,9 @@ class LineMetrics:
         alarms = gauge("alarm_active", "1 for each active alarm", "line", "kind", "subject")
         health = gauge("transducer_health", "The Health output, NAMUR NE 107", *labels)
         source = gauge("pressure_source", "The Source output", *labels)
+        covered = gauge("pressure_covered", "1 while the pressure has an estimate", *labels)
+        rehearsed = gauge("rehearsed_error_bar", "The RehearsedError output", *labels)
+        stale = gauge("pressure_model_stale", "The PressureModelStale output", "line")
         substitutions = CounterMetricFamily(
             PREFIX + "substitutions", "Times that Best turned to the estimate", labels=labels
         )
@@ -54,13 +57,27 @@ class LineMetrics:
             result = line.latest.result
             state.add_metric([name], result.line.state.choice(LineState).value)
             simulated.add_metric([name], line.simulated)
+            stale.add_metric([name], bool(result.line.pressure_model_stale.value))
             for alarm in result.alarms:
                 alarms.add_metric([name, alarm.kind, alarm.subject], 1)
             for pressure, outputs in result.pressures.items():
                 health.add_metric([name, pressure], outputs.health.choice(Health).value)
                 source.add_metric([name, pressure], outputs.source.choice(Source).value)
+                covered.add_metric([name, pressure], outputs.estimated.value is not None)
+                if isinstance(error_bar := outputs.rehearsed_error.value, float):
+                    rehearsed.add_metric([name, pressure], error_bar)
                 substitutions.add_metric([name, pressure], self._substitutions[name, pressure])
-        yield from (state, simulated, alarms, health, source, substitutions)
+        yield from (
+            state,
+            simulated,
+            alarms,
+            health,
+            source,
+            covered,
+            rehearsed,
+            stale,
+            substitutions,
+        )
 
 
 def gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:

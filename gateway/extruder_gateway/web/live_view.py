@@ -3,6 +3,7 @@
 import secrets
 
 from extruder_gateway.control.board import Board, LiveLine, Snapshot
+from extruder_gateway.control.cover import cover_of
 from extruder_gateway.core.alarms import OVERPRESSURE, SEVERITY, Alarm
 from extruder_gateway.core.values import Kind, Output, Value
 
@@ -25,6 +26,7 @@ def line_view(line: LiveLine, latest: Snapshot) -> dict[str, object]:
         values[name] = value.value, value.status.name
     return {
         "values": values,
+        "cover": {name: cover_of(latest.result, name) for name in latest.result.pressures},
         "entered": list(latest.result.entered),
         "alarms": [_alarm(alarm, latest) for alarm in _most_urgent_first(latest)],
     }

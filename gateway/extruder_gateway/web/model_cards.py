@@ -7,6 +7,11 @@ from extruder_models.flow.model import FlowModel
 from extruder_models.pressure import PressureModel
 from extruder_models.record import Provenance
 
+UNTRAINED = (
+    "No trained model. The gateway learns the line by itself, and covers a transducer after a few "
+    "minutes of production. Training is optional, and adds the network."
+)
+
 
 @dataclass(frozen=True, slots=True)
 class ModelCard:
@@ -23,7 +28,7 @@ def model_cards(settings: LineSettings) -> list[ModelCard]:
     if settings.pressure_model is not None:
         cards.append(_pressure_card(settings.pressure_model))
     elif settings.pressures:
-        cards.append(ModelCard("Pressure", ["No model: a failed transducer gets no estimate."]))
+        cards.append(ModelCard("Pressure", [UNTRAINED]))
     if settings.product is not None and settings.product.model is not None:
         cards.append(_flow_card(settings.product.model))
     elif settings.product is not None:

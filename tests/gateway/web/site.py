@@ -48,10 +48,12 @@ class Site:
         )
 
 
-def tube_line():
-    """The demo's config as text, with its models."""
+def tube_line(*, untrained=False):
+    """The demo's config as text, with its models or with that of the flow alone."""
     text = (ROOT / "config" / "tube-line.yaml").read_text()
     document = yaml.safe_load(text.replace("../models", str(ROOT / "models")))
+    if untrained:
+        del document["lines"]["tube"]["pressure_model"]
     return yaml.safe_dump(document | {"state_dir": "state"}, sort_keys=False)
 
 

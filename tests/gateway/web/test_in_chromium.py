@@ -7,7 +7,8 @@ from playwright.async_api import expect
 
 from extruder_gateway.control.demo import DemoControl
 from extruder_gateway.core.frame import Absence, NoReading
-from extruder_sim.scenario import Fault
+from extruder_gateway.core.pressure.staleness import Staleness
+from extruder_sim.scenario import Fault, SetPoints
 from tests.gateway.rig import USER
 from tests.gateway.web.browser import PLANT_NAME
 from tests.gateway.web.site import produce, readings_of, tube_line
@@ -73,6 +74,48 @@ async def test_a_broken_transducer_turns_into_an_estimate_that_looks_like_none(m
         await expect(tab("#alarms")).to_contain_text("acknowledged")
     (entry,) = await site.rig.store.audit()
     assert (entry.user, entry.parameters) == ("demo", "alarm=TransducerFailed:p3")
+
+
+async def test_an_untrained_line_is_learned_and_then_covered(make_site, tab):
+    async def play(seconds):
+        for _ in range(seconds):
+            await site.rig.step(**readings_of(simulation.step()))
+
+    site = await make_site(tube_line(untrained=True))
+    head, p1 = (tab(f"[data-transducer={name}] .cover") for name in ("head", "p1"))
+    await tab.page.set_viewport_size({"width": 360, "height": 740})
+    await tab.open(site.url)
+    simulation = await produce(site.rig, 10)
+    async with producing(site.rig, simulation):
+        await expect(head).to_have_text("Learning the line")
+        await expect(tab("#cover")).to_have_text("Learning the line")
+        await expect(tab("#models")).to_contain_text("learns the line by itself")
+
+        await play(180)
+        await expect(head).to_have_text(re.compile(r"^Covered: .* about ±\d\.\d bar$"))
+        await expect(tab("#cover")).to_contain_text("Covered to about ±")
+        await expect(tab("#trend-legend")).to_contain_text("Estimate")
+        assert await tab.page.evaluate("document.documentElement.scrollWidth") == 360
+
+        simulation.apply(Fault(kind="open_loop", signal="head"))
+        await expect(head).to_contain_text("The estimate stands in, within ±")
+        await expect(p1).to_contain_text("Covered")
+
+        simulation.apply(SetPoints(screw_speed=0))
+        await play(120)
+        await expect(p1).to_have_text("Not covered while the line is not running")
+        await expect(tab("#cover")).to_have_count(0)
+
+
+async def test_a_stale_model_is_shown_with_its_remedy(make_site, tab):
+    site = await make_site(tube_line())
+    async with producing(site.rig, await produce(site.rig, 30)):
+        await tab.open(site.url)
+        await expect(tab("#state")).to_have_text("Running")
+        await expect(tab("body")).not_to_contain_text(re.compile("stale", re.IGNORECASE))
+        site.rig.board.lines["tube"].cycle.state.pressures.staleness = Staleness(1.0, stale=True)
+        await expect(tab("header")).to_contain_text("MODEL STALE")
+        await expect(tab("#models")).to_contain_text(re.compile("train pressure CONFIG.*reload"))
 
 
 async def test_an_operator_enters_samples_and_gets_advice(make_site, tab):

@@ -47,6 +47,17 @@ async def test_the_services_figures_are_scraped(make_site):
     assert (figures["broker_connected",], figures["broker_backlog_cycles",]) == (0, 40)
 
 
+async def test_cover_is_scraped_with_no_model(make_site):
+    site = await make_site(tube_line(untrained=True))
+    await produce(site.rig, 180, faults=[{"kind": "open_loop", "signal": "p1", "at_s": 0}])
+    figures = await scrape(site)
+    assert [figures["pressure_covered", "tube", name] for name in ("p1", "head")] == [0, 1]
+    rehearsed = site.rig.value("head.RehearsedError").value
+    assert figures["rehearsed_error_bar", "tube", "head"] == rehearsed
+    assert ("rehearsed_error_bar", "tube", "p1") not in figures
+    assert figures["pressure_model_stale", "tube"] == 0
+
+
 async def test_a_substitution_is_counted_once(make_site):
     site = await make_site(tube_line())
     await produce(site.rig, 120, faults=[{"kind": "open_loop", "signal": "p3", "at_s": 100}])

@@ -14,6 +14,7 @@ import yaml
 import extruder_gateway
 from extruder_gateway.cli.simulation.demo_controls import demo_controls
 from extruder_gateway.cli.simulation.demo_view import show
+from extruder_gateway.cli.simulation.head_start import HEAD_START_S, play_head_start
 from extruder_gateway.cli.simulation.scenarios import choose
 from extruder_gateway.cli.simulation.serving import run_until_stopped
 from extruder_gateway.config.gateway import GatewayConfig
@@ -32,14 +33,15 @@ class Ports(NamedTuple):
     web: int
 
 
-def run_demo(ports: Ports) -> None:
+def run_demo(ports: Ports, *, untrained: bool) -> None:
     _check_free(ports)
     configure_logging(logging.ERROR)
     with TemporaryDirectory(prefix="extruder-demo-") as state_dir:
-        run_until_stopped(_run(demo_config(ports, state_dir), ports), "--simulator-port")
+        config = demo_config(ports, state_dir, untrained=untrained)
+        run_until_stopped(_run(config, ports), "--simulator-port")
 
 
-def demo_config(ports: Ports, state_dir: str) -> GatewayConfig:
+def demo_config(ports: Ports, state_dir: str, *, untrained: bool = False) -> GatewayConfig:
     package = Path(extruder_gateway.__file__).parent
     # An editable install has no bundle, and uses the checkout.
     root = package / "bundled" if (package / "bundled").is_dir() else package.parents[1]
@@ -49,6 +51,8 @@ def demo_config(ports: Ports, state_dir: str) -> GatewayConfig:
     document["server"]["endpoint"] = f"opc.tcp://{_HOST}:{ports.hmi}"
     document["web"]["listen"] = f"{_HOST}:{ports.web}"
     document["state_dir"] = state_dir
+    if untrained:
+        del document["lines"]["tube"]["pressure_model"]
     return GatewayConfig.model_validate(document, context={"folder": path.parent})
 
 
@@ -67,6 +71,7 @@ def _check_free(ports: Ports) -> None:
 
 async def _run(config: GatewayConfig, ports: Ports) -> None:
     simulation = Simulation(choose("demo", None, None, None))
+    await play_head_start(config, simulation)
     daemon = Daemon(config, demo_controls(simulation))
     addresses = {
         "Operator page": f"http://{_HOST}:{ports.web}",
@@ -77,7 +82,11 @@ async def _run(config: GatewayConfig, ports: Ports) -> None:
             async with asyncio.TaskGroup() as group:
                 group.create_task(daemon.run())
                 await daemon.ready.wait()
-                group.create_task(line.tags.follow(line.values_at, 1, math.inf))
+                group.create_task(
+                    line.tags.follow(
+                        lambda live_s: line.values_at(HEAD_START_S + live_s), 1, math.inf
+                    )
+                )
                 await show(daemon.board, line, addresses)
         except* UserError as errors:
             raise errors.exceptions[0] from None

@@ -8,18 +8,30 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from extruder_gateway.cli.simulation.head_start import HEAD_START_S
 from extruder_gateway.control.board import Board
+from extruder_gateway.control.cover import Cover, cover_of
 from extruder_gateway.core.result import Result
 from extruder_gateway.core.values import Health, LineState, Source, Status
 from extruder_sim.serving.line import LiveLine as SimulatedLine
 
 # Where it cannot be redrawn, the table is printed again after this many cycles.
 _REPRINT_CYCLES = 5
+_TRAINED = (
+    "A pressure model trained on the simulator is in use. It gives Network, and a\n"
+    "better start. `demo --untrained` shows the same cover without it."
+)
+_UNTRAINED = "No pressure model is in use, so there is no Network. The flow model is trained."
 
 
 async def show(board: Board, plant: SimulatedLine, addresses: Mapping[str, str]) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
-    console.print("SIMULATION of a 45 mm tube line. Ctrl-C ends it.", style="bold")
+    [line] = board.lines.values()
+    console.print("Connect, wait a few minutes, be covered.", style="bold")
+    console.print(
+        f"SIMULATION of a 45 mm tube line. Its first {HEAD_START_S} s were played at high speed.\n"
+        f"{_TRAINED if line.settings.pressure_model else _UNTRAINED}\nCtrl-C ends the demo."
+    )
     for label, address in addresses.items():
         console.print(f"  {label:<16} {address}")
     if console.is_interactive:
@@ -42,16 +54,16 @@ def _view(board: Board, plant: SimulatedLine) -> Group:
         f"\n{minutes}:{seconds:02}  {result.line.state.choice(LineState).name}"
         f" at {true['screw_speed']:.0f} rpm and {true['line_speed']:.1f} m/min"
     )
-    failed = [name for name, p in result.pressures.items() if p.health.value == Health.Failure]
     return Group(
         Text(status),
-        Text(_story(plant, failed), style="cyan"),
+        Text(_story(plant, result), style="cyan"),
         _table(result, true),
         *(Text(f"{alarm.name}  {alarm.message}", style="bold red") for alarm in result.alarms),
     )
 
 
-def _story(plant: SimulatedLine, failed: list[str]) -> str:
+def _story(plant: SimulatedLine, result: Result) -> str:
+    failed = [name for name, p in result.pressures.items() if p.health.value == Health.Failure]
     simulation = plant.simulation
     wrong = [f"{fault.kind} on {fault.signal}" for fault in simulation.faults]
     wrong += [event.kind for event in simulation.events]
@@ -59,9 +71,12 @@ def _story(plant: SimulatedLine, failed: list[str]) -> str:
         return f"Simulating: {', '.join(wrong).replace('_', ' ')}. Compare Best with True."
     if failed:
         return f"Repaired. {', '.join(failed)} must read well for a minute to be trusted again."
+    if any(cover_of(result, name) is Cover.LEARNING for name in result.pressures):
+        return "Learning the line, and rehearsing the loss of each transducer."
     if fault := simulation.next_fault:
+        left_s = fault.at_s - plant.latest.time_s
         return (
-            f"In {fault.at_s - plant.latest.time_s:.0f} s the {fault.signal} transducer will fail."
+            f"The ± under Cover is the rehearsed error. In {left_s:.0f} s {fault.signal} will fail."
         )
     return "Use the buttons on the operator page to break a transducer or clog the screen."
 
@@ -69,21 +84,20 @@ def _story(plant: SimulatedLine, failed: list[str]) -> str:
 def _table(result: Result, true: Mapping[str, float | None]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     table.add_column()
-    for heading in ("Measured", "Estimated", "Best", "True"):
-        table.add_column(heading, justify="right", min_width=7)
-    table.add_column("Source", min_width=11)
-    table.add_column("Health", min_width=9)
+    for heading in ("Measured", "Network", "Estimated", "Best", "True"):
+        table.add_column(heading, justify="right", min_width=13 if heading == "Estimated" else 5)
+    table.add_column("Cover", min_width=20)
     for name, pressure in result.pressures.items():
         source, health = pressure.source.choice(Source), pressure.health.choice(Health)
         margin = _number(pressure.uncertainty.value, 1)
         table.add_row(
             f"{name}, bar",
             _number(pressure.measured.value, 1),
+            _number(pressure.network.value, 1),
             f"{_number(pressure.estimated.value, 1)} ±{margin:>5}",
             Text(_number(pressure.best.value, 1), style="bold"),
             _number(true[name], 1),
-            source.name,
-            health.name,
+            _cover(result, name),
             style="" if (source, health) == (Source.Measured, Health.Normal) else "yellow",
         )
     table.add_section()
@@ -100,12 +114,31 @@ def _table(result: Result, true: Mapping[str, float | None]) -> Table:
             label,
             "",
             "",
+            "",
             Text(_number(value, decimals), style="bold"),
             _number(true[true_name], decimals),
-            "Unavailable" if status.is_bad else "Calculated",
-            "" if status is Status.Good or status.is_bad else "Uncertain",
+            "Unavailable"
+            if status.is_bad
+            else "Calculated"
+            if status is Status.Good
+            else "Uncertain",
         )
     return table
+
+
+def _cover(result: Result, name: str) -> str:
+    pressure = result.pressures[name]
+    cover, health = cover_of(result, name), pressure.health.choice(Health)
+    if health is not Health.Normal and cover is not Cover.STANDING_IN:
+        return health.name
+    return {
+        Cover.NOT_RUNNING: "Not running",
+        Cover.LEARNING: "Learning the line",
+        Cover.COVERED: f"Covered, ±{_number(pressure.rehearsed_error.value, 1)}",
+        Cover.ROUGH: "Roughly covered",
+        Cover.STANDING_IN: "Estimate stands in",
+        Cover.NO_ESTIMATE: "Not covered",
+    }[cover]
 
 
 def _number(value: object, decimals: int) -> str:

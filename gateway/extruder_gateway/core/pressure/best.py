@@ -1,20 +1,24 @@
 """What the HMI is shown for a pressure with no healthy reading. The first case that fits wins."""
 
-from extruder_gateway.core.faults import HEALTH, Fault
-from extruder_gateway.core.pressure.estimator import Estimate
+from extruder_gateway.core.health import RULES, Fault
+from extruder_gateway.core.pressure.estimate import Estimate
 from extruder_gateway.core.pressure.transducer import Transducer
 from extruder_gateway.core.signals import PressureSignal
 from extruder_gateway.core.values import Health, Source, Status, Value
 
+# Under these, a reading says nothing of the pressure, however high it is.
+DEAD = {Fault.FROZEN, Fault.OUT_OF_SERVICE}
+
 
 def measured(transducer: Transducer, signal: PressureSignal, absent: Status) -> Value:
-    reading, found = transducer.reading, transducer.findings.found
+    reading, diagnosis = transducer.reading, transducer.diagnosis
     if reading is None:
         return Value(None, absent)
     if reading >= signal.high:
         return Value(reading, Status.UncertainEngineeringUnitsExceeded)
     # Several HMIs hide Uncertain values, and an overpressure must show.
-    if _over_limit(reading, signal) and not found.keys() & {Fault.FROZEN, Fault.OUT_OF_SERVICE}:
+    over = _over_limit(reading, signal) and DEAD.isdisjoint(diagnosis.found)
+    if over or diagnosis.verdict()[0] is Health.Normal:
         return Value(reading)
     return Value(reading, Status.UncertainSensorNotAccurate)
 
@@ -22,22 +26,30 @@ def measured(transducer: Transducer, signal: PressureSignal, absent: Status) -> 
 def best(
     transducer: Transducer, signal: PressureSignal, own: Value, estimate: Estimate | None
 ) -> tuple[Value, Source]:
-    reading, fault = transducer.reading, transducer.findings.worst()
-    if fault is Fault.OUT_OF_SERVICE:
-        return _substitute(estimate, Status.BadOutOfService)
+    reading, found = transducer.reading, transducer.diagnosis.found
+    peak = transducer.detectors.range.held_peak
     if reading is not None and _over_limit(reading, signal):
         return own, Source.Measured
-    if fault is Fault.OFF_SCALE and transducer.peak is not None:
-        if reading is None:
-            return Value(transducer.peak, Status.UncertainLastUsableValue), Source.Estimated
+    if peak is not None and reading is not None:
         # An earlier reading is no longer a measurement.
-        source = Source.Measured if reading == transducer.peak else Source.Estimated
-        return Value(transducer.peak, Status.UncertainEngineeringUnitsExceeded), source
+        source = Source.Measured if reading == peak else Source.Estimated
+        return Value(peak, Status.UncertainEngineeringUnitsExceeded), source
+    if peak is not None and (estimate is None or estimate.bar < peak):
+        return Value(peak, Status.UncertainLastUsableValue), Source.Estimated
+    if Fault.OUT_OF_SERVICE in found:
+        return _substitute(estimate, Status.BadOutOfService)
     if reading is None:
         return _substitute(estimate, own.status)
-    if fault is not None and HEALTH[fault] is Health.Failure:
-        return _substitute(estimate, Status.BadSensorFailure)
-    return own, Source.Measured
+    if not any(RULES[fault].health is Health.Failure for fault in found):
+        return own, Source.Measured
+    # On probation it is not believed yet, but a climb is never replaced by a lower estimate.
+    alive = all(found[fault].working_s is not None for fault in found.keys() & _STUCK)
+    if alive and estimate is not None and reading > estimate.bar + estimate.half_width_bar:
+        return own, Source.Measured
+    return _substitute(estimate, Status.BadSensorFailure)
+
+
+_STUCK = {Fault.FROZEN, Fault.PINNED}
 
 
 def _over_limit(reading: float, signal: PressureSignal) -> bool:

@@ -1,168 +1,222 @@
-"""Judges every transducer of a line in one cycle, and estimates each from the rest."""
+"""One cycle of a line's pressures: the detectors, then the guard, then the estimator."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
+from extruder_gateway.core.alarms import Alarm, AlarmKind, AlarmList
 from extruder_gateway.core.drive import Drive
-from extruder_gateway.core.faults import Fault
-from extruder_gateway.core.frame import NoReading, Reading
-from extruder_gateway.core.inputs import Input
-from extruder_gateway.core.pressure import jumps, standstill
-from extruder_gateway.core.pressure.estimator import Estimate, Estimator
-from extruder_gateway.core.pressure.load import Load, load_of, unmodelled_baseline
-from extruder_gateway.core.pressure.review import REVIEW_S, Review
+from extruder_gateway.core.frame import Reading
+from extruder_gateway.core.health import Evidence, Fault, Trust, works
+from extruder_gateway.core.inputs import FAILED
+from extruder_gateway.core.pressure.baseline import NEAR_TRAINED, Baseline
+from extruder_gateway.core.pressure.detectors.range import Zone
+from extruder_gateway.core.pressure.diagnosis import LineDiagnosis
+from extruder_gateway.core.pressure.estimator.estimator import Estimator
+from extruder_gateway.core.pressure.estimator.moment import Moment
+from extruder_gateway.core.pressure.estimator.priors import settings_of
+from extruder_gateway.core.pressure.fears import fears_of
+from extruder_gateway.core.pressure.guard.guard import Guard
+from extruder_gateway.core.pressure.misgivings import Misgivings
+from extruder_gateway.core.pressure.networks import Networks
+from extruder_gateway.core.pressure.screen import Screen
 from extruder_gateway.core.pressure.state import PressureState
-from extruder_gateway.core.pressure.transducer import Transducer
-from extruder_gateway.core.pressure.under_load import ChecksUnderLoad
 from extruder_gateway.core.settings import LineSettings
-from extruder_gateway.core.signals import MOTOR_CURRENT, SCREW_SPEED
+from extruder_gateway.core.signals import MANDREL_TURNS, MOTOR_CURRENT, SCREW_SPEED
+from extruder_gateway.core.timing import held
 from extruder_gateway.core.values import LineState, Value
 
-# Settings this little outside the trained ones still count as known.
-NEAR_TRAINED = 0.1
-# A turning screw draws at least its motor's magnetising current.
-NO_CURRENT = 0.1
 # Without a speed, the one that is assumed may be this far out, as in `Relations.extrapolation`.
 UNKNOWN_SPEED = 0.5
-# The schedule jitters, and a review must not slip by a cycle for it.
-JITTER_S = 0.1
+# A new material reaches the current first, and has washed through to the die by then.
+BLAME_CURRENT_AFTER_REVOLUTIONS = 130.0
+# Faults under which a reading that comes back is a true one.
+ONLY_LOST = {Fault.IMPOSSIBLE, Fault.OFF_SCALE, Fault.UNCONFIRMED, Fault.DROPOUTS, Fault.ERRATIC}
 
 
 class PressureMonitor:
-    def __init__(self, settings: LineSettings, state: PressureState, drive: Drive) -> None:
+    def __init__(
+        self, settings: LineSettings, state: PressureState, drive: Drive, alarms: AlarmList
+    ) -> None:
         self._settings, self._state, self._drive = settings, state, drive
-        self._signals = settings.pressures
+        self._baseline = baseline = Baseline(settings)
         model = settings.pressure_model
-        self._relations = relations = model.relations if model else None
-        responses = relations.responses if relations else {}
-        self._unmodelled = [n for n in (*self._signals, MOTOR_CURRENT) if n not in responses]
-        self._checks = ChecksUnderLoad(self._signals, responses, state)
-        self._estimator: Estimator | None = None
-        if relations is not None:
-            self._estimator = Estimator(relations, self._signals, state.estimator)
-            signals = {**settings.inputs, **settings.pressures}
-            self._review = Review(relations, self._estimator, signals, state, drive)
-        self.estimates: dict[str, Estimate] = {}
-        self.near_trained = True
+        self._networks = Networks(model, settings.inputs) if model else None
+        mandrel = model.relations.mandrel_turns if model else None
+        self._middle_turns = (mandrel.low + mandrel.high) / 2 if mandrel else None
+        self.diagnosis = LineDiagnosis(settings, state.diagnosis, drive)
+        self.guard = Guard(settings.pressures, settings.inputs, state.guard, alarms)
+        self.estimator = Estimator(settings, baseline, state.estimator)
+        self.objections: dict[str, Evidence] = {}
+        """What the pressures say against the machine's inputs."""
+        self.networks: Mapping[str, float] = {}
+        self.in_training_range = False
 
-    @property
-    def usual_rpm(self) -> float:
-        if self._drive.speed_rpm is not None:
-            return self._drive.speed_rpm
-        if self._relations is None:
-            return self._settings.inputs[SCREW_SPEED].high / 2
-        return (self._relations.speed_rpm.low + self._relations.speed_rpm.high) / 2
-
-    def read(self, readings: Mapping[str, Reading], step_s: float, *, connected: bool) -> None:
-        for name, transducer in self._state.transducers.items():
-            reading = readings.get(name)
-            # Losing the whole line says nothing about a transducer.
-            unknown = not connected and isinstance(reading, NoReading)
-            transducer.read(None if unknown else reading, self._signals[name], step_s)
-
-    def load(self, inputs: Mapping[str, Value]) -> Load:
-        baselines = self._baselines(self.usual_rpm, self._drive.mandrel_turns(inputs))
-        return load_of(self._state.usual, baselines, self._evidence(inputs))
-
-    def forget_levels(self) -> None:
-        self._state.forget_process()
-        self.levels_changed()
-
-    def levels_changed(self) -> None:
-        if self._estimator is not None:
-            self._estimator.levels_changed()
-
-    def judge(self, now_s: float, step_s: float, inputs: dict[str, Value]) -> None:
-        """Marks the current as failed in `inputs`, where the speed contradicts it."""
-        line_state, transducers = self._drive.line.state, self._state.transducers
-        if line_state is LineState.Running:
-            jumps.watch_all(transducers, self._signals, step_s)
-            self._judge_running(now_s, step_s, inputs)
-            return
-        self.estimates = {}
-        self._state.estimator.restart_smoothing()
-        self._state.since_review_s = 0.0
-        for transducer in transducers.values():
-            transducer.unload()
-        if line_state is LineState.Stopped:
-            jumps.watch_all(transducers, self._signals, step_s)
-            standstill.watch_all(transducers, self._signals, step_s)
-        else:
-            # A real cold start drives one transducer far up while its neighbours stay put.
-            for transducer in transducers.values():
-                transducer.before_jump = transducer.pinned_s = transducer.high_at_rest_s = None
-
-    def _judge_running(self, now_s: float, step_s: float, inputs: dict[str, Value]) -> None:
-        speed_rpm, turns = self.usual_rpm, self._drive.mandrel_turns(inputs)
-        extrapolation = self._relations.extrapolation(speed_rpm, turns) if self._relations else 0.0
-        self.near_trained = extrapolation < NEAR_TRAINED
-        if inputs[SCREW_SPEED].value is None:
-            extrapolation += UNKNOWN_SPEED
-        baselines = self._baselines(speed_rpm, turns)
-        self._watch_current(inputs, baselines)
-        evidence = self._evidence(inputs)
-        load = load_of(self._state.usual, baselines, evidence)
-        familiar = extrapolation < NEAR_TRAINED
-        if self._checks.run(load, self.estimates, speed_rpm, step_s, familiar=familiar):
-            evidence = self._evidence(inputs)
-        self._checks.learn_usual(baselines, evidence, step_s)
-        if self._estimator is None:
-            return
-
-        state, estimator = self._state, self._estimator
-        modelled = [baselines[name] for name in estimator.names]
-        healthy = tuple([name in evidence for name in estimator.names])
-        estimator.observe(
-            modelled, evidence if all(healthy) else evidence | self._doubted(), step_s
+    def step(
+        self,
+        now_s: float,
+        step_s: float,
+        readings: Mapping[str, Reading],
+        inputs: Mapping[str, Value],
+        out_of_service: Collection[str],
+    ) -> None:
+        state, drive, estimator = self._state, self._drive, self.estimator
+        line_state, transducers = drive.line.state, state.diagnosis.transducers
+        speed_rpm = drive.speed_rpm or self._baseline.middle_rpm
+        turns = inputs.get(MANDREL_TURNS, FAILED).value
+        turns = turns if isinstance(turns, float) else state.mandrel.agreed_turns
+        baselines = self._baseline.at(speed_rpm, turns)
+        had = {name: each.reading for name, each in transducers.items()}
+        self.diagnosis.step(
+            now_s,
+            step_s,
+            readings,
+            inputs,
+            baselines,
+            out_of_service=out_of_service,
+            estimates=estimator.estimates,
+            comparisons=estimator.comparisons,
         )
-        state.since_review_s += step_s
-        # The first levels are wanted soon.
-        period_s = REVIEW_S if state.reference.level else REVIEW_S / 2
-        ceilings = None
-        if state.since_review_s >= period_s - JITTER_S:
-            ceilings = self._review.run(now_s, state.since_review_s, healthy, extrapolation)
-            state.since_review_s = 0.0
-        self.estimates = estimator.estimate(now_s, healthy, extrapolation)
-        if ceilings is not None:
-            state.unseen_bar = {n: bar - self.estimates[n].bar for n, bar in ceilings.items()}
+        possible = {n: each.reading for n, each in transducers.items() if each.reading is not None}
+        for name in (SCREW_SPEED, MOTOR_CURRENT):
+            if name in inputs and (reading := drive.inputs[name].reading) is not None:
+                possible[name] = reading
+        self.guard.watch(now_s, step_s, line_state, possible)
+        for name in had.keys() - possible.keys():
+            self._carry_on(name, had[name], now_s)
 
-    def _baselines(self, speed_rpm: float, turns: float | None) -> dict[str, float]:
-        baselines = {}
-        if self._relations is not None:
-            modelled = self._relations.baselines(speed_rpm, turns)
-            baselines = dict(zip(self._relations.responses, modelled, strict=True))
-        for name in self._unmodelled:
-            baselines[name] = unmodelled_baseline(speed_rpm)
-        return baselines
-
-    def _evidence(self, inputs: Mapping[str, Value]) -> dict[str, float]:
-        evidence = {
-            name: transducer.reading
-            for name, transducer in self._state.transducers.items()
-            if transducer.reading is not None and transducer.is_evidence
-        }
-        current = inputs.get(MOTOR_CURRENT)
-        if current is not None and isinstance(current.value, float):
-            evidence[MOTOR_CURRENT] = current.value
-        return evidence
-
-    def _doubted(self) -> dict[str, float]:
-        sensors: dict[str, Transducer | Input] = {**self._state.transducers, **self._drive.inputs}
-        return {
-            n: s.reading
-            for n, s in sensors.items()
-            if s.findings.only_disagrees and s.reading is not None
-        }
-
-    def _watch_current(self, inputs: dict[str, Value], baselines: Mapping[str, float]) -> None:
-        current, usual = self._drive.inputs.get(MOTOR_CURRENT), self._state.usual.get(MOTOR_CURRENT)
-        if current is None or current.reading is None or usual is None:
-            return
-        none = current.reading < NO_CURRENT * usual.ratio * baselines[MOTOR_CURRENT]
-        if none and inputs[SCREW_SPEED].value is not None:
-            reason = "Reads no current while the screw turns. Check the drive's current output."
-            current.findings.add(Fault.CONTRADICTED, reason)
-        elif current.findings.found:
-            current.findings.remove(Fault.CONTRADICTED)
+        self.networks, self.in_training_range = {}, False
+        if line_state is LineState.Running and transducers:
+            self._estimate(now_s, step_s, inputs, baselines, speed_rpm, turns)
         else:
+            estimator.rest(now_s, stopped=line_state is not LineState.Disconnected)
+            state.estimator.zeros = {
+                n: t.detectors.standstill.zero_bar for n, t in transducers.items()
+            }
+        self._object_to_inputs(step_s, speed_rpm)
+        fears = {}
+        for name, misgivings in state.misgivings.items():
+            signal, transducer = self._settings.pressures[name], transducers[name]
+            hidden_bar = misgivings.step(
+                transducer,
+                estimator.comparisons.get(name),
+                signal.alarm_high or 0.0,
+                step_s,
+            )
+            unseen = name in self.guard.unseen
+            fears[name] = fears_of(
+                signal, transducer, estimator, line_state, hidden_bar, unseen=unseen
+            )
+        self.guard.report(now_s, step_s, fears)
+
+    def line_changed(self, now_s: float, *, another_run: bool = False) -> None:
+        """After a long stop, or a change of screen, die or material."""
+        self.estimator.line_changed(now_s, another_run=another_run)
+        self.guard.line_changed()
+        self.diagnosis.line_changed()
+        self._state.screen = Screen()
+        for misgivings in self._state.misgivings.values():
+            misgivings.line_changed()
+
+    def follow_job(self, job: str | None, now_s: float) -> None:
+        """What is learned is kept for each product and die."""
+        if job is not None and job != self._state.estimator.job:
+            known = self.estimator.change_job(job)
+            self.line_changed(now_s, another_run=known)
+
+    def replaced(self, name: str) -> None:
+        self._state.diagnosis.transducers[name].replaced()
+        self.guard.replaced(name)
+        self._recalibrated(name)
+
+    def zeroed(self, name: str) -> None:
+        self._state.diagnosis.transducers[name].zeroed()
+        self.guard.recalibrated(name)
+        self._recalibrated(name)
+
+    def acknowledged(self, alarm: Alarm) -> None:
+        transducer = self._state.diagnosis.transducers.get(alarm.subject)
+        if transducer is None:
             return
-        inputs[MOTOR_CURRENT] = current.value()
+        if alarm.kind is AlarmKind.HighPressure:
+            broken = not {Fault.PINNED, Fault.OUT_OF_SERVICE}.isdisjoint(transducer.diagnosis.found)
+            seen = self.guard.acknowledge(alarm.subject, known_broken=broken)
+        else:
+            unlimited = self._settings.pressures[alarm.subject].alarm_high is None
+            seen = unlimited and alarm.kind is AlarmKind.TransducerSuspect
+        if seen:
+            transducer.detectors.range.release_peak()
+
+    def _recalibrated(self, name: str) -> None:
+        self._state.diagnosis.usual.watched_s.pop(name, None)
+        self.estimator.recalibrated(name)
+        if name in self._state.misgivings:
+            self._state.misgivings[name] = Misgivings()
+
+    def _carry_on(self, name: str, last_bar: float | None, now_s: float) -> None:
+        transducer = self._state.diagnosis.transducers[name]
+        climb = transducer.detectors.range
+        jumped = climb.zone is not Zone.IN_RANGE and climb.before_jump is not None
+        if last_bar is not None and not jumped and transducer.diagnosis.found.keys() <= ONLY_LOST:
+            self.estimator.carry_on_from(name, last_bar, now_s)
+
+    def _estimate(
+        self,
+        now_s: float,
+        step_s: float,
+        inputs: Mapping[str, Value],
+        baselines: Mapping[str, float],
+        speed_rpm: float,
+        turns: float | None,
+    ) -> None:
+        state, trusted = self._state, self.diagnosis.trusted
+        untrained_by = self._baseline.extrapolation(speed_rpm, turns)
+        if self._networks is not None:
+            self.networks, inside = self._networks.predict(inputs)
+            self.in_training_range = untrained_by < NEAR_TRAINED and (inside or not self.networks)
+        if self.guard.unproven:
+            trusted = {n: bar for n, bar in trusted.items() if n not in self.guard.unproven}
+        doubted, began_s = {}, {}
+        for name in self._baseline.names:
+            if name not in trusted:
+                sensor = state.diagnosis.transducers.get(name) or self._drive.inputs[name]
+                if sensor.reading is not None and sensor.diagnosis.trust() is Trust.COMPARED:
+                    doubted[name] = sensor.reading
+                if (since_s := sensor.diagnosis.began_s()) is not None:
+                    began_s[name] = since_s
+        origin = state.mandrel.first_turns if self._middle_turns is None else self._middle_turns
+        self.estimator.step(
+            Moment(
+                now_s,
+                step_s,
+                trusted,
+                doubted,
+                began_s,
+                baselines,
+                settings_of(speed_rpm, 0.0 if turns is None or origin is None else turns - origin),
+                self.networks,
+                untrained_by + UNKNOWN_SPEED * (inputs[SCREW_SPEED].value is None),
+                self.diagnosis.producing,
+            )
+        )
+        if screen_rise := self.estimator.screen_rise:
+            state.screen.update(screen_rise)
+        if self._networks is not None and self.in_training_range and not state.screen.clogging:
+            state.staleness.step(self.networks, trusted, self._networks.held_out_bar, step_s)
+
+    def _object_to_inputs(self, step_s: float, speed_rpm: float) -> None:
+        state, diagnosis, self.objections = self._state, self.diagnosis, {}
+        if mandrel := self._drive.inputs.get(MANDREL_TURNS):
+            rpm = speed_rpm if diagnosis.producing else None
+            if wrong := state.mandrel.step(
+                mandrel.reading, self._baseline, rpm, diagnosis.trusted, diagnosis.load, step_s
+            ):
+                self.objections[MANDREL_TURNS] = wrong
+        current = self.estimator.comparisons.get(MOTOR_CURRENT)
+        at_odds = current is not None and current.at_odds and not current.rivals
+        state.current_at_odds_s = held(state.current_at_odds_s, at_odds, step_s)
+        if current is None or state.current_at_odds_s is None:
+            self.objections[MOTOR_CURRENT] = works(Fault.AT_ODDS)
+        elif state.current_at_odds_s * speed_rpm / 60 >= BLAME_CURRENT_AFTER_REVOLUTIONS:
+            reason = f"Is {current.share:+.0%} off, while the pressures and speed agree."
+            self.objections[MOTOR_CURRENT] = Evidence(
+                Fault.AT_ODDS, f"{reason} Check the drive's current output.", current.agreed_s_ago
+            )

@@ -26,6 +26,7 @@ class Networks:
         self._mandrel = (
             limits(MANDREL_TURNS) if MANDREL_TURNS in inputs.keys() & model.ranges else None
         )
+        self.held_out_bar = model.networks[0].held_out_rmse_bar
         self._networks = [
             (scored.network, [limits(name) for name in scored.network.inputs])
             for scored in model.networks

@@ -15,6 +15,9 @@ class PressureOutputs:
         "The best estimate without this transducer's present reading", "bar", decimals=2
     )
     uncertainty: Value = output("Half-width of the estimate's 95% interval", "bar", decimals=1)
+    rehearsed_error: Value = output(
+        "What an outage would cost now: the RMS error of recent rehearsals", "bar", decimals=1
+    )
     best: Value = output(
         "For the HMI: measured while that can be believed, else estimated",
         "bar",

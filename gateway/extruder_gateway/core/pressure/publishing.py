@@ -1,114 +1,106 @@
-"""Turns what is known of each pressure into its outputs and alarms."""
+"""Turns what is known of each pressure into its outputs, and the alarms about instruments."""
 
 from collections.abc import Mapping
 
 from extruder_gateway.core.alarms import AlarmKind, AlarmList
-from extruder_gateway.core.faults import Fault, status_without_value
-from extruder_gateway.core.frame import NoReading, Reading
+from extruder_gateway.core.frame import Reading
+from extruder_gateway.core.health import Fault, Trust
+from extruder_gateway.core.loss import status_without_value, why_no_value
 from extruder_gateway.core.pressure.best import best, measured
-from extruder_gateway.core.pressure.estimator import Estimate
-from extruder_gateway.core.pressure.networks import Networks
+from extruder_gateway.core.pressure.detectors.range import CONFIRM_S
+from extruder_gateway.core.pressure.estimate import Estimate
+from extruder_gateway.core.pressure.monitor import PressureMonitor
 from extruder_gateway.core.pressure.outputs import PressureOutputs
-from extruder_gateway.core.pressure.overpressure import report_unseen
 from extruder_gateway.core.pressure.state import PressureState
+from extruder_gateway.core.pressure.transducer import Transducer
 from extruder_gateway.core.settings import LineSettings
-from extruder_gateway.core.signals import PressureSignal, after_screen
+from extruder_gateway.core.signals import PressureSignal
 from extruder_gateway.core.values import Health, LineState, Source, Status, Value
-from extruder_models.upsets import followers
 
-SUSPECT_DELAY_S, SCREEN_DELAY_S, RANGE_DELAY_S = 5.0, 30.0, 30.0
-OFF_DELAY_S = 30.0
-BELIEVED = (Value(Source.Measured.value), Value(Health.Normal.value), Value(""))
+SCREEN_DELAY_S, RANGE_DELAY_S, OFF_DELAY_S = 30.0, 30.0, 30.0
+MEASURED, NORMAL, NO_REASON = Value(Source.Measured.value), Value(Health.Normal.value), Value("")
 NO_MODEL = Value(None, Status.BadConfigurationError)
-NO_ESTIMATE = {
+NOT_YET = Value(None, Status.BadWaitingForInitialData)
+NOT_RUNNING = {
     LineState.Stopped: Value(None, Status.BadInvalidState),
     LineState.Starting: Value(None, Status.BadInvalidState),
-    LineState.Running: Value(None, Status.BadSensorFailure),
     LineState.Disconnected: Value(None, Status.BadNoCommunication),
 }
 
 
 class PressurePublisher:
-    def __init__(self, settings: LineSettings, state: PressureState, alarms: AlarmList) -> None:
+    def __init__(
+        self,
+        settings: LineSettings,
+        state: PressureState,
+        monitor: PressureMonitor,
+        alarms: AlarmList,
+    ) -> None:
         self._signals, self._state, self._alarms = settings.pressures, state, alarms
+        self._monitor, self._transducers = monitor, state.diagnosis.transducers
         model = settings.pressure_model
-        self._networks = Networks(model, settings.inputs) if model else None
-        self._followers = followers(model.relations, after_screen(self._signals)) if model else {}
+        self._modelled = model.relations.responses.keys() if model else set[str]()
         self.best: dict[str, tuple[Value, float]] = {}
         """Each pressure's `Best`, and the half-width of its interval."""
-        self.in_training_range = False
-        for name, latch in state.high_pressure.items():
-            # The alarm is the latch, even where the state beside it has started afresh.
-            if latch.highest_bar is None and alarms.is_active(AlarmKind.HighPressure, name):
-                latch.highest_bar = self._signals[name].alarm_high
 
     def publish(
-        self,
-        now_s: float,
-        step_s: float,
-        line_state: LineState,
-        readings: Mapping[str, Reading],
-        inputs: Mapping[str, Value],
-        estimates: Mapping[str, Estimate],
-        *,
-        near_trained: bool,
+        self, now_s: float, line_state: LineState, readings: Mapping[str, Reading]
     ) -> dict[str, PressureOutputs]:
-        networks: dict[str, float] = {}
-        self.in_training_range = False
-        if self._networks is not None and line_state is LineState.Running:
-            networks, inside = self._networks.predict(inputs)
-            self.in_training_range = near_trained and (inside or not networks)
-        status = Status.Good if self.in_training_range else Status.Uncertain
-        transducers = self._state.transducers
-        healthy = {
-            n for n, t in transducers.items() if t.reading is not None and not t.findings.found
-        }
-
+        monitor, scores = self._monitor, self._state.estimator.scores
+        trained = Status.Good if monitor.in_training_range else Status.Uncertain
+        absent = NOT_RUNNING.get(line_state)
         outputs = {}
         for name, signal in self._signals.items():
-            estimate, network = estimates.get(name), networks.get(name)
-            if name in healthy:
-                own = shown = Value(transducers[name].reading)
-                verdict, self.best[name] = BELIEVED, (own, 0.0)
+            transducer, score = self._transducers[name], scores.get(name)
+            estimate, network = monitor.estimator.estimates.get(name), monitor.networks.get(name)
+            if transducer.reading is not None and not transducer.diagnosis.found:
+                own = shown = Value(transducer.reading)
+                source, health, reason, self.best[name] = MEASURED, NORMAL, NO_REASON, (own, 0.0)
             else:
-                own, shown, verdict = self._decide(
+                estimate = estimate and self._in_order(signal, estimate)
+                own, shown, source, health, reason = self._decide(
                     now_s, signal, line_state, readings.get(name), estimate
                 )
-            if estimate:
-                estimated = Value(estimate.bar, status)
-                uncertainty = Value(estimate.half_width_bar, status)
+            if name in self._modelled:
+                status = trained
+                no_network = absent or Value(None, Status.BadSensorFailure)
             else:
-                estimated = uncertainty = self._no_estimate(name, line_state)
-            source, health, reason = verdict
+                status, no_network = Status.Good if score else Status.Uncertain, NO_MODEL
             outputs[name] = PressureOutputs(
                 measured=own,
-                network=self._no_estimate(name, line_state)
-                if network is None
-                else Value(network, status),
-                estimated=estimated,
-                uncertainty=uncertainty,
+                network=no_network if network is None else Value(network, trained),
+                estimated=Value(estimate.bar, status) if estimate else absent or NOT_YET,
+                uncertainty=Value(estimate.half_width_bar, status)
+                if estimate
+                else absent or NOT_YET,
+                rehearsed_error=Value(score.error_bar) if score else NOT_YET,
                 best=shown,
                 source=source,
                 health=health,
                 reason=reason,
             )
-            if signal.alarm_high is not None:
-                latch = self._state.high_pressure[name]
-                latch.update(transducers[name], signal, self._alarms, now_s, step_s)
-                its_followers = self._followers.get(name, ())
-                report_unseen(
-                    signal,
-                    estimate,
-                    line_state,
-                    self._alarms,
-                    now_s,
-                    healthy=name in healthy,
-                    followed=not healthy.isdisjoint(its_followers),
-                    unseen_bar=self._state.unseen_bar.get(name, 0.0) if its_followers else 0.0,
-                )
         if self._state.screen.clogging and line_state is LineState.Running:
             self._report_screen(now_s)
         return outputs
+
+    def _in_order(self, signal: PressureSignal, estimate: Estimate) -> Estimate:
+        """Melt flows downhill, so a reading past the screen is a floor, even a doubted one."""
+        usual = self._monitor.diagnosis.load.expected
+        floor = max(
+            (
+                each.reading
+                for name, each in self._transducers.items()
+                if self._signals[name].after_screen and not signal.after_screen
+                if each.reading is not None and usual.get(signal.name, 0.0) > usual.get(name, 0.0)
+                if each.diagnosis.trust() in (Trust.FULL, Trust.COMPARED) or _climbed_off(each)
+            ),
+            default=0.0,
+        )
+        if floor <= estimate.bar:
+            return estimate
+        return estimate._replace(
+            bar=floor, half_width_bar=max(estimate.half_width_bar, floor - estimate.bar)
+        )
 
     def _decide(
         self,
@@ -117,42 +109,48 @@ class PressurePublisher:
         line_state: LineState,
         reading: Reading | None,
         estimate: Estimate | None,
-    ) -> tuple[Value, Value, tuple[Value, Value, Value]]:
-        """For a pressure with no healthy reading: Measured; Best; Source, Health and Reason."""
-        name, transducer = signal.name, self._state.transducers[signal.name]
-        health, reason = transducer.findings.verdict()
+    ) -> tuple[Value, Value, Value, Value, Value]:
+        """For a pressure with no healthy reading: Measured, Best, Source, Health and Reason."""
+        name, transducer = signal.name, self._transducers[signal.name]
+        health, reason = transducer.diagnosis.verdict()
         own = measured(transducer, signal, status_without_value(reading))
         if line_state is LineState.Disconnected and transducer.reading is None:
             shown, source = own, Source.Unavailable
         else:
             shown, source = best(transducer, signal, own, estimate)
-        self.best[name] = shown, 0.0 if estimate is None else _doubt(shown, estimate)
+        sure = estimate is None or shown.status is Status.Good
+        self.best[name] = shown, 0.0 if sure or estimate is None else _doubt(shown, estimate)
         if health is not Health.Normal:
             self._report_health(now_s, name, health, reason)
-        if shown.status is Status.UncertainSubstituteValue and not self.in_training_range:
+        extrapolates = name in self._modelled and not self._monitor.in_training_range
+        if shown.status is Status.UncertainSubstituteValue and extrapolates:
             self._report_extrapolation(now_s)
-        words = reason or _why_absent(reading)
-        return own, shown, (Value(source.value), Value(health.value), Value(words))
-
-    def _no_estimate(self, name: str, line_state: LineState) -> Value:
-        return NO_ESTIMATE[line_state] if name in self._followers else NO_MODEL
+        if not reason and transducer.reading is None:
+            reason = why_no_value(reading, signal)
+        return own, shown, Value(source.value), Value(health.value), Value(reason)
 
     def _report_health(self, now_s: float, name: str, health: Health, reason: str) -> None:
-        message = f"{name}: {reason}"
-        if health is Health.Failure:
-            self._alarms.report(now_s, AlarmKind.TransducerFailed, name, message)
-        elif health is Health.OffSpec:
-            transducer = self._state.transducers[name]
-            # Off its scale it may yet be found broken, and gets one alarm; or it may hover there.
-            off_scale = Fault.OFF_SCALE in transducer.findings.found
-            self._alarms.report(
-                now_s,
-                AlarmKind.TransducerSuspect,
-                name,
-                message,
-                on_delay_s=2 * SUSPECT_DELAY_S * (off_scale and transducer.pinned_s is not None),
-                off_delay_s=OFF_DELAY_S * (off_scale and transducer.reading is not None),
-            )
+        transducer, alarms = self._transducers[name], self._alarms
+        fault, message = transducer.diagnosis.worst(), f"{name}: {reason}"
+        failed, suspect = AlarmKind.TransducerFailed, AlarmKind.TransducerSuspect
+        # An instrument that keeps failing is one alarm, which stands between its failures.
+        erratic = Fault.ERRATIC in transducer.diagnosis.found
+        if health is Health.CheckFunction or (fault is Fault.GLITCH and not erratic):
+            return
+        if health is Health.Failure or (erratic and alarms.is_active(failed, name)):
+            alarms.report(now_s, failed, name, message)
+            return
+        # Off its scale it may yet be found broken, and gets one alarm; or it may hover there.
+        off_scale = fault is Fault.OFF_SCALE
+        undecided = transducer.detectors.range.contradicted_s is not None
+        alarms.report(
+            now_s,
+            suspect,
+            name,
+            message,
+            on_delay_s=2 * CONFIRM_S * (off_scale and undecided),
+            off_delay_s=OFF_DELAY_S * (off_scale and transducer.reading is not None),
+        )
 
     def _report_extrapolation(self, now_s: float) -> None:
         self._alarms.report(
@@ -185,13 +183,12 @@ class PressurePublisher:
         )
 
 
+def _climbed_off(transducer: Transducer) -> bool:
+    climb = transducer.detectors.range
+    return climb.held_peak is not None and climb.before_jump is None
+
+
 def _doubt(shown: Value, estimate: Estimate) -> float:
     """A doubted reading may be out by as much as it differs from the estimate."""
     gap = abs(shown.value - estimate.bar) if isinstance(shown.value, float) else 0.0
     return gap + estimate.half_width_bar
-
-
-def _why_absent(reading: Reading | None) -> str:
-    if isinstance(reading, NoReading):
-        return f"No reading: {reading.reason}."
-    return "No transducer is wired."

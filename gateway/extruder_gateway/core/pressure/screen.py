@@ -3,10 +3,12 @@
 import math
 from dataclasses import dataclass
 
+from extruder_gateway.core.pressure.estimate import ScreenRise
+
 # The screen's share in head pressure, against the reference. A lot moves it by a few percent.
 CLOGGING, CLEAN_AGAIN = 0.15, 0.10
-# Shares of that rise. A clog takes some off the die, while a plugged port there creeps up.
-DIE_FALLS, DIE_RISES = -0.04, 0.0
+# A share of that rise. A clog takes some off the die, while a plugged port there creeps up.
+DIE_FALLS = -0.04
 QUICK_S, SLOW_S = 40.0, 160.0
 LONGEST_FORECAST_S = 24 * 3600.0
 
@@ -22,13 +24,15 @@ class Screen:
     message: str | None = None
     """Worded once after each update, so that it does not change with every reading."""
 
-    def update(self, rise: float, die_change: float | None, step_s: float) -> None:
-        self.die_fell = (
-            die_change is not None
-            and die_change < (DIE_RISES if self.die_fell else DIE_FALLS) * rise
+    def update(self, found: ScreenRise) -> None:
+        rise, half_width, die_change, step_s = found
+        self.die_fell = die_change is not None and die_change < DIE_FALLS * rise * (
+            not self.die_fell
         )
         self.rise, self.message = rise, None
-        self.clogging = rise > (CLEAN_AGAIN if self.clogging else CLOGGING)
+        self.clogging = (
+            rise > CLEAN_AGAIN if self.clogging else rise > max(CLOGGING, CLEAN_AGAIN + half_width)
+        )
         if self.quick is None:
             self.quick = self.slow = rise
         self.quick += (1 - math.exp(-step_s / QUICK_S)) * (rise - self.quick)

@@ -1,105 +1,66 @@
-"""All that is remembered of a line's pressures, and what people's actions make it forget."""
+"""What the detectors, the guard and the estimator remember. All of it can be learned again."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from extruder_gateway.core.faults import Fault, Finding, Findings
-from extruder_gateway.core.pressure.agreement import Reference
-from extruder_gateway.core.pressure.estimator import EstimatorState
-from extruder_gateway.core.pressure.load import Usual
-from extruder_gateway.core.pressure.overpressure import HighPressure
+from extruder_gateway.core.health import Evidence, Fault
+from extruder_gateway.core.pressure.diagnosis import DiagnosisState
+from extruder_gateway.core.pressure.estimator.state import EstimatorState
+from extruder_gateway.core.pressure.guard.guard import GuardState
+from extruder_gateway.core.pressure.load import UsualReadings
+from extruder_gateway.core.pressure.mandrel import Mandrel
+from extruder_gateway.core.pressure.misgivings import Misgivings
 from extruder_gateway.core.pressure.screen import Screen
+from extruder_gateway.core.pressure.staleness import Staleness
 from extruder_gateway.core.pressure.transducer import Transducer
 from extruder_gateway.core.settings import LineSettings
+from extruder_gateway.core.signals import MOTOR_CURRENT
 
-# What a technician who sets a transducer's zero has also seen to.
-CURED_BY_ZEROING = (Fault.AT_ODDS, Fault.LOST_BEAT, Fault.HIGH_AT_STANDSTILL, Fault.SHUNT)
+DEAD_IN_TRAINING = Evidence(
+    Fault.UNRESPONSIVE, "Was dead in the training logs, and has not been seen to move since."
+)
 
 
 @dataclass(slots=True)
 class PressureState:
+    signals: list[str] = field(default_factory=list)
     model_id: str = ""
-    """Levels and usual readings mean something only against the model they were taken with."""
-    transducers: dict[str, Transducer] = field(default_factory=dict)
-    high_pressure: dict[str, HighPressure] = field(default_factory=dict)
-    usual: dict[str, Usual] = field(default_factory=dict)
+    """Levels and usual readings mean something only for those signals and that model."""
+    diagnosis: DiagnosisState = field(default_factory=DiagnosisState)
+    guard: GuardState = field(default_factory=GuardState)
     estimator: EstimatorState = field(default_factory=EstimatorState)
-    reference: Reference = field(default_factory=Reference)
+    misgivings: dict[str, Misgivings] = field(default_factory=dict)
     screen: Screen = field(default_factory=Screen)
-    at_odds_s: dict[str, float] = field(default_factory=dict)
-    unseen_bar: dict[str, float] = field(default_factory=dict)
-    """How far each pressure may lie above its estimate, going by the reference."""
-    since_review_s: float = 0.0
+    mandrel: Mandrel = field(default_factory=Mandrel)
+    staleness: Staleness = field(default_factory=Staleness)
+    current_at_odds_s: float | None = None
 
-    def fit_to(self, settings: LineSettings) -> None:
+    def fit_to(self, settings: LineSettings, now_s: float) -> None:
         """Keep what still applies after a restart with another config or model."""
-        model, names = settings.pressure_model, settings.pressures
-        new = names.keys() - self.transducers.keys()
-        self.transducers = {n: self.transducers.get(n) or Transducer() for n in names}
-        self.high_pressure = {
-            name: self.high_pressure.get(name) or HighPressure()
-            for name, signal in names.items()
-            if signal.alarm_high is not None
+        model, diagnosis = settings.pressure_model, self.diagnosis
+        new = settings.pressures.keys() - diagnosis.transducers.keys()
+        diagnosis.transducers = {
+            name: diagnosis.transducers.get(name) or Transducer() for name in settings.pressures
         }
+        limited = (
+            name for name, signal in settings.pressures.items() if signal.alarm_high is not None
+        )
+        self.misgivings = {name: self.misgivings.get(name) or Misgivings() for name in limited}
         responses = model.relations.responses if model else {}
-        model_id = " ".join(f"{name}={r.typical:.6g}" for name, r in responses.items())
+        model_id = " ".join(f"{response.typical:.6g}" for response in responses.values())
+        signals = [*settings.pressures, *{MOTOR_CURRENT} & settings.inputs.keys()]
         if model_id != self.model_id:
-            new = set(names)
-            self.model_id, self.estimator = model_id, EstimatorState()
-            self.usual = {name: Usual(1.0) for name in responses}
-            self.forget_process()
+            new = set(settings.pressures)
+        if (signals, model_id) != (self.signals, self.model_id):
+            self.signals, self.model_id = signals, model_id
+            self.estimator, self.screen = EstimatorState(running_since_s=now_s), Screen()
+            self.staleness = Staleness()
+            diagnosis.usual = UsualReadings(dict.fromkeys(responses, 1.0))
         for name in new & (model.set_aside.keys() if model else set()):
-            reason = "Was dead in the training logs, and has not been seen to move since."
-            self.transducers[name].findings.add(Fault.NEVER_MOVED, reason)
+            diagnosis.transducers[name].doubt_until_it_moves(DEAD_IN_TRAINING, now_s)
 
     def rename(self, names: Mapping[str, str]) -> None:
-        self.transducers = {names[n]: t for n, t in self.transducers.items() if n in names}
-        self.high_pressure = {names[n]: h for n, h in self.high_pressure.items() if n in names}
-        self.forget_process()
-
-    def only_marks(self) -> "PressureState":
-        marked = PressureState(transducers=dict(self.transducers))
-        for name in self.transducers:
-            marked.replace_transducer(name)
-        return marked
-
-    def forget_process(self) -> None:
-        """After a long stop, or a change of screen, die or material."""
-        for keeper in self.estimator.levels.values():
-            keeper.drop()
-        for usual in self.usual.values():
-            usual.watched_s = 0.0
-        for transducer in self.transducers.values():
-            transducer.unload()
-        self.reference, self.screen = Reference(), Screen()
-        self.at_odds_s.clear()
-        self.unseen_bar.clear()
-
-    def replace_transducer(self, name: str) -> None:
-        found = self.transducers[name].findings.found
-        kept: dict[Fault, Finding] = {
-            fault: found[fault] for fault in found if fault is Fault.OUT_OF_SERVICE
-        }
-        self.transducers[name] = Transducer(Findings(kept))
-        self._forget_zero(name)
-
-    def rezero_transducer(self, name: str) -> None:
-        for fault in CURED_BY_ZEROING:
-            self.transducers[name].findings.remove(fault)
-        self.transducers[name].high_at_rest_s = None
-        self.transducers[name].beat.samples = 0
-        self._forget_zero(name)
-
-    def _forget_zero(self, name: str) -> None:
-        """Every level holds this transducer's old offset."""
-        self.at_odds_s.pop(name, None)
-        if name in self.usual:
-            self.usual[name].watched_s = 0.0
-        levels = self.estimator.levels
-        if name in levels:
-            index = list(levels).index(name)
-            for keeper in (*levels.values(), self.reference.keeper):
-                keeper.interrupt()
-                if keeper.trusted is not None:
-                    keeper.trusted.known[index] = False
-            levels[name].drop()
+        transducers = self.diagnosis.transducers
+        self.diagnosis.transducers = {names[n]: t for n, t in transducers.items() if n in names}
+        self.misgivings = {names[n]: each for n, each in self.misgivings.items() if n in names}
+        self.guard.rename(names)

@@ -18,8 +18,6 @@ class Selector:
         self.problem = ""
         """Why `product` is None."""
         self.tag_lost = False
-        self.changeovers = 0
-        """Changes of material or die."""
         self.changes = 0
         """Changes of product."""
 
@@ -85,8 +83,6 @@ class Selector:
             return
         # An unknown product may be of any material, so a purge follows it too.
         material, die = (self.product.material, self.product.die) if self.product else ("", None)
-        if state.material is not None and (material, die) != (state.material, state.die):
-            self.changeovers += 1
-            if material != state.material:
-                self.start_purge()
+        if state.material is not None and material != state.material:
+            self.start_purge()
         state.material, state.die = material, die

@@ -65,9 +65,12 @@ class ProductSensor:
         self._period_s = math.inf
 
     @property
-    def changeovers(self) -> int:
-        """Counts changes of material or die that came with a change of product."""
-        return self._selector.changeovers
+    def job(self) -> str | None:
+        """The product and its die. None where neither is known."""
+        selection = self._state.selection
+        if selection.material is None:
+            return None
+        return "\n".join((self._selector.name, selection.material, selection.die or ""))
 
     def step(
         self,

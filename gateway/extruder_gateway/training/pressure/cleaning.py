@@ -2,28 +2,50 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
-from extruder_gateway.core.line_state import LineStateTracker
+from extruder_gateway.core.health import Fault
 from extruder_gateway.core.settings import LineSettings
-from extruder_gateway.core.signals import MOTOR_CURRENT, SCREW_SPEED, Signal
-from extruder_gateway.core.values import LineState
-from extruder_gateway.training.pressure import failures
-from extruder_gateway.training.pressure.recordings import Mask, Recording
+from extruder_gateway.core.signals import SCREW_SPEED, Signal
+from extruder_gateway.training.pressure.diagnosing import (
+    Diagnosed,
+    Readings,
+    diagnose,
+    survey_of,
+    usual_ratios,
+)
+from extruder_gateway.training.pressure.opening import opening_flaws
+from extruder_gateway.training.pressure.recordings import Recording
 from extruder_gateway.training.pressure.samples import (
     SHORT_GAP_S,
     Flaw,
+    Mask,
     bridge,
     flawed_samples,
+    held,
     mean_period_s,
 )
+from extruder_gateway.training.pressure.workers import JoblibWorkers
 from extruder_models.fitting.runs import Run
 from extruder_models.network import Floats
 from extruder_models.record import DataSource
 
 # Two logs whose common times agree this often are exports of the same hours.
 SAME_HOURS_SHARE = 0.9
+# Of several faults in one row, the first here is named. Any other is `Flaw.DISTRUSTED`.
+FLAW_OF = {
+    Fault.COLLAPSED: Flaw.COLLAPSED,
+    Fault.UNEXPLAINED_COLLAPSE: Flaw.COLLAPSED,
+    Fault.PINNED: Flaw.PINNED,
+    Fault.SHUNT: Flaw.PINNED,
+    Fault.FROZEN: Flaw.FROZEN,
+    Fault.NEVER_MOVED: Flaw.FROZEN,
+    Fault.UNRESPONSIVE: Flaw.UNRESPONSIVE,
+    Fault.HIGH_AT_STANDSTILL: Flaw.HIGH_AT_STANDSTILL,
+}
+ONE_BY_ONE = JoblibWorkers(parallel=False)
 
 
 @dataclass(frozen=True)
@@ -56,50 +78,78 @@ class CleanLog:
             mended = used & np.isfinite(self.run.signals[name])
             self.repairs.append(Repair(name, flaw, *(int(m.sum()) for m in (rows, used, mended))))
 
-    def leave_out(self, name: str, flaw: Flaw, rows: Mask) -> None:
-        rows = rows & np.isfinite(self.run.signals[name])
-        self.run.signals[name][rows] = np.nan
-        self.note(name, flaw, rows)
 
-
-def clean(recordings: Sequence[Recording], settings: LineSettings) -> list[CleanLog]:
-    logs = [_clean_samples(one, recordings[:n], settings) for n, one in enumerate(recordings)]
-    for pressure in settings.pressures.values():
-        _leave_out_stuck([log for log in logs if pressure.name in log.run.signals], pressure)
-    runs = [log.run for log in logs]
-    present = [n for n in settings.pressures if any(n in run.signals for run in runs)]
-    usual = {name: failures.UsualLevel.of(runs, name) for name in present}
-    for log in logs:
-        for name in (name for name in present if name in log.run.signals):
-            rows = failures.collapsed(log.run, settings.pressures[name], usual)
-            log.leave_out(name, Flaw.COLLAPSED, rows)
-        if MOTOR_CURRENT in log.run.signals:
-            # A motor that turns draws current.
-            idle = log.run.signals[MOTOR_CURRENT] <= 0.01 * settings.inputs[MOTOR_CURRENT].high
-            log.leave_out(MOTOR_CURRENT, Flaw.COLLAPSED, idle & log.run.producing)
-            log.leave_out(MOTOR_CURRENT, Flaw.FROZEN, failures.frozen(log.run, MOTOR_CURRENT))
-    return logs
-
-
-def _clean_samples(
-    recording: Recording, earlier: Sequence[Recording], settings: LineSettings
-) -> CleanLog:
+def clean(
+    recordings: Sequence[Recording], settings: LineSettings, workers: JoblibWorkers = ONE_BY_ONE
+) -> list[CleanLog]:
     specs: Mapping[str, Signal] = {**settings.inputs, **settings.pressures}
-    paced = recording.each_second()
-    time_s = paced.time_s
-    signals, flaws = {}, {}
-    for name in (name for name in specs if name in recording.signals):
-        values = paced.signals[name]
-        suspect = paced.suspect.get(name, np.zeros(len(time_s), bool))
-        flaws[name] = {Flaw.SUSPECT: suspect} | flawed_samples(values, specs[name])
-        flawed = np.any(list(flaws[name].values()), axis=0)
-        signals[name] = np.where(suspect, np.nan, bridge(time_s, np.where(flawed, np.nan, values)))
-    period_s = mean_period_s(time_s)
-    repeated = _repeated(paced, earlier)
-    producing = _producing(time_s, signals[SCREW_SPEED], specs[SCREW_SPEED], period_s) & ~repeated
-    run = Run(recording.name, time_s, signals, producing)
-    log = CleanLog(run, recording.source, recording.notes, period_s, int(repeated.sum()))
+    paced = [recording.each_second() for recording in recordings]
+    flaws = [_sample_flaws(log, specs) for log in paced]
+    played = list(map(_as_the_service_sees, paced, flaws))
+    survey = survey_of(played)
+    usual = usual_ratios(survey, settings)
+    jobs = [partial(diagnose, log, settings, usual) for log in (*played, survey)]
+    *verdicts, overall = workers("Checking the instruments", jobs)
+    # Logs that each hold one speed can show only together that a transducer never answers.
+    dead = [
+        name
+        for (name, fault), rows in overall.faults.items()
+        if fault is Fault.UNRESPONSIVE and rows[_is_read(survey, name)].all()
+    ]
+    return [
+        _mended(recordings[n], log, flaws[n], verdicts[n], dead, _repeated(log, paced[:n]))
+        for n, log in enumerate(paced)
+    ]
+
+
+def _sample_flaws(log: Recording, specs: Mapping[str, Signal]) -> dict[str, dict[Flaw, Mask]]:
+    unmarked = np.zeros(len(log.time_s), bool)
+    return {
+        name: {Flaw.SUSPECT: log.suspect.get(name, unmarked)}
+        | flawed_samples(log.signals[name], signal)
+        | opening_flaws(log, signal)
+        for name, signal in specs.items()
+        if name in log.signals
+    }
+
+
+def _as_the_service_sees(log: Recording, flaws: Mapping[str, Mapping[Flaw, Mask]]) -> Readings:
+    signals = {}
     for name, found in flaws.items():
+        fill = bridge if name == SCREW_SPEED else held
+        sound = _without(log.signals[name], found)
+        signals[name] = np.where(found[Flaw.SUSPECT], np.nan, fill(log.time_s, sound))
+    return Readings(log.time_s, signals)
+
+
+def _is_read(log: Readings, name: str) -> Mask:
+    return np.isfinite(log.signals[name] + log.signals[SCREW_SPEED])
+
+
+def _mended(
+    recording: Recording,
+    paced: Recording,
+    flaws: Mapping[str, Mapping[Flaw, Mask]],
+    verdict: Diagnosed,
+    dead: Sequence[str],
+    repeated: Mask,
+) -> CleanLog:
+    time_s, signals, accounts = paced.time_s, {}, {}
+    for name, samples in flaws.items():
+        failed = _failed(verdict, name)
+        if name in dead:
+            failed = {Flaw.UNRESPONSIVE: np.ones(len(time_s), bool)}
+        found = {**samples} | {f: rows | samples.get(f, False) for f, rows in failed.items()}
+        if name in verdict.jumps:
+            found[Flaw.SPIKE] = verdict.jumps[name]
+        bridged = bridge(time_s, _without(paced.signals[name], found))
+        signals[name] = _without(bridged, {Flaw.SUSPECT: samples[Flaw.SUSPECT], **failed})
+        accounts[name] = found
+    producing = _lasting(time_s, verdict.producing & np.isfinite(signals[SCREW_SPEED]))
+    run = Run(recording.name, time_s, signals, producing & ~repeated)
+    period_s = mean_period_s(time_s)
+    log = CleanLog(run, recording.source, recording.notes, period_s, int(repeated.sum()))
+    for name, found in accounts.items():
         counted = np.zeros(len(time_s), bool)
         for flaw, rows in found.items():
             log.note(name, flaw, rows & ~counted)
@@ -107,23 +157,24 @@ def _clean_samples(
     return log
 
 
-def _producing(time_s: Floats, speeds: Floats, signal: Signal, period_s: float) -> Mask:
-    """By the service's own tracker, so that the two agree on what production is."""
-    known = np.isfinite(speeds)
-    after_gap = np.diff(time_s[known], prepend=-np.inf) > max(SHORT_GAP_S, 3 * period_s)
-    tracker = LineStateTracker()
+def _failed(verdict: Diagnosed, name: str) -> dict[Flaw, Mask]:
+    failed: dict[Flaw, Mask] = {}
+    for fault in dict.fromkeys([*FLAW_OF, *Fault]):
+        if (rows := verdict.faults.get((name, fault))) is not None:
+            flaw = FLAW_OF.get(fault, Flaw.DISTRUSTED)
+            failed[flaw] = rows | failed.get(flaw, False)
+    return failed
 
-    def running(now_s: float, speed: float, joins: bool) -> bool:
-        if joins:
-            tracker.forget()
-        return tracker.update(now_s, speed, signal) is LineState.Running
 
-    producing = known.copy()
-    columns = (column.tolist() for column in (time_s[known], speeds[known], after_gap))
-    producing[known] = list(map(running, *columns))
-    # A log that opens, or resumes, on a speed pulse looks like a line that is running.
-    for rows in failures.stretches(producing):
-        producing[rows] = time_s[rows.stop - 1] - time_s[rows.start] >= SHORT_GAP_S
+def _without(values: Floats, flaws: Mapping[Flaw, Mask]) -> Floats:
+    return np.where(np.any(list(flaws.values()), axis=0), np.nan, values)
+
+
+def _lasting(time_s: Floats, producing: Mask) -> Mask:
+    """A log that opens, or resumes, on a speed pulse looks like a line that is running."""
+    edges = np.flatnonzero(np.diff(producing, prepend=False, append=False))
+    for first, end in edges.reshape(-1, 2).tolist():
+        producing[first:end] = time_s[end - 1] - time_s[first] >= SHORT_GAP_S
     return producing
 
 
@@ -132,7 +183,7 @@ def _repeated(recording: Recording, earlier: Sequence[Recording]) -> Mask:
     repeated = np.zeros(len(recording.time_s), bool)
     first_s, last_s = recording.time_s[[0, -1]]
     overlapping = (one for one in earlier if one.time_s[0] < last_s and one.time_s[-1] > first_s)
-    for other in map(Recording.each_second, overlapping):
+    for other in overlapping:
         _, ours, theirs = np.intersect1d(recording.time_s, other.time_s, return_indices=True)
         agree = [
             np.isclose(values[ours], other.signals[name][theirs], rtol=1e-3, equal_nan=True)
@@ -142,20 +193,3 @@ def _repeated(recording: Recording, earlier: Sequence[Recording]) -> Mask:
         if ours.size and np.all(agree, axis=0).mean() > SAME_HOURS_SHARE:
             repeated |= np.isin(recording.time_s, other.time_s)
     return repeated
-
-
-def _leave_out_stuck(logs: Sequence[CleanLog], pressure: Signal) -> None:
-    def dead_in(some: Sequence[CleanLog]) -> bool:
-        values, speed = (
-            np.concatenate([log.run.signals[name] for log in some])
-            for name in (pressure.name, SCREW_SPEED)
-        )
-        return failures.unresponsive(values, speed, pressure)
-
-    # A log at one speed cannot show it alone.
-    dead_throughout = bool(logs) and dead_in(logs)
-    for log in logs:
-        if dead_throughout or (log.run.producing.any() and dead_in([log])):
-            log.leave_out(pressure.name, Flaw.UNRESPONSIVE, np.ones_like(log.run.producing))
-        log.leave_out(pressure.name, Flaw.PINNED, failures.pinned(log.run, pressure))
-        log.leave_out(pressure.name, Flaw.FROZEN, failures.frozen(log.run, pressure.name))

@@ -9,7 +9,7 @@ import numpy as np
 from extruder_gateway.config.documents import read_json
 from extruder_gateway.errors import UserError
 from extruder_gateway.training.pressure.own_history import is_history
-from extruder_gateway.training.pressure.recordings import Mask
+from extruder_gateway.training.pressure.samples import Mask
 from extruder_gateway.training.pressure.trainer import Training
 from extruder_models.fitting.scores import Score, scores
 from extruder_models.fitting.search import held_out_predictions

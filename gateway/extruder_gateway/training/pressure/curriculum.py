@@ -17,8 +17,7 @@ from extruder_gateway.core.signals import (
 )
 from extruder_gateway.errors import UserError
 from extruder_gateway.training.pressure.cleaning import CleanLog
-from extruder_gateway.training.pressure.recordings import Mask
-from extruder_gateway.training.pressure.samples import Flaw
+from extruder_gateway.training.pressure.samples import Flaw, Mask
 from extruder_models.fitting.rows import Rows, Stretch, deal, production_rows
 from extruder_models.fitting.runs import Run
 from extruder_models.fitting.search import InputSet

@@ -13,8 +13,8 @@ from extruder_gateway.core.values import Health, Source
 from extruder_gateway.store.history_scan import Block, HistoryScan
 from extruder_gateway.store.history_schema import HISTORY
 from extruder_gateway.store.layout import read_marks
-from extruder_gateway.training.pressure.recordings import DAY_S, Mask, Recording
-from extruder_gateway.training.pressure.samples import SHORT_GAP_S
+from extruder_gateway.training.pressure.recordings import DAY_S, Recording
+from extruder_gateway.training.pressure.samples import SHORT_GAP_S, Mask
 from extruder_gateway.training.pressure.stretches import (
     MOST_LEARNED_ROWS,
     STRETCH_ROWS,

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from extruder_gateway.config.line import LineConfig
 from extruder_gateway.core.signals import SCREW_SPEED
@@ -14,11 +13,10 @@ from extruder_gateway.core.values import Source
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.signals import read_signals
+from extruder_gateway.training.pressure.samples import Mask
 from extruder_gateway.training.provenance import SIMULATED_COLUMN, sha256_of
 from extruder_models.network import Floats
 from extruder_models.record import DataSource
-
-Mask = NDArray[np.bool_]
 
 # Three weeks at a row a second. The memory needed grows with the rows.
 MOST_ROWS = 2_000_000

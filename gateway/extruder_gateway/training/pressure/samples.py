@@ -1,13 +1,15 @@
-"""Cleaning one signal by itself: impossible samples, spikes and short gaps."""
+"""Cleaning one signal by itself: impossible samples and short gaps."""
 
 from enum import Enum
 
 import numpy as np
-from scipy.ndimage import binary_dilation, median_filter
+from numpy.typing import NDArray
+from scipy.ndimage import binary_dilation
 
 from extruder_gateway.core.signals import PressureSignal, Signal
-from extruder_gateway.training.pressure.recordings import Mask
 from extruder_models.network import Floats
+
+Mask = NDArray[np.bool_]
 
 # Pressure follows a change of speed within seconds, so a longer gap may hide one.
 SHORT_GAP_S = 30.0
@@ -15,9 +17,8 @@ SHORT_GAP_S = 30.0
 SLOWEST_PERIOD_S = 120.0
 # Half of what a 16-bit register holds: a small negative that wrapped, or its mean with a zero.
 WRAPPED = 32_000
-# A loose wire jumps by 10% of the span or more. Noise stays well under both limits.
-SPIKE_SHARE = 0.05
-SPIKE_TO_NOISE = 12
+# Beside a wrapped value the truth is near zero, so over this share of the span is a mean of both.
+NEAR_ZERO = 0.05
 
 
 class Flaw(Enum):
@@ -32,6 +33,8 @@ class Flaw(Enum):
     FROZEN = "frozen"
     COLLAPSED = "dead (near zero under load)"
     UNRESPONSIVE = "dead (the same reading at every speed)"
+    HIGH_AT_STANDSTILL = "high at standstill"
+    DISTRUSTED = "found faulty"
 
 
 def flawed_samples(values: Floats, signal: Signal) -> dict[Flaw, Mask]:
@@ -40,12 +43,9 @@ def flawed_samples(values: Floats, signal: Signal) -> dict[Flaw, Mask]:
     wrapped = impossible & (values > WRAPPED)
     flaws = {Flaw.MISSING: np.isnan(values), Flaw.WRAPPED: wrapped, Flaw.OUT_OF_RANGE: impossible}
     if isinstance(signal, PressureSignal):
-        # Next to a wrapped value the truth is near zero, so more than that is a mean of both.
-        high = values > signal.low + SPIKE_SHARE * signal.span
+        high = values > signal.low + NEAR_ZERO * signal.span
         flaws[Flaw.WRAPPED] = wrapped | (binary_dilation(wrapped) & high)
         flaws[Flaw.OUT_OF_RANGE] = impossible | (values > signal.high)
-        sound = ~np.any(list(flaws.values()), axis=0)
-        flaws[Flaw.SPIKE] = _spikes(values, sound, signal.span)
     return flaws
 
 
@@ -71,10 +71,12 @@ def bridge(time_s: Floats, values: Floats) -> Floats:
     return np.where(short & np.isnan(values), between, values)
 
 
-def _spikes(values: Floats, sound: Mask, span: float) -> Mask:
-    spikes = np.zeros(len(values), bool)
-    if sound.any():
-        jumps = np.abs(values[sound] - median_filter(values[sound], 5, mode="mirror"))
-        noise = np.quantile(jumps, 0.75)
-        spikes[sound] = jumps > max(SPIKE_SHARE * span, SPIKE_TO_NOISE * noise)
-    return spikes
+def held(time_s: Floats, values: Floats) -> Floats:
+    """Keeps the last sample until the next is due, as the service sees a slow tag."""
+    known = np.flatnonzero(np.isfinite(values))
+    if len(known) < 2:
+        return values
+    latest = known[np.maximum(np.searchsorted(known, np.arange(len(values)), side="right") - 1, 0)]
+    period_s = min(np.median(np.diff(time_s[known])), SLOWEST_PERIOD_S)
+    age_s = time_s - time_s[latest]
+    return np.where((age_s >= 0) & (age_s < period_s), values[latest], np.nan)

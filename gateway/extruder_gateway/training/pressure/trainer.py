@@ -17,8 +17,8 @@ from extruder_gateway.training.pressure.curriculum import (
     plan,
     steady_rows,
 )
-from extruder_gateway.training.pressure.recordings import Mask, Recording
-from extruder_gateway.training.pressure.samples import mean_period_s
+from extruder_gateway.training.pressure.recordings import Recording
+from extruder_gateway.training.pressure.samples import Mask, mean_period_s
 from extruder_gateway.training.pressure.workers import JoblibWorkers
 from extruder_gateway.training.provenance import trained_now
 from extruder_models.fitting.relations import fit_relations
@@ -57,9 +57,9 @@ def train_pressure(
     progress: Progress | None = None,
 ) -> Training:
     """`quick` skips the search and the restarts, and shortens the blind test."""
-    logs = clean(recordings, settings)
-    taught = plan(logs, settings)
     workers = JoblibWorkers(parallel=not quick, progress=progress)
+    logs = clean(recordings, settings, workers)
+    taught = plan(logs, settings)
     search = Search(taught.rows, taught.input_sets, taught.pressures, workers, seed, quick)
     choices, trials = search.run()
     simulated = any(recording.simulated for recording in recordings)

@@ -2,15 +2,21 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from extruder_gateway.config.gateway import load_config
+from extruder_gateway.config.settings import bare_settings
+from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.training.pressure.cleaning import clean
-from extruder_gateway.training.pressure.recordings import Recording
+from extruder_gateway.training.pressure.curriculum import plan
+from extruder_gateway.training.pressure.recordings import Recording, read_recordings
 from extruder_gateway.training.pressure.samples import Flaw
 from tests.gateway.training.pressure.recorded import (
     SETTINGS,
     SIGNALS,
+    STEPS,
     as_recording,
     healthy,
     rows_of,
@@ -76,6 +82,8 @@ def test_tags_stamped_milliseconds_apart_make_one_row():
 
 def test_small_negative_readings_are_kept():
     recording = healthy()
+    for name in ("screw_speed", "motor_current", *SETTINGS.pressures):
+        recording.signals[name][:600] = 0
     recording.signals["p1"][500:520] = -3
     assert (cleaned(recording).run.signals["p1"][500:520] == -3).all()
 
@@ -113,14 +121,68 @@ def test_a_failed_stretch_is_left_out_and_the_rest_kept(signal, fault):
     faults = [{"kind": fault, "signal": signal, "at_s": 500, "duration_s": 500}]
     log = cleaned(as_recording(simulate(faults=faults, duration_s=2100)))
     assert np.isnan(log.run.signals[signal][510:1000]).all()
-    assert np.isfinite(log.run.signals[signal][np.r_[:495, 1010:2100]]).all()
+    # A reading that stands still is distrusted from its last move, at the step before.
+    sound_until = 430 if (signal, fault) == ("p2", "frozen") else 480
+    assert np.isfinite(log.run.signals[signal][np.r_[:sound_until, 1010:2100]]).all()
     assert {repair.signal for repair in log.repairs} == {signal}
+
+
+@pytest.mark.parametrize(
+    ("signal", "fault"),
+    [
+        ("p2", "dead_bridge"),
+        ("p2", "plugged_port"),
+        ("p2", "shunt_left_on"),
+        ("p4", "shunt_left_on"),
+        ("motor_current", "frozen"),
+    ],
+)
+def test_a_fault_that_a_log_opens_with_is_left_out_and_the_rest_kept(signal, fault):
+    faults = [{"kind": fault, "signal": signal, "at_s": 0, "duration_s": 700}]
+    values = cleaned(as_recording(simulate(faults=faults))).run.signals[signal]
+    assert np.isnan(values[:700]).all()
+    assert np.isfinite(values[710:]).all()
+
+
+@pytest.mark.parametrize("fault", ["dead_bridge", "ruptured_diaphragm"])
+def test_other_logs_expose_a_transducer_that_is_dead_for_a_whole_log(fault):
+    table = simulate(steps=STEPS[:1], faults=[{"kind": fault, "signal": "p4", "at_s": 0}])
+    dead, sound = clean([as_recording(table), healthy(1)], SETTINGS)
+    assert np.isnan(dead.run.signals["p4"][10:]).all()
+    assert sound.repairs == []
+
+
+def test_logs_at_one_speed_each_expose_together_a_transducer_that_never_answers():
+    logs = [as_recording(simulate(n, [step]), f"{n}.csv") for n, step in enumerate(STEPS[:3])]
+    for seed, log in enumerate(logs):
+        log.signals["p3"][:] = np.random.default_rng(seed).normal(145, 1, len(log.time_s))
+    for log in clean(logs, SETTINGS):
+        assert [(r.signal, r.flaw, r.rows) for r in log.repairs] == [("p3", Flaw.UNRESPONSIVE, 400)]
+
+
+def test_the_real_runs_lose_their_dead_transducer_and_nothing_else(shared, tmp_path):
+    document = yaml.safe_load((shared / "recyplast" / "line.yaml").read_text())
+    dead = {"column": "mesure_pression_4", "range": [0, 350]}
+    document["lines"]["recyplast"]["pressures"]["p4"] = dead
+    (tmp_path / "line.yaml").write_text(yaml.safe_dump(document))
+    config = load_config(tmp_path / "line.yaml")
+    paths = sorted((shared / "recyplast").glob("*.csv"))
+    recordings = read_recordings(paths, config.lines["recyplast"], ReadOptions())
+    settings = bare_settings(config, "recyplast")
+    logs = clean(recordings, settings)
+    assert list(plan(logs, settings).dead) == ["p4"]
+    lost = [
+        (r.signal, r.flaw) for log in logs for r in log.repairs if r.in_production > r.interpolated
+    ]
+    assert {signal for signal, flaw in lost if flaw is not Flaw.MISSING} == {"p4"}
 
 
 def test_spikes_are_interpolated():
     table = simulate(faults=[{"kind": "spikes", "signal": "p4", "at_s": 0}])
     assert np.abs(table.p4 - table.true_p4).max() > 100
-    assert np.abs(cleaned(as_recording(table)).run.signals["p4"] - table.true_p4).max() < 25
+    mended = cleaned(as_recording(table)).run.signals["p4"]
+    assert np.abs(mended - table.true_p4).max() < 25
+    assert np.isfinite(mended).mean() > 0.99
 
 
 @pytest.mark.parametrize("upset", ["screen_clog", "blocked_die", "starvation", "hopper_bridge"])

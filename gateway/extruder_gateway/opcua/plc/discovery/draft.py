@@ -143,7 +143,7 @@ class Draft:
             yield "# pressures:"
         yield from _indented(self._leftovers(leftovers, names))
         if chosen:
-            yield f"pressure_model: {line}-pressure.json  # where `train pressure` is to write"
+            yield f"pressure_model: {line}-pressure.json  # optional: `train pressure` writes it"
 
     def _leftovers(self, leftovers: Sequence[Found], names: set[str]) -> Iterator[str]:
         if leftovers:

@@ -2,13 +2,15 @@
 
 import { button, byId, html, show } from "./dom.js";
 import { clock } from "./format.js";
-import { isExtrapolating } from "./line/models.js";
+import { coverSummary } from "./line/cover.js";
+import { isExtrapolating, isStale } from "./line/models.js";
 import { valueOf } from "./readout.js";
 
 export function showHeader(plant, line, cycle) {
   const { values, stale, time, simulated, lines_in_alarm: inAlarm = [] } = cycle;
   const elsewhere = stale ? 0 : inAlarm.filter((name) => name !== line?.name).length;
   const title = line?.name ?? "All lines";
+  const cover = line && coverSummary(cycle);
   document.title = `${stale ? "NOT LIVE: " : ""}${title} – Extruder gateway`;
   show(
     byId("heading"),
@@ -24,6 +26,8 @@ export function showHeader(plant, line, cycle) {
     line &&
       !stale &&
       html("span", { class: "state", id: "state" }, valueOf(values, "State") ?? "Unknown"),
+    cover && html("span", { class: "quiet", id: "cover" }, cover),
+    isStale(values) && html("span", { class: "tag" }, "MODEL STALE"),
     line?.has_pressure_model &&
       isExtrapolating(values) &&
       html("span", { class: "tag" }, "OUTSIDE TRAINING RANGE"),

@@ -8,7 +8,7 @@ const stroke = (kind) => svg("path", { class: kind, d: "M0 7h20" });
 const KEYS = {
   bar: ["Measured", () => patch("bar measured")],
   hatchedBar: ["Estimate in use", () => patch("bar substitute")],
-  whisker: ["Model", () => svg("path", { class: "whisker", d: "M10 2l5 5-5 5-5-5z" })],
+  whisker: ["Estimate", () => svg("path", { class: "whisker", d: "M10 2l5 5-5 5-5-5z" })],
   limit: ["Limit", () => stroke("limit")],
   solid: ["Reading", () => stroke("key-measured")],
   dashed: ["Estimate", () => stroke("key-estimated")],

@@ -1,4 +1,4 @@
-// One pressure in the drawing: its number, its bar, its limit and the model's estimate.
+// One pressure in the drawing: its number, its bar, its limit and its estimate.
 
 import { svg } from "../dom.js";
 import { fixed, shortened } from "../format.js";

@@ -20,7 +20,7 @@ export class Drawing {
     show(
       byId("legend"),
       line.pressures.length > 0 &&
-        legend("bar", ...(line.has_pressure_model ? ["hatchedBar", "whisker"] : []), "limit"),
+        legend("bar", "hatchedBar", "whisker", "limit"),
     );
   }
 

@@ -7,6 +7,8 @@ import { valueOf } from "../readout.js";
 export const isExtrapolating = (values) =>
   valueOf(values, "State") === "Running" && valueOf(values, "InTrainingRange") === false;
 
+export const isStale = (values) => valueOf(values, "PressureModelStale") === true;
+
 export function models(line, { values }) {
   const running = line.models.some((model) => model.trained != null);
   return [
@@ -14,6 +16,14 @@ export function models(line, { values }) {
     running &&
       isExtrapolating(values) &&
       html("p", { class: "problem" }, "The line runs outside their training range."),
+    isStale(values) &&
+      html(
+        "p",
+        { class: "problem" },
+        "The trained pressure model is stale: the line has moved away from what it learned. Run ",
+        html("code", {}, "extruder-gateway train pressure CONFIG"),
+        ", activate the new model, then reload.",
+      ),
     html("ul", {}, line.models.map(model)),
   ];
 }

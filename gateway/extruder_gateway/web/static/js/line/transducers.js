@@ -1,8 +1,9 @@
-// Each transducer's health, with its reading beside the model's estimate.
+// Each transducer's health and cover, with its reading beside its estimate.
 
 import { button, html, svg } from "../dom.js";
 import { NO_VALUE, fixed, sentence } from "../format.js";
 import { calculated, figure, reading, valueOf } from "../readout.js";
+import { coverOf } from "./cover.js";
 
 // The names and shapes of NAMUR NE 107.
 const HEALTH = {
@@ -13,7 +14,7 @@ const HEALTH = {
   MaintenanceRequired: ["Maintenance required", "M2 2h16v16H2z", "!"],
 };
 
-export function transducers(line, { values, stale }) {
+export function transducers(line, cycle) {
   if (line.pressures.length === 0) return null;
   return [
     html("div", { class: "title" }, html("h2", {}, "Transducers")),
@@ -28,16 +29,18 @@ export function transducers(line, { values, stale }) {
           {},
           html("th", { colspan: 2 }, "Health"),
           html("th", { class: "right" }, "Reading, bar"),
-          html("th", { class: "right wide-only" }, "Model, bar"),
+          html("th", { class: "right wide-only" }, "Estimate, bar"),
+          line.has_pressure_model && html("th", { class: "right wide-only" }, "Network, bar"),
           html("td"),
         ),
       ),
-      line.pressures.map((pressure) => row(pressure.name, values, stale)),
+      line.pressures.map((pressure) => row(line, pressure.name, cycle)),
     ),
   ];
 }
 
-function row(name, values, stale) {
+function row(line, name, cycle) {
+  const { values, stale } = cycle;
   const health = valueOf(values, `${name}.Health`);
   const reason = valueOf(values, `${name}.Reason`);
   const measured = valueOf(values, `${name}.Measured`);
@@ -60,13 +63,21 @@ function row(name, values, stale) {
       figure(calculated(values, `${name}.Estimated`, 1)),
       uncertainty != null && html("small", {}, ` ±${fixed(uncertainty, 1)}`),
     ),
+    line.has_pressure_model &&
+      html("td", { class: "right wide-only" }, figure(calculated(values, `${name}.Network`, 1))),
     html("td", { class: "right" }, button("Service", { "data-service": name, disabled: stale })),
   );
-  const why =
-    reason &&
-    html("tr", { class: "reason" }, html("td"), html("td", { colspan: 4 }, sentence(reason)));
-  return html("tbody", { "data-transducer": name }, cells, why);
+  return html(
+    "tbody",
+    { "data-transducer": name },
+    cells,
+    remark("reason", reason && sentence(reason)),
+    remark("cover quiet", coverOf(name, cycle)),
+  );
 }
+
+const remark = (kind, text) =>
+  text && html("tr", { class: `remark ${kind}` }, html("td"), html("td", { colspan: 5 }, text));
 
 function badge(health) {
   const [label, outline, sign] = HEALTH[health];

@@ -13,7 +13,7 @@ export class LineView {
   constructor(line, { demo }) {
     this.line = line;
     this.drawing = new Drawing(line);
-    // The demo starts with no history.
+    // The demo starts with a minute of history.
     this.trend = new Trend(line, demo ? 60 : 600);
   }
 

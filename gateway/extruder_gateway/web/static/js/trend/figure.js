@@ -58,7 +58,7 @@ export function figureOf(subject, samples, [from, to], fontSize) {
       range: [localTime(from), localTime(to)],
       tickformat: tickFormat(to - from),
       tickangle: 0,
-      nticks: 7,
+      nticks: window.innerWidth > 600 ? 7 : 4,
       hoverformat: "%e %b %H:%M:%S",
     },
     yaxis: { ...axis, range: rangeOf(traces, subject), exponentformat: "none" },

@@ -8,10 +8,8 @@ export function subjectsOf(line) {
     label: `${name}, bar`,
     measured: `${name}.Measured`,
     source: `${name}.Source`,
-    ...(line.has_pressure_model && {
-      estimated: `${name}.Estimated`,
-      uncertainty: `${name}.Uncertainty`,
-    }),
+    estimated: `${name}.Estimated`,
+    uncertainty: `${name}.Uncertainty`,
     limits: () => (limit == null ? [] : [limit]),
     narrowest: 0.02 * (high - low),
     decimals: 1,

@@ -1,0 +1,1 @@
+"""What is wrong with this instrument? Each detector owns its state, and only returns evidence."""

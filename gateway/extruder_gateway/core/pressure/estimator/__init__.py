@@ -1,0 +1,1 @@
+"""What is the pressure, then? Its own last good level, plus the change that the others imply."""

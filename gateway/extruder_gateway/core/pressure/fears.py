@@ -1,0 +1,52 @@
+"""What the detectors and the estimate add to the guard's causes for alarm."""
+
+from extruder_gateway.core.health import Trust
+from extruder_gateway.core.pressure.estimator.estimator import Estimator
+from extruder_gateway.core.pressure.guard.guard import Fears
+from extruder_gateway.core.pressure.transducer import Transducer
+from extruder_gateway.core.signals import PressureSignal
+from extruder_gateway.core.values import LineState
+
+NONE = Fears()
+
+
+def fears_of(
+    signal: PressureSignal,
+    transducer: Transducer,
+    estimator: Estimator,
+    line_state: LineState,
+    hidden_bar: float,
+    *,
+    unseen: bool,
+) -> Fears:
+    """`unseen` says that the guard has had no reading to vouch for, for some seconds."""
+    name, limit, trust = signal.name, signal.alarm_high or 0.0, transducer.diagnosis.trust()
+    estimate = estimator.estimates.get(name)
+    distrusted = trust is Trust.NONE
+    blind = distrusted or unseen
+    highest = 0.0
+    if estimate is not None and (blind or trust is Trust.COMPARED):
+        highest = estimate.highest_bar
+    elif estimate is not None and transducer.reading is None:
+        highest = estimate.bar
+    highest = max(highest, hidden_bar)
+    if highest <= limit and not blind:
+        return NONE
+
+    estimated = unmonitored = None
+    if highest > limit:
+        verb = "is estimated" if estimate and estimate.bar > limit else "may be"
+        estimated = f"{name} {verb} over its limit of {limit:g} bar."
+    if blind and line_state in (LineState.Starting, LineState.Running):
+        why = None
+        if line_state is LineState.Starting:
+            why = "nothing foresees a start"
+        elif estimate is None:
+            why = "nothing has been learned of it yet"
+        elif name in estimator.unwatched:
+            why = "the other signals might not show it rising"
+        if why:
+            unmonitored = (
+                f"{name} has no healthy reading, and {why}. An overpressure would go unseen."
+            )
+    return Fears(distrusted, estimated, unmonitored)

@@ -1,0 +1,72 @@
+"""What the rise of other signals says of a pressure that has not followed them."""
+
+import math
+from collections.abc import Mapping
+
+from extruder_gateway.core.pressure.guard.track import Track
+from extruder_gateway.core.signals import MOTOR_CURRENT, PressureSignal
+
+# A witness has risen far by this share, and is followed by a pressure that makes this part of it.
+FAR, FOLLOWS = 0.2, 0.6
+# A tap that reads under this share of a pressure is far up the barrel, and answers to the feed.
+SAME_PATH = 0.7
+# The last tap of a barrel shows about three quarters of a rise at the head.
+BARREL_GAIN = 1.3
+# Past the screen, a clog takes more than the first share off a pressure. A plugged port creeps up
+# by less than the second, and a steady current moves by less than the third.
+FELL, CREPT, STEADY = 0.015, 0.1, 0.05
+
+
+def implied_bar(
+    signal: PressureSignal,
+    reading: float | None,
+    noted: Mapping[str, float],
+    witnesses: Mapping[str, Track],
+    signals: Mapping[str, PressureSignal],
+) -> tuple[float, str]:
+    """The highest pressure that a witness implies and the reading does not show, and that witness.
+
+    `noted` holds every signal from when this one last proved itself. `reading` is None where
+    there is none to vouch for.
+    """
+    highest, named, own_then = 0.0, "", noted.get(signal.name, 0.0)
+    for name, track in witnesses.items():
+        now, then, implied = track.now, noted.get(name, 0.0), 0.0
+        other = signals.get(name)
+        downhill = other is not None and other.after_screen and not signal.after_screen
+        if other and downhill and (reading is None or now > (1 + FAR) * reading):
+            # Melt flows downhill, unless this tap lies where pressure is still building up.
+            by_limits = (other.alarm_high or math.inf) <= (signal.alarm_high or 0.0)
+            implied = now if by_limits or own_then >= then else 0.0
+        if now > (1 + FAR) * then > 0 and own_then > 0 and name != signal.name:
+            in_proportion = own_then * (now / then - 1)
+            if other is None:
+                rise = least = in_proportion
+            elif then < SAME_PATH * own_then and not other.after_screen:
+                continue
+            else:
+                least = min(now - then, in_proportion)
+                in_barrel = not (other.after_screen or signal.after_screen)
+                rise = (now - then) * (BARREL_GAIN if in_barrel else 1.0)
+            if reading is None or (
+                reading - own_then < FOLLOWS * least
+                and (other is None or _stood_still(signal, reading, noted, witnesses))
+            ):
+                implied = max(implied, own_then + rise)
+        if implied > highest:
+            highest, named = implied, name
+    return highest, named
+
+
+def _stood_still(
+    signal: PressureSignal,
+    reading: float,
+    noted: Mapping[str, float],
+    witnesses: Mapping[str, Track],
+) -> bool:
+    """Behind a clogging screen a healthy transducer rightly falls, or would but for the load."""
+    if not signal.after_screen:
+        return True
+    current, then = witnesses.get(MOTOR_CURRENT), noted.get(MOTOR_CURRENT, 0.0)
+    steady = current is None or abs(current.recent - then) < STEADY * then
+    return steady and -FELL < reading / noted[signal.name] - 1 < CREPT

@@ -1,0 +1,40 @@
+// Whether an estimate could stand in for each transducer, and how well.
+
+import { fixed } from "../format.js";
+import { valueOf } from "../readout.js";
+
+// Never "±0.0", which would promise a perfect estimate.
+const bar = (number) => `±${fixed(Math.max(number, 0.1), number < 10 ? 1 : 0)} bar`;
+
+const WORDS = {
+  not_running: () => "Not covered while the line is not running",
+  learning: () => "Learning the line",
+  covered: ({ rehearsed }) => `Covered: an outage would cost about ${bar(rehearsed)}`,
+  rough: ({ interval }) => `Roughly covered: the estimate is within ${bar(interval)}`,
+  standing_in: ({ interval }) => `The estimate stands in, within ${bar(interval)}`,
+  no_estimate: () => "Not covered: there is no healthy reading to learn from",
+};
+
+export function coverOf(name, { values, cover }) {
+  const state = valueOf(values, "State");
+  if (state == null) return null;
+  if (state === "Disconnected") return "Not covered without readings from the PLC";
+  return WORDS[cover[name]]({
+    rehearsed: valueOf(values, `${name}.RehearsedError`),
+    interval: valueOf(values, `${name}.Uncertainty`),
+  });
+}
+
+// For the whole line, by its worst transducer.
+export function coverSummary({ values, cover }) {
+  if (valueOf(values, "State") !== "Running") return null;
+  const [names, each] = [Object.keys(cover), Object.values(cover)];
+  if (names.length === 0) return null;
+  const bare = each.filter((one) => one === "no_estimate").length;
+  if (bare > 0) return `${bare} of ${names.length} not covered`;
+  if (each.includes("standing_in")) return "Estimate in use";
+  if (each.includes("learning")) return WORDS.learning();
+  if (each.includes("rough")) return "Roughly covered";
+  const errors = names.map((name) => valueOf(values, `${name}.RehearsedError`));
+  return `Covered to about ${bar(Math.max(...errors))}`;
+}
