@@ -49,6 +49,7 @@ class Hypothesis(NamedTuple):
 
 
 # Screens clog far more often than dies block, and only a die transducer tells them apart.
+# So the two come in the same sizes, which the barrel cannot favour one of.
 HYPOTHESES = (
     Hypothesis(Cause.NONE, 1.0, 1.0),
     Hypothesis(Cause.NONE, 0.2, 0.2, roughness=4.0),
@@ -60,9 +61,10 @@ HYPOTHESES = (
     Hypothesis(Cause.SCREEN, 3e-4, 0.03, 0.15, mean=-0.35),
     Hypothesis(Cause.SCREEN, 1e-4, 3e-3, 0.2, mean=0.1, with_others=True),
     Hypothesis(Cause.SCREEN, 1e-4, 3e-3, 0.5, mean=0.7, with_others=True),
-    Hypothesis(Cause.DIE, 1e-3, 0.02, 0.15),
-    Hypothesis(Cause.DIE, 8e-4, 4e-3, 0.35, mean=0.5),
-    Hypothesis(Cause.DIE, 5e-4, 4e-3, 0.9),
+    Hypothesis(Cause.DIE, 5e-4, 0.01, 0.15, mean=-0.12),
+    Hypothesis(Cause.DIE, 1e-3, 0.01, 0.15, mean=0.12),
+    Hypothesis(Cause.DIE, 5e-4, 4e-3, 0.18, mean=0.5),
+    Hypothesis(Cause.DIE, 5e-4, 4e-3, 0.5, mean=1.2),
     Hypothesis(Cause.MELT, 1e-2, 0.1, 0.05),
     Hypothesis(Cause.MELT, 1e-2, 0.1, 0.15),
     Hypothesis(Cause.MELT, 1e-3, 0.01, 0.5),

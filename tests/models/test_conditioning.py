@@ -1,54 +1,52 @@
 import numpy as np
 import pytest
 
-from extruder_models.conditioning import Conditioner, Question
-from extruder_models.fitting.relations import fit_relations
-from extruder_models.fitting.runs import Run
-from extruder_models.upsets import followers
+from extruder_models.conditioning import completed, condition, regress
+from extruder_models.upsets import HYPOTHESES, Cause, upsets_of
 
-NAMES = ["barrel", "head", "die"]
+COVARIANCE = np.array([[4.0, 3.0, 1.0], [3.0, 5.0, 2.0], [1.0, 2.0, 3.0]]) * 1e-4
 
 
-def power_law_run(seed, lacking=()):
-    """Pressures of 60, 150 and 100 bar at 80 rpm, which share one slow swing."""
-    random, time_s = np.random.default_rng(seed), np.arange(7200.0)
-    rpm = np.repeat([40.0, 120.0, 80.0, 60.0], 1800)
-    swing = 1 + 0.03 * np.sin(time_s / 170 + seed)
-    signals = {"screw_speed": rpm}
-    for name, bar in zip(NAMES, (60, 150, 100), strict=True):
-        if name not in lacking:
-            signals[name] = bar * (rpm / 80) ** 0.4 * swing + random.normal(0, 0.5, len(rpm))
-    return Run(f"run {seed}", time_s, signals, np.ones(len(rpm), bool))
+def textbook(target, known):
+    gain = np.linalg.solve(COVARIANCE[np.ix_(known, known)], COVARIANCE[known, target])
+    return gain, COVARIANCE[target, target] - gain @ COVARIANCE[known, target]
 
 
-@pytest.fixture(scope="module")
-def relations():
-    return fit_relations([power_law_run(1), power_law_run(2)], NAMES)
+@pytest.mark.parametrize("given", [(True, True, True), (True, False, True)])
+def test_one_hypothesis_gives_the_textbook_conditional_gaussian_whatever_the_target_reads(given):
+    deviations = np.array([[0.01, 9.9, 0.02]])
+    answers = condition(
+        np.zeros((1, 3)), COVARIANCE[None, None], np.zeros((1, 1)), deviations, np.array([given])
+    )
+    gain, variance = textbook(1, [0, 2])
+    assert answers.estimates[0, 1] == pytest.approx(gain @ [0.01, 0.02])
+    assert answers.gains[0, 1] == pytest.approx([gain[0], 0, gain[1]], abs=1e-9)
+    assert answers.half_widths[0, 1] == pytest.approx(1.96 * variance**0.5, rel=1e-3)
 
 
-@pytest.mark.parametrize(("rpm", "within"), [(100, 0.01), (160, 0.03), (25, 0.04)])
-def test_baselines_follow_a_power_law_between_and_beyond_the_trained_speeds(relations, rpm, within):
-    expected = [bar * (rpm / 80) ** 0.4 for bar in (60, 150, 100)]
-    assert relations.baselines(rpm, None) == pytest.approx(expected, rel=within)
+def test_the_interval_covers_a_rival_that_the_signals_cannot_rule_out():
+    centres, same = np.array([[0, 0, 0], [0, 0.5, 0]]), np.array([[COVARIANCE] * 2])
+    given = np.array([[True, False, True]])
+    answers = condition(centres, same, np.log([[0.9, 0.1]]), np.zeros((1, 3)), given)
+    assert abs(answers.estimates[0, 1]) < 0.01
+    assert answers.highest[0, 1] > 0.5
 
 
-def test_runs_that_each_lack_a_transducer_still_give_a_model():
-    runs = [power_law_run(seed, lacking=[name]) for seed, name in enumerate(NAMES)]
-    change = np.array(fit_relations(runs, NAMES).change)
-    assert change[1, 2] / np.sqrt(change[1, 1] * change[2, 2]) > 0.9
+def test_a_lesson_without_a_signal_leaves_its_relation_to_the_rest_alone():
+    given = np.array([True, False, True])
+    after = completed(np.diag([9e-4, 7.0, 1e-4]), COVARIANCE, given)
+    for then, now in zip(regress(COVARIANCE, given), regress(after, given), strict=True):
+        assert now[1] == pytest.approx(then[1], rel=1e-4, abs=1e-9)
+    assert after[0, 0] == pytest.approx(9e-4)
 
 
-def test_the_trained_hypothesis_gives_the_textbook_conditional_gaussian(relations):
-    deviation = np.array([0.01, 9.9, 0.02])
-    question = Question(target=1, given=(True, True, True), memory=1.0)
-    answers = Conditioner(relations, ["die"]).answer((question,), deviation[None])
-    change, known = np.array(relations.change), [0, 2]
-    gain = np.linalg.solve(change[np.ix_(known, known)], change[known, 1])
-    assert answers.means[0, 0] == pytest.approx(gain @ deviation[known])
-    assert answers.deviations[0, 0] ** 2 == pytest.approx(change[1, 1] - gain @ change[known, 1])
-
-
-def test_a_pressure_past_the_screen_never_vouches_for_one_before_it(relations):
-    following = followers(relations, ["die"])
-    assert "die" not in following["head"]
-    assert "head" in following["die"]
+def test_only_the_dies_pressure_tells_a_clog_from_a_blocked_die():
+    levels = np.array([60.0, 150.0, 100.0])
+    upsets = upsets_of(["barrel", "head", "die"], ["die"], levels, np.zeros(3), None)
+    screen, die = (
+        next(i for i, each in enumerate(HYPOTHESES) if (each.cause, each.mean) == (cause, 0.5))
+        for cause in (Cause.SCREEN, Cause.DIE)
+    )
+    assert upsets.means[screen, :2] == pytest.approx(upsets.means[die, :2])
+    assert upsets.covariances[screen, :2, :2] == pytest.approx(upsets.covariances[die, :2, :2])
+    assert upsets.means[screen, 2] < 0 < upsets.means[die, 2]

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from datetime import datetime
 
 import pytest
@@ -81,10 +82,24 @@ async def test_an_old_name_that_no_node_leads_to_is_still_reached(rig, written):
         assert ("feed.Health" in last) == (name == "tube")
 
 
-async def test_no_field_of_the_saved_state_is_dropped(rig):
+async def test_no_lasting_field_of_the_saved_state_is_dropped(rig):
     async with rig.store:
         saved = rig.store.states["tube"]
-    assert lost(json.loads(saved.text), json.loads(STATE_JSON.dump_json(saved.load().state))) == []
+    then, loaded = json.loads(saved.text), saved.load()
+    lasting = {part: then[part] for part in ("clock_s", "heartbeat", "alarms", "product")}
+    assert lost(lasting, json.loads(STATE_JSON.dump_json(loaded.state))) == []
+    assert (loaded.state.marks.out_of_service, loaded.lost) == (["p1"], [])
+
+
+async def test_an_entered_mandrel_and_a_latch_that_waits_for_an_operator_come_through(rig):
+    async with rig.store:
+        saved = rig.store.states["tube"]
+    then = json.loads(saved.text)
+    then["drive"]["entered_turns"] = 4.1
+    then["pressures"]["high_pressure"]["p4"]["needs_operator"] = True
+    state = replace(saved, text=json.dumps(then).encode()).load().state
+    assert state.marks.entered_turns == 4.1
+    assert state.pressures.guard.watches["p4"].latches.needs_operator
 
 
 async def test_the_line_carries_on_in_the_middle_of_its_faults(rig, written):

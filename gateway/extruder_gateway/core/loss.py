@@ -38,11 +38,15 @@ def why_no_value(reading: Reading | None, signal: Signal) -> str:
     if isinstance(reading, NoReading):
         return f"No reading: {reading.reason}."
     reads = f"Reads {round(reading, 1):g} {signal.unit}"
-    if signal.possible[0] <= reading - UINT16 < 0:
+    if _has_wrapped(reading, signal):
         return f"{reads}: a small negative has wrapped. Make the PLC tag a signed number."
     if reading < signal.low:
         return f"{reads}, below its range: an open loop or a fault signal. Check cable and supply."
     return f"{reads}, far outside its range. Check the wiring and the tag's scaling."
+
+
+def _has_wrapped(reading: Reading, signal: Signal) -> bool:
+    return not isinstance(reading, NoReading) and signal.possible[0] <= reading - UINT16 < 0
 
 
 @dataclass(slots=True)
@@ -61,11 +65,12 @@ class Loss:
             return self._dropouts(step_s) if self.dropouts else PRESENT
         if given is None or status_without_value(given) is not Status.BadSensorFailure:
             return None
-        self.dropouts += self.lost_s is None
+        self.dropouts += self.lost_s is None and not _has_wrapped(given, signal)
         self.lost_s = held(self.lost_s, True, step_s)
-        if lasted(self.lost_s, BRIDGED_S):
+        # A number that wraps is the tag's fault, and the next one that does not is sound.
+        if lasted(self.lost_s, BRIDGED_S) and not _has_wrapped(given, signal):
             return Evidence(Fault.IMPOSSIBLE, why_no_value(given, signal), BRIDGED_S)
-        if self.too_many or isinstance(given, NoReading):
+        if isinstance(given, NoReading):
             return self._dropouts(step_s) if self.too_many else None
         return Evidence(Fault.GLITCH, why_no_value(given, signal))
 

@@ -38,7 +38,7 @@ async def test_signals_come_under_their_column_in_their_unit_and_only_as_read(ri
     )
     assert (first["head.Best"], first["head.Source"]) == ("150.00", "Measured")
     assert (first["mandrel_turns"], first["simulated"]) == ("4", "")
-    assert (last["PT101"], last["head.Measured"], last["head.Health"]) == ("", "", "Failure")
+    assert (last["PT101"], last["head.Measured"], last["head.Source"]) == ("", "", "Estimated")
     assert (last["mandrel_turns"], last["simulated"]) == ("4.27", "1")
     assert "BadSensorFailure, =twice" in last["head.Reason"]
 

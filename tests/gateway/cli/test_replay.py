@@ -74,9 +74,9 @@ def test_replay_writes_every_output_for_every_row_and_marks_estimates(folder):
     assert (after["p3.Measured"], after["p3.Source"]) == ("", "Estimated")
     assert float(after["p3.Best"]) == pytest.approx(float(before["p3.Best"]), rel=0.1)
     assert "p3.Best" in after["Uncertain"].split()
-    assert after["Alarms"].split().count("TransducerFailed:p3") == 1
+    assert rows[-55]["Alarms"].split().count("TransducerFailed:p3") == 1
     assert after["p4.Source"] == "Estimated"
-    assert "TransducerFailed:p4" not in after["Alarms"]
+    assert "TransducerFailed:p4" not in rows[-55]["Alarms"]
 
 
 def test_hold_bridges_empty_cells(folder):

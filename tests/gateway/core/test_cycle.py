@@ -28,32 +28,38 @@ def test_a_restart_in_the_middle_of_a_fault_keeps_level_health_and_alarms():
 
 
 def test_downtime_does_not_count_as_a_minute_of_good_readings():
-    line = Line().run(p3=BAD).run(5).restart(downtime_s=300).run(5)
+    line = Line().run(6, p3=BAD).run(5).restart(downtime_s=300).run(5)
     assert line["p3.Health"] == Health.Failure
 
 
 @pytest.mark.parametrize(
     "event", [events.ScreenChanged(), events.DieChanged(), events.MaterialChanged()]
 )
-def test_a_change_to_the_line_drops_the_level_and_widens_the_interval(event):
-    line = Line(demo_settings(), warm_s=0).run(300, head=offset(12)).run(20, head=BAD)
+def test_a_change_to_the_line_keeps_the_level_and_widens_the_interval(event):
+    lost = dict.fromkeys(("head", "p1", "p2", "p3", "p4"), BAD)
+    line = Line(demo_settings(), warm_s=0).run(300, head=offset(12)).run(20, **lost)
     width = line["head.Uncertainty"]
     line.cycle.apply(event)
-    assert line.run(head=BAD)["head.Best"] == pytest.approx(line.true["head"], abs=5)
+    assert line.run(**lost)["head.Best"] == pytest.approx(line.true["head"] + 12, abs=5)
     assert line["head.Uncertainty"] > 1.5 * width
 
 
-def test_a_long_stop_drops_the_level():
-    line = Line(warm_s=0).run(300, head=offset(12)).run(20, head=BAD).restart(downtime_s=7200)
-    assert line.run(20, head=BAD)["head.Best"] == pytest.approx(line.true["head"], abs=5)
+def test_after_a_long_stop_the_estimate_rests_on_what_is_usual_and_not_on_the_last_clog():
+    clog = {"kind": "screen_clog", "at_s": 300, "size": 3, "ramp_s": 60, "duration_s": 300}
+    line = Line(warm_s=500, events=[clog]).run(90, head=BAD)
+    assert line["head.Best"] > 200
+    line.set(screw_speed=0).run(120, head=BAD).restart(downtime_s=7200).set(screw_speed=80)
+    assert line.run(150, head=BAD).error("head") < 0.05
 
 
 def test_the_interval_widens_as_the_level_ages():
     line = Line(warm_s=300).run(60, head=BAD)
-    widths = []
+    trusted, widths = line.cycle.state.pressures.estimator.levels.trusted, []
     for hours in (0, 6, 200):
-        line.cycle.state.pressures.estimator.levels["head"].trusted.taken_s -= 3600 * hours
-        widths.append(line.run(20, head=BAD)["head.Uncertainty"])
+        trusted["head"] = replace(trusted["head"], taken_s=trusted["head"].taken_s - 3600 * hours)
+        line.cycle.state.pressures.estimator.changed_s = -1e9
+        line.cycle.state.pressures.estimator.faded_s = -1e9
+        widths.append(line.run(21, head=BAD)["head.Uncertainty"])
     assert widths[0] < widths[1] < widths[2]
 
 
@@ -118,7 +124,7 @@ def test_an_event_that_makes_no_sense_is_refused(event, words):
 
 
 def test_a_shelved_alarm_is_quiet_until_its_time_is_up():
-    line = Line().run(p3=BAD)
+    line = Line().run(6, p3=BAD)
     line.cycle.apply(events.AlarmShelved("TransducerFailed:p3", 30))
     assert (line.run(p3=BAD).alarms, len(line.result.alarms)) == (set(), 1)
     assert line.run(31, p3=BAD).alarms == {"TransducerFailed:p3"}

@@ -38,7 +38,9 @@ async def test_each_value_comes_with_its_quality_and_source(fed_rig, broker):
     rig = await fed_rig()
     async with subscribed(broker) as plant, feeding(rig):
         await eventually(lambda: rig.metrics.broker_connected)
-        await rig.step(head=181.256, p3=NoReading(Absence.BAD, "the wire is cut"), screw_speed=80.0)
+        await rig.step(
+            6, head=181.256, p3=NoReading(Absence.BAD, "the wire is cut"), screw_speed=80.0
+        )
         await received_all(rig, plant)
     message = plant.payloads("hall/lines/tube")[-1]
     values = message["values"]

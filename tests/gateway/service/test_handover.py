@@ -128,8 +128,7 @@ async def test_an_alarm_that_lost_its_pressure_stands_until_acknowledged(
 
 async def test_an_unmonitored_pressure_is_not_silenced_by_removing_it(make_rig, change):
     rig = await make_rig()
-    await rig.step(50)
-    await rig.step(40, head=BAD)
+    await rig.step(90, head=BAD)
     assert {"PressureUnmonitored:head", "TransducerFailed:head"} <= set(alarms(rig))
     rig = await change(rig, CONFIG.replace(HEAD, ""))
     assert list(alarms(rig)) == ["PressureUnmonitored:head"]

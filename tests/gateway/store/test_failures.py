@@ -36,15 +36,17 @@ async def test_a_full_disk_is_an_alarm_and_loses_nothing(make_rig):
     with full_disk():
         await rig.step(10)
         await rig.step(10, p3=400.0)
-    assert rig.value("Alarms").value == "HighPressure:p3 StorageFailed"
+    pressure_alarms = "HighPressure:p3 HighPressureEstimated:head"
+    assert rig.value("Alarms").value == f"{pressure_alarms} StorageFailed"
     await rig.step()
     await rig.step()
-    assert rig.value("Alarms").value == "HighPressure:p3"
+    assert rig.value("Alarms").value == pressure_alarms
     assert await rig.stored() == list(range(1, 33))
     changes = [(entry.alarm, entry.change) for entry in reversed(await rig.store.alarms())]
     assert changes == [
         ("HighPressure:p3", "raised"),
         ("StorageFailed", "raised"),
+        ("HighPressureEstimated:head", "raised"),
         ("StorageFailed", "cleared"),
     ]
 

@@ -18,6 +18,8 @@ from extruder_gateway.core.signals import PressureSignal
 from extruder_gateway.core.values import Health, LineState, Source, Status, Value
 
 SCREEN_DELAY_S, RANGE_DELAY_S, OFF_DELAY_S = 30.0, 30.0, 30.0
+# Wild numbers come and go, as those of a zero that wraps do, and are one alarm.
+GLITCH_STANDS_S = 600.0
 MEASURED, NORMAL, NO_REASON = Value(Source.Measured.value), Value(Health.Normal.value), Value("")
 NO_MODEL = Value(None, Status.BadConfigurationError)
 NOT_YET = Value(None, Status.BadWaitingForInitialData)
@@ -121,7 +123,9 @@ class PressurePublisher:
         sure = estimate is None or shown.status is Status.Good
         self.best[name] = shown, 0.0 if sure or estimate is None else _doubt(shown, estimate)
         if health is not Health.Normal:
-            self._report_health(now_s, name, health, reason)
+            # A loop under its range signals a fault, where one wild number may be only that.
+            signalled = isinstance(reading, float) and reading < signal.low
+            self._report_health(now_s, name, health, reason, signalled=signalled)
         extrapolates = name in self._modelled and not self._monitor.in_training_range
         if shown.status is Status.UncertainSubstituteValue and extrapolates:
             self._report_extrapolation(now_s)
@@ -129,16 +133,21 @@ class PressurePublisher:
             reason = why_no_value(reading, signal)
         return own, shown, Value(source.value), Value(health.value), Value(reason)
 
-    def _report_health(self, now_s: float, name: str, health: Health, reason: str) -> None:
+    def _report_health(
+        self, now_s: float, name: str, health: Health, reason: str, *, signalled: bool
+    ) -> None:
         transducer, alarms = self._transducers[name], self._alarms
         fault, message = transducer.diagnosis.worst(), f"{name}: {reason}"
         failed, suspect = AlarmKind.TransducerFailed, AlarmKind.TransducerSuspect
         # An instrument that keeps failing is one alarm, which stands between its failures.
         erratic = Fault.ERRATIC in transducer.diagnosis.found
-        if health is Health.CheckFunction or (fault is Fault.GLITCH and not erratic):
+        one_sample = fault is Fault.GLITCH and not (transducer.loss.lost_s or erratic or signalled)
+        if health is Health.CheckFunction or one_sample:
             return
         if health is Health.Failure or (erratic and alarms.is_active(failed, name)):
-            alarms.report(now_s, failed, name, message)
+            alarms.report(
+                now_s, failed, name, message, off_delay_s=GLITCH_STANDS_S * (fault is Fault.GLITCH)
+            )
             return
         # Off its scale it may yet be found broken, and gets one alarm; or it may hover there.
         off_scale = fault is Fault.OFF_SCALE

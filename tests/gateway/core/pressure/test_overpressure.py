@@ -69,8 +69,8 @@ def test_a_failed_pressure_is_unmonitored_while_starting_and_not_once_running():
     assert line.run(90, head=BAD).alarms == {"TransducerFailed:head"}
 
 
-def test_pressures_far_up_the_barrel_or_past_the_screen_do_not_monitor_the_head():
-    assert "PressureUnmonitored:head" in Line().run(head=BAD, p3=BAD, p2=BAD).alarms
+def test_a_pressure_far_up_the_barrel_does_not_monitor_the_head():
+    assert "PressureUnmonitored:head" in Line().run(6, head=BAD, p3=BAD, p2=BAD, p4=BAD).alarms
 
 
 def test_overpressure_alarms_cannot_be_shelved():

@@ -16,6 +16,7 @@ def verdict(line, pressure):
 
 NORMAL = (Health.Normal, Source.Measured)
 REPLACED = (Health.Failure, Source.Estimated)
+BRIDGED = (Health.Normal, Source.Estimated)
 DOUBTED = (Health.OffSpec, Source.Measured)
 
 
@@ -30,14 +31,27 @@ def test_a_healthy_line_shows_its_measurements_beside_close_estimates():
     assert (line["State"], line["InTrainingRange"], line.alarms) == (LineState.Running, True, set())
 
 
-@pytest.mark.parametrize("reading", [BAD, -36.0, 876.0, 65535.0, 32767.5, math.nan, math.inf])
-def test_an_impossible_reading_is_replaced_in_the_same_cycle(reading):
+@pytest.mark.parametrize("reading", [BAD, -22.0, 876.0, 65535.0, 32767.5, math.nan, math.inf])
+def test_an_impossible_reading_is_replaced_in_the_same_cycle_and_alarms_if_it_lasts(reading):
     line = Line().run(head=reading)
-    assert verdict(line, "head") == REPLACED
+    assert verdict(line, "head") == (BRIDGED if reading is BAD else REPLACED)
     assert line.status("head.Best") is Status.UncertainSubstituteValue
     assert line.output("head.Measured") == (None, Status.BadSensorFailure)
     assert line.error("head") < 0.03
-    assert line.alarms == {"TransducerFailed:head"}
+    assert line.alarms == ({"TransducerFailed:head"} if reading == -22 else set())
+    line.run(5, head=reading)
+    assert (verdict(line, "head"), line.alarms) == (REPLACED, {"TransducerFailed:head"})
+
+
+@pytest.mark.parametrize("reading", [BAD, 65535.0])
+def test_the_reading_after_a_few_lost_samples_is_believed_at_once(reading):
+    line = Line().run(3 if reading is BAD else 1, head=reading).run()
+    assert (verdict(line, "head"), line.alarms) == (NORMAL, set())
+
+
+def test_a_loop_that_signals_a_fault_does_not_heal_at_standstill():
+    line = Line().run(10, head=-22.0).set(screw_speed=0).run(200, head=-22.0)
+    assert verdict(line, "head") == (Health.Failure, Source.Unavailable)
 
 
 def test_a_wrapped_integer_is_named_as_one():
@@ -50,7 +64,7 @@ def test_a_small_negative_reading_at_standstill_is_normal():
 
 
 def test_a_transducer_returns_after_a_minute_of_good_readings():
-    line = Line().run(p3=BAD).run(59)
+    line = Line().run(6, p3=BAD).run(59)
     assert verdict(line, "p3") == REPLACED
     assert line["p3.Reason"].startswith("Seems to work again")
     assert line.status("p3.Measured") is Status.UncertainSensorNotAccurate
@@ -89,7 +103,9 @@ def test_a_climb_that_ends_in_bad_status_is_held_until_an_operator_acts():
     assert verdict(line, "head") == (Health.OffSpec, Source.Estimated)
     line.cycle.apply(events.AlarmAcknowledged("HighPressure:head"))
     assert verdict(line.run(head=BAD), "head") == REPLACED
-    assert line.alarms == {"TransducerFailed:head"}
+    assert line["head.Best"] > 255
+    assert "HighPressure:head" not in line.alarms
+    assert {"TransducerFailed:head", "HighPressureEstimated:head"} <= line.alarms
 
 
 def test_a_jump_above_the_range_counts_as_real_until_the_others_contradict_it():
@@ -104,7 +120,7 @@ def test_a_jump_above_the_range_stays_real_where_the_others_rise_too():
 
 
 def test_a_jump_above_the_range_stays_real_with_no_pressure_to_contradict_it():
-    line = Line().run(60, head=770.0, p3=BAD, p2=BAD)
+    line = Line().run(60, head=770.0, p3=BAD, p2=BAD, p4=BAD)
     assert (line["head.Health"], line["head.Best"]) == (Health.OffSpec, 770.0)
 
 
@@ -173,12 +189,18 @@ def test_a_lost_connection_is_not_a_transducer_failure(absence):
     assert (verdict(line.run(), "head"), line["State"]) == (NORMAL, LineState.Running)
 
 
-def test_with_no_model_faults_are_still_found_and_nothing_stands_in():
+def test_with_no_model_faults_are_found_and_an_estimate_stands_in():
     line = Line(settings(pressure_model=None)).run(10, p3=0.0)
-    assert verdict(line, "head") == NORMAL
-    assert verdict(line, "p3") == (Health.Failure, Source.Unavailable)
-    assert line.status("head.Estimated") is Status.BadConfigurationError
+    assert (verdict(line, "head"), verdict(line, "p3")) == (NORMAL, REPLACED)
+    assert line.error("p3") < 0.03
+    assert line.status("head.Network") is Status.BadConfigurationError
     assert line["InTrainingRange"] is False
+
+
+def test_with_no_model_nothing_stands_in_for_a_transducer_that_never_worked():
+    line = Line(settings(pressure_model=None), warm_s=0).run(120, head=BAD)
+    assert verdict(line, "head") == (Health.Failure, Source.Unavailable)
+    assert "PressureUnmonitored:head" in line.alarms
 
 
 def test_a_zero_that_has_drifted_shows_at_standstill():

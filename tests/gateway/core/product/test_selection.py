@@ -49,23 +49,24 @@ def test_a_lost_product_tag_keeps_the_product_but_doubts_it():
 
 
 @pytest.mark.parametrize(
-    ("event", "uncertain_s", "changeovers"),
+    ("event", "uncertain_s", "another_job"),
     [
-        (ProductSelected("thick"), 37, 1),
+        (ProductSelected("thick"), 37, True),
         # 200 revolutions at 80 rpm, and then the way to the laser.
-        (ProductSelected("soft"), 187, 1),
-        (MaterialChanged(), 187, 0),
+        (ProductSelected("soft"), 187, True),
+        (MaterialChanged(), 187, False),
     ],
 )
 def test_values_are_uncertain_until_a_changeover_has_passed_the_laser(
-    event, uncertain_s, changeovers
+    event, uncertain_s, another_job
 ):
     line = Line(default_product="thin")
     line.run(60)
+    job = line.sensor.job
     line.apply(event)
     assert {line.run(1)[WEIGHT].status for _ in range(uncertain_s - 2)} == {Status.Uncertain}
     assert line.run(5)[WEIGHT].status is Status.Good
-    assert line.sensor.changeovers == changeovers
+    assert (line.sensor.job != job) is another_job
 
 
 def test_the_products_limits_are_published():

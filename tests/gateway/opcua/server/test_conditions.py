@@ -70,9 +70,10 @@ async def test_a_late_joiner_gets_active_alarms_between_markers_despite_its_filt
 async def test_an_alarm_can_be_shelved_for_a_time_or_until_unshelved(served):
     hmi = await served.connect(ACCOUNT)
     alarms = await hmi.watch_alarms()
-    await served.rig.step(p3=IMPOSSIBLE)
-    assert (await alarms.next()).ConditionName == "PressureUnmonitored:p3"
+    await served.rig.step(2, p3=IMPOSSIBLE)
     assert state(await alarms.next()) == (FAILED, True, False, False, True)
+    await served.rig.step(5)
+    assert (await alarms.next()).ConditionName == "PressureUnmonitored:p3"
     shelving = hmi.tag(f"Conditions.{FAILED}.ShelvingState")
     with refused("BadShelvingTimeOutOfRange"):
         await shelving.call_method("0:TimedShelve", -1.0)

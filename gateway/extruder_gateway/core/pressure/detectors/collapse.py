@@ -32,6 +32,7 @@ class Collapse:
     alone_s: float | None = None
     """How long it has been low while the others show load."""
     abrupt: bool = False
+    behind_a_clog: bool = False
 
     def step(self, view: View) -> Evidence | None:
         reading, line = view.reading, view.line
@@ -57,7 +58,7 @@ class Collapse:
             return None
         if self.low_s is None:
             steady = abs(line.speed_rpm - self.loaded_at_rpm) < STEADY_SPEED * self.loaded_at_rpm
-            since_s = self.since_loaded_s
+            since_s, self.behind_a_clog = self.since_loaded_s, False
             self.abrupt = steady and since_s is not None and since_s <= max(ABRUPT_S, line.step_s)
         self.low_s = held(self.low_s, True, line.step_s)
         return self._judge(view, f"Reads {reading:z.0f} bar where about {expected:.0f} is usual")
@@ -83,11 +84,10 @@ class Collapse:
             return doubt if low_s >= DOUBT_S else UNCONFIRMED
 
         highest = max(changes if self.abrupt else others.values())
-        alone = (
-            highest > PRESSURE_HOLDS
-            and current_holds is not False
-            and not (view.signal.after_screen and highest > SOARED)
-        )
+        if view.signal.after_screen:
+            # Until the screen is cleared, and the pressures before it fall again.
+            self.behind_a_clog = highest > (1.0 if self.behind_a_clog else SOARED)
+        alone = highest > PRESSURE_HOLDS and current_holds is not False and not self.behind_a_clog
         self.alone_s = held(self.alone_s, alone, view.line.step_s)
         if self.alone_s is None:
             return None

@@ -136,9 +136,11 @@ def _stay_put(before: Mapping[str, float], view: View) -> bool:
     # A real cold start drives one transducer far up while its neighbours stay put.
     if line.state is not LineState.Running:
         return False
-    witnesses = [other for other in others if other in before and _feels(other, view, line.load)]
+    witnesses = [other for other in before if other != name and _feels(other, view, line.load)]
+    # One that has failed since may have been driven off its own scale.
     return bool(witnesses) and all(
-        abs(others[other] - before[other]) < STAYS_PUT * line.load.expected[other]
+        other in others
+        and abs(others[other] - before[other]) < STAYS_PUT * line.load.expected[other]
         for other in witnesses
     )
 

@@ -20,7 +20,7 @@ UP_THE_BARREL = 0.3
 # A doubt lasts on less than it took to raise it: a share of the gap, and a head start in surprise.
 DEADBAND, ONCE_DOUBTED = 0.6, 4.0
 # Readings do not quite fit together from this surprise on.
-MISFIT = 2.0
+MISFIT = 3.5
 # A pressure has fallen by more than wear explains at this share, plus so much for a change in the
 # logarithm of the speed and for a turn of the mandrel.
 FELL, PER_SETTING = 0.08, np.array([0.1, 0.6])
@@ -51,6 +51,7 @@ def compare(
     scales, expected = outlook.scales[row].tolist(), outlook.expected[row].tolist()
     unknown = float(np.abs(outlook.settings[row]) @ PER_SETTING)
     upstream = outlook.beliefs.prior.upsets.upstream.tolist()
+    current = sum(own[index] for index in compared if index not in pressures)
     largest = max(abs(own[index]) for index in compared)
 
     comparisons = {}
@@ -63,7 +64,7 @@ def compare(
             # With one pressure, drift cannot be told from a clog, wear or another lot.
             and len(pressures) > 1
             and abs(gap) > small * (DEADBAND if name in doubted else 1)
-            and not _is_the_process(index, gap, own, implied, before_screen, after_screen)
+            and not _is_the_process(index, gap, own, implied, current, before_screen, after_screen)
         )
         likely = highest = own[index]
         possible = (
@@ -106,6 +107,7 @@ def _is_the_process(
     gap: float,
     own: Sequence[float],
     implied: Sequence[float],
+    current: float,
     before_screen: Sequence[int],
     after_screen: Collection[int],
 ) -> bool:
@@ -115,6 +117,7 @@ def _is_the_process(
     if index in after_screen:
         # A clog takes it down and a blocked die up, and both raise the head.
         risen = max((own[other] for other in before_screen), default=0.0)
+        risen -= min(current, 0.0)
         return risen > max(SMALL_SHARE, abs(own[index]) / 4) and abs(own[index]) > SMALL_SHARE
     if index not in before_screen:
         return any(abs(own[other]) > FAR_FROM_USUAL for other in before_screen)

@@ -120,13 +120,15 @@ class Estimator:
             state.read_s.clear()
             state.smoothed_for_s, state.reviewed_s = 0.0, now_s
             smoothed = np.zeros(self._slots.size)
+        # A first few readings are too little to bridge a gap with.
+        bridged_s = BRIDGED_S if state.smoothed_for_s > 2 * BRIDGED_S else step_s / 2
         readings, read_s, trusted = [], state.read_s, moment.trusted
         for index, name in enumerate(self._names):
             reading = trusted[name] if name in trusted else moment.doubted.get(name)
             if reading is None:
                 reading = smoothed[index]
             else:
-                if now_s - read_s.get(name, -math.inf) > BRIDGED_S + step_s:
+                if now_s - read_s.get(name, -math.inf) > bridged_s + step_s:
                     smoothed[index] = reading
                 read_s[name] = now_s
             readings.append(reading)

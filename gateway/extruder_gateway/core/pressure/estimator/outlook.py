@@ -58,6 +58,8 @@ class Outlook(NamedTuple):
     given: Flags
     answers: Answers
     beliefs: Beliefs
+    pressures: int
+    """They come first, and then the current."""
 
     def residual_map(self, row: int, slots: Slots) -> Floats:
         """What turns a move of the vector into each signal's move from its expected reading."""
@@ -86,7 +88,10 @@ class Outlook(NamedTuple):
             at_die = die_change(-STIFF_SCREW * clog.min(), max(at_head, 0.0))
             moves.append(np.where(clog < 0, at_die, at_head * clog))
         precision = self.answers.calm_precisions[row, :-1, :-1]
-        seen = (move * self.given[row] for move in moves)
+        # Far up the barrel and at the drive, another screw may show next to nothing.
+        sure = self.given[row] * (1 - upsets.upstream)
+        sure[self.pressures :] = 0
+        seen = (move * sure for move in moves)
         return all(move @ precision @ move > SURELY_SEEN**2 for move in seen)
 
 
@@ -139,4 +144,5 @@ def outlook_of(
         given[:, :count],
         answers,
         beliefs,
+        slots.pressures,
     )

@@ -142,8 +142,9 @@ class Review:
         self, moment: Moment, smoothed: Floats, *, agree: bool, on_the_move: bool
     ) -> None:
         state, levels, now_s = self._state, self._state.levels, moment.now_s
+        bridged_s = BRIDGED_S if levels.latest else 0.0
         known = [
-            name not in moment.doubted and now_s - state.read_s.get(name, -math.inf) <= BRIDGED_S
+            name not in moment.doubted and now_s - state.read_s.get(name, -math.inf) <= bridged_s
             for name in self._names
         ]
         warming = self._slots.pressures == 1 and now_s - state.running_since_s < WARM_UP_S

@@ -229,16 +229,19 @@ class Guard:
             first = not watch.noted and lasted(watch.vouched_s, FIRST_NOTE_S)
             # Far under what was noted, and still alive: those notes were of another process.
             outdated = reading < FOLLOWS * watch.noted.get(name, 0.0)
-            renews = climbs and (witness not in self._pressures or outdated)
+            rose = watch.proof.rose if signal.after_screen else climbs
+            renews = rose and (witness not in self._pressures or outdated)
             # Past the screen, a fall shows as well as a climb that the port is open.
             renews |= signal.after_screen and track.recent < (1 - FELL) * watch.noted.get(name, 0.0)
             # A real cold start drives one transducer far up while its neighbours stay put.
             if (first or renews) and reading < limit and self._line_state is LineState.Running:
                 watch.noted = {other: its.recent for other, its in witnesses.items()}
+                watch.noted[name] = min(track.recent, reading)
             elif watch.proof.rose and MOTOR_CURRENT in watch.noted.keys() & witnesses:
                 # The load also rises while a barrel warms up, so any clear rise answers it.
                 per_bar = witnesses[MOTOR_CURRENT].recent / max(track.recent, NOTHING * limit)
-                watch.noted[MOTOR_CURRENT] = per_bar * watch.noted.get(name, 0.0)
+                answered = per_bar * watch.noted.get(name, 0.0)
+                watch.noted[MOTOR_CURRENT] = max(watch.noted[MOTOR_CURRENT], answered)
         watch.left_behind_s = held(watch.left_behind_s, implied > limit, step_s)
         warming_up = reading is not None and witness not in self._pressures
         if lasted(watch.left_behind_s, LOAD_DELAY_S if warming_up else DELAY_S):

@@ -11,7 +11,8 @@ FAR, FOLLOWS = 0.2, 0.6
 # A tap that reads under this share of a pressure is far up the barrel, and answers to the feed.
 SAME_PATH = 0.7
 # The last tap of a barrel shows about three quarters of a rise at the head.
-BARREL_GAIN = 1.3
+# Behind a blocked die the drop over the screen shrinks, so the die gains more than the head.
+BARREL_GAIN, DIE_GAIN = 1.3, 1.15
 # Past the screen, a clog takes more than the first share off a pressure. A plugged port creeps up
 # by less than the second, and a steady current moves by less than the third.
 FELL, CREPT, STEADY = 0.015, 0.1, 0.05
@@ -46,8 +47,8 @@ def implied_bar(
                 continue
             else:
                 least = min(now - then, in_proportion)
-                in_barrel = not (other.after_screen or signal.after_screen)
-                rise = (now - then) * (BARREL_GAIN if in_barrel else 1.0)
+                gain = DIE_GAIN if signal.after_screen else BARREL_GAIN
+                rise = (now - then) * (1.0 if other.after_screen else gain)
             if reading is None or (
                 reading - own_then < FOLLOWS * least
                 and (other is None or _stood_still(signal, reading, noted, witnesses))
