@@ -21,6 +21,8 @@ __all__ = ["Cycle", "CycleState", "Result"]
 
 # A longer hole in the frames was not watched, and counts towards no delay.
 UNWATCHED_S = 600.0
+# After a longer downtime, the line may have started or stopped.
+LINE_UNCHANGED_S = 15.0
 # The barrel has cooled or the melt has degraded, and the next run may be another job.
 LONG_STOP_S = 1800.0
 # Outlasts a pulse of the speed at standstill, which has no current.
@@ -47,7 +49,7 @@ class Cycle:
         self.product = ProductSensor(settings.product, state.product) if settings.product else None
         self._monitor = PressureMonitor(settings, state.pressures, state.drive, state.alarms)
         self._publisher = PressurePublisher(settings, state.pressures, self._monitor, state.alarms)
-        if downtime_s > UNWATCHED_S:
+        if downtime_s > LINE_UNCHANGED_S:
             state.drive.line.forget()
         self._offset_s: float | None = None
         self._service_alarms: dict[AlarmKind, str] = {}

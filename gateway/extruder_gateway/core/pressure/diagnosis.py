@@ -64,7 +64,9 @@ class LineDiagnosis:
         for name, transducer in transducers.items():
             steps_bar[name] = transducer.read(readings.get(name), signals[name], loaded=turning)
             # A reading that is only unconfirmed may be one of several that move together.
-            if transducer.reading is not None and _is_sound(transducer):
+            if transducer.reading is not None and (
+                not transducer.diagnosis.found or _is_sound(transducer)
+            ):
                 sound[name] = transducer.reading
                 if (share := transducer.detectors.beat.share) is not None:
                     beats[name] = share
@@ -102,7 +104,8 @@ class LineDiagnosis:
                 self._trained.get(name),
             )
             transducer.judge(view, given, in_service=name not in out_of_service)
-            if reading is not None and transducer.diagnosis.trust() is Trust.FULL:
+            diagnosis = transducer.diagnosis
+            if reading is not None and (not diagnosis.found or diagnosis.trust() is Trust.FULL):
                 trusted[name] = reading
         self.trusted = trusted
         if self.producing:

@@ -54,10 +54,10 @@ class UsualReadings:
         for name, value in readings.items():
             ratio = value / baselines[name]
             usual = ratios.setdefault(name, ratio)
-            settled = self.watched_s.get(name, 0.0) >= 3 * FIRST_GUESS_S
+            watched_s = self.watched_s.get(name, FIRST_GUESS_S)
+            settled = watched_s >= 3 * FIRST_GUESS_S
             if ratio > (EMPTY if settled else DEAD) * usual or usual <= 0:
                 # A plain mean at first, so that a new lot is learned in a minute.
-                watched_s = self.watched_s[name] = min(
-                    self.watched_s.get(name, FIRST_GUESS_S) + step_s, USUAL_S
-                )
+                if watched_s < USUAL_S:
+                    watched_s = self.watched_s[name] = watched_s + step_s
                 ratios[name] += step_s / (watched_s + step_s) * (ratio - usual)

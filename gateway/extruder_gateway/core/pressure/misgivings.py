@@ -13,6 +13,8 @@ SHORT_S = 25.0
 MISFIT_S = 6.0
 # A reading falls short from this share on. No loss of fill takes more than the second.
 SHORT, DEEPEST_SAG = 0.03, 0.35
+# A sag goes on unseen once an upset moves the pressure.
+STILL_SAGGING = 1.4
 
 
 @dataclass(slots=True)
@@ -49,7 +51,7 @@ class Misgivings:
         self.short_s = held(self.short_s, comparison.likely > (1 + SHORT) * beat.level_bar, step_s)
         self.fallen_s = held(self.fallen_s, comparison.fell_by > 0, step_s)
         if lasted(self.fallen_s, SHORT_S):
-            self.sag = min(max(self.sag, comparison.fell_by), DEEPEST_SAG)
+            self.sag = min(max(self.sag, STILL_SAGGING * comparison.fell_by), DEEPEST_SAG)
         return max(
             plugged_bar if lasted(self.misfit_s, MISFIT_S) else 0.0,
             comparison.likely if lasted(self.short_s, SHORT_S) else 0.0,

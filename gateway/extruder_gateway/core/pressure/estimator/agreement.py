@@ -15,8 +15,8 @@ SURPRISING = 7.0
 AS_LIKELY, STILL_POSSIBLE = 2.0, 8.0
 # A gap too small to matter: a share of the reading, and of the change that the others imply.
 SMALL_SHARE, SMALL_OF_CHANGE = 0.07, 0.15
-# Far up the barrel, also this share of the largest change: no pattern fits every screw there.
-UP_THE_BARREL = 0.3
+# Once a signal has moved by the first share, no pattern fits every screw so far up the barrel.
+UPSET, UP_THE_BARREL = 0.15, 0.3
 # A doubt lasts on less than it took to raise it: a share of the gap, and a head start in surprise.
 DEADBAND, ONCE_DOUBTED = 0.6, 4.0
 # Readings do not quite fit together from this surprise on.
@@ -52,17 +52,17 @@ def compare(
     unknown = float(np.abs(outlook.settings[row]) @ PER_SETTING)
     upstream = outlook.beliefs.prior.upsets.upstream.tolist()
     current = sum(own[index] for index in compared if index not in pressures)
-    largest = max(abs(own[index]) for index in compared)
 
     comparisons = {}
     for index in compared:
         name, gap, scale = names[index], own[index] - implied[index], scales[index]
         small = SMALL_SHARE * (1 + implied[index]) + SMALL_OF_CHANGE * abs(implied[index])
-        small += UP_THE_BARREL * upstream[index] * largest
+        upset = any(abs(own[other]) > UPSET for other in compared if other != index)
         at_odds = (
             index in suspects
             # With one pressure, drift cannot be told from a clog, wear or another lot.
             and len(pressures) > 1
+            and not (upset and upstream[index] > UP_THE_BARREL)
             and abs(gap) > small * (DEADBAND if name in doubted else 1)
             and not _is_the_process(index, gap, own, implied, current, before_screen, after_screen)
         )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from extruder_gateway.core.alarms import AlarmKind, AlarmList, alarm_name
+from extruder_gateway.core.line_state import TURNING
 from extruder_gateway.core.pressure.guard.latches import HIGH, Latches
 from extruder_gateway.core.pressure.guard.proof import HOLDS, NOTHING, Proof
 from extruder_gateway.core.pressure.guard.track import Track
@@ -22,6 +23,8 @@ DELAY_S = 5.0
 DIP_S, NEAR_LIMIT = 15.0, 0.9
 # On a real line the load led the pressure by half a minute.
 LOAD_DELAY_S = 40.0
+# The running current outlasts a ramp down, and follows a change over a quarter of an hour.
+KEPT_CURRENT = 0.999
 # A gateway that joins a running line takes its first notes after this long.
 FIRST_NOTE_S = 5.0
 
@@ -74,6 +77,7 @@ class Guard:
         self._pressures, self._state, self._alarms = pressures, state, alarms
         loads = {name: inputs[name] for name in (SCREW_SPEED, MOTOR_CURRENT) if name in inputs}
         self._spans = {name: signal.span for name, signal in {**pressures, **loads}.items()}
+        self._turning_rpm = TURNING * inputs[SCREW_SPEED].high
         self._limits = {n: s.alarm_high for n, s in pressures.items() if s.alarm_high is not None}
         remembers = bool(state.tracks)
         state.tracks = {name: state.tracks.get(name) or Track() for name in self._spans}
@@ -108,9 +112,9 @@ class Guard:
                 unbroken.add(name)
             if track.leapt_above is None or name not in self._pressures:
                 witnesses[name] = track
-        speed = witnesses.pop(SCREW_SPEED, None) or state.tracks[SCREW_SPEED]
+        speed = state.tracks[SCREW_SPEED]
         current = witnesses.get(MOTOR_CURRENT)
-        at_rest = self._is_at_rest(current)
+        at_rest = self._is_at_rest(readings.get(SCREW_SPEED, 0.0), current)
         for name, watch in state.watches.items():
             reading, climbs = readings.get(name), False
             if reading is not None and reading < self._pressures[name].high:
@@ -199,12 +203,14 @@ class Guard:
         if watch := self._state.watches.get(name):
             watch.latches.needs_operator, watch.unvouched_s = False, None
 
-    def _is_at_rest(self, current: Track | None) -> bool:
+    def _is_at_rest(self, speed_rpm: float, current: Track | None) -> bool:
         """A speed that reads zero while the motor still works is not believed."""
         state = self._state
         if self._line_state is LineState.Running and current is not None:
-            state.running_current = max(current.recent, (state.running_current or 0.0) * 0.999)
-        if self._line_state is not LineState.Stopped:
+            state.running_current = max(
+                current.recent, (state.running_current or 0.0) * KEPT_CURRENT
+            )
+        if self._line_state is not LineState.Stopped or speed_rpm > self._turning_rpm:
             return False
         working = current and state.running_current and current.last > HOLDS * state.running_current
         return not working

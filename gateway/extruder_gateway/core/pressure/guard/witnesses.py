@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from extruder_gateway.core.pressure.guard.track import Track
-from extruder_gateway.core.signals import MOTOR_CURRENT, PressureSignal
+from extruder_gateway.core.signals import MOTOR_CURRENT, SCREW_SPEED, PressureSignal
 
 # A witness has risen far by this share, and is followed by a pressure that makes this part of it.
 FAR, FOLLOWS = 0.2, 0.6
@@ -13,6 +13,8 @@ SAME_PATH = 0.7
 # The last tap of a barrel shows about three quarters of a rise at the head.
 # Behind a blocked die the drop over the screen shrinks, so the die gains more than the head.
 BARREL_GAIN, DIE_GAIN = 1.3, 1.15
+# A faster screw raises all pressures in proportion, by at least this power of its speed.
+SPEED_EXPONENT = 0.27
 # Past the screen, a clog takes more than the first share off a pressure. A plugged port creeps up
 # by less than the second, and a steady current moves by less than the third.
 FELL, CREPT, STEADY = 0.015, 0.1, 0.05
@@ -39,7 +41,7 @@ def implied_bar(
             # Melt flows downhill, unless this tap lies where pressure is still building up.
             by_limits = (other.alarm_high or math.inf) <= (signal.alarm_high or 0.0)
             implied = now if by_limits or own_then >= then else 0.0
-        if now > (1 + FAR) * then > 0 and own_then > 0 and name != signal.name:
+        if now > (1 + FAR) * then > 0 and own_then > 0 and name not in (signal.name, SCREW_SPEED):
             in_proportion = own_then * (now / then - 1)
             if other is None:
                 rise = least = in_proportion
@@ -48,7 +50,9 @@ def implied_bar(
             else:
                 least = min(now - then, in_proportion)
                 gain = DIE_GAIN if signal.after_screen else BARREL_GAIN
-                rise = (now - then) * (1.0 if other.after_screen else gain)
+                by_speed = min(_speed_factor(noted, witnesses), now / then)
+                rise = (now - by_speed * then) * (1.0 if other.after_screen else gain)
+                rise += (by_speed - 1) * own_then
             if reading is None or (
                 reading - own_then < FOLLOWS * least
                 and (other is None or _stood_still(signal, reading, noted, witnesses))
@@ -57,6 +61,11 @@ def implied_bar(
         if implied > highest:
             highest, named = implied, name
     return highest, named
+
+
+def _speed_factor(noted: Mapping[str, float], witnesses: Mapping[str, Track]) -> float:
+    speed, then = witnesses.get(SCREW_SPEED), noted.get(SCREW_SPEED, 0.0)
+    return math.pow(speed.now / then, SPEED_EXPONENT) if speed and speed.now > then > 0 else 1.0
 
 
 def _stood_still(
