@@ -7,8 +7,9 @@ from tempfile import TemporaryDirectory
 from benchmarks.campaign.drawing import draw
 from benchmarks.campaign.playing import play
 from benchmarks.campaign.report import failure, figures
-from benchmarks.campaign.running import judge_shifts
+from benchmarks.campaign.running import judge_shift, judge_shifts
 from benchmarks.campaign.trace import trace
+from benchmarks.campaign.twin import safe_twin
 
 
 def natural(text: str) -> int:
@@ -30,15 +31,26 @@ def arguments() -> argparse.Namespace:
     add("--jobs", type=natural, default=1)
     add("--cache", type=Path, metavar="DIR", help="keep simulated runs and models here")
     add("--show", type=natural, metavar="SEED", help="print the shift as a scenario file")
+    add("--twins", action="store_true", help="search for a safe twin of each miss")
+    add("--twin", action="store_true", help="with --show, print the twin of its first miss")
     add("--trace", type=natural, metavar="SEED", help="print the shift over time")
     add("--from", type=natural, dest="from_s", default=0, help="with --trace, in seconds")
     add("--to", type=natural, dest="to_s", help="with --trace, in seconds")
     add("--every", type=natural, dest="every_s", default=60, help="with --trace, in seconds")
-    return parser.parse_args()
+    given = parser.parse_args()
+    if given.twin and given.show is None:
+        parser.error("--twin needs --show SEED. To search for every miss's twin, use --twins.")
+    return given
 
 
 def main(given: argparse.Namespace, folder: Path) -> None:
-    if given.show is not None:
+    if given.twin:
+        verdict = judge_shift(draw(given.show), folder)
+        if not verdict.misses:
+            raise SystemExit(verdict.crash or f"Shift {given.show} has no miss, and so no twin.")
+        miss = verdict.misses[0]
+        print(safe_twin(verdict.shift, miss.pressure, miss.at_s, miss.end_s).as_file(), end="")
+    elif given.show is not None:
         print(draw(given.show).as_file(), end="")
     elif given.trace is not None:
         played = play(draw(given.trace), folder)
@@ -46,7 +58,7 @@ def main(given: argparse.Namespace, folder: Path) -> None:
     else:
         seeds = given.seeds or range(given.first_seed, given.first_seed + given.count)
         verdicts = []
-        for verdict in judge_shifts(map(draw, seeds), folder, given.jobs):
+        for verdict in judge_shifts(map(draw, seeds), folder, given.jobs, twins=given.twins):
             verdicts.append(verdict)
             if line := failure(verdict):
                 print(line, flush=True)

@@ -25,15 +25,25 @@ class Simulated(NamedTuple):
     true: dict[str, np.ndarray]
 
 
+def simulate(scenario: Scenario) -> Simulated:
+    return _named(_table(scenario))
+
+
 def simulated(scenario: Scenario, folder: Path) -> Simulated:
     path = folder / "runs" / f"{_key(scenario.model_dump_json())}.f64"
     if not path.exists():
-        steps = list(run(scenario))
-        layers = [step.readings for step in steps], [step.true for step in steps]
-        table = [[[row.get(name) for row in layer] for name in _SIGNALS] for layer in layers]
-        _write(path, np.array(table, float).tobytes())
-    layers = np.fromfile(path).reshape(2, len(_SIGNALS), -1)
-    return Simulated(*(dict(zip(_SIGNALS, layer, strict=True)) for layer in layers))
+        _write(path, _table(scenario).tobytes())
+    return _named(np.fromfile(path).reshape(2, len(_SIGNALS), -1))
+
+
+def _table(scenario: Scenario) -> np.ndarray:
+    steps = list(run(scenario))
+    layers = [step.readings for step in steps], [step.true for step in steps]
+    return np.array([[[row.get(n) for row in layer] for n in _SIGNALS] for layer in layers], float)
+
+
+def _named(table: np.ndarray) -> Simulated:
+    return Simulated(*(dict(zip(_SIGNALS, layer, strict=True)) for layer in table))
 
 
 def trained_model(plant: Plant, folder: Path) -> PressureModel:

@@ -7,6 +7,7 @@ from benchmarks.campaign.shifts import Action, Gap, Shift, Story
 from extruder_gateway.core import events
 from extruder_sim.profiles import PROFILES
 
+WEAR_RAMP_S = 3600
 _STORY_SHARES = {
     Story.HEALTHY: 0.30,
     Story.ONE_FAILED: 0.12,
@@ -208,7 +209,7 @@ class _Draft:
                 self.event(kind, at_s, material=random.choice(others))
                 self.record(at_s, events.MaterialChanged())
             case "screw_wear":
-                self.event(kind, at_s, size=self.between(1.5, 4), ramp_s=3600)
+                self.event(kind, at_s, size=self.between(1.5, 4), ramp_s=WEAR_RAMP_S)
             case "screen_change":
                 self.change_screen(at_s)
 

@@ -29,13 +29,10 @@ _SAME_BAR = 0.06
 class Miss:
     pressure: str
     at_s: int
+    end_s: int
     duration_s: int
     peak_bar: float
     twin: Twin | None = None
-
-    @property
-    def due_s(self) -> int:
-        return self.at_s + GRACE_S
 
 
 @dataclass(frozen=True)
@@ -106,7 +103,8 @@ def _judge_overpressure(played: Played, pressure: str, verdict: Verdict) -> None
         if silences:
             silent_s = np.concatenate(silences)
             peak_bar = float(true_bar[silent_s].max())
-            verdict.misses.append(Miss(pressure, int(silent_s[0]), len(silent_s), peak_bar))
+            ends_s = int(silent_s[0]), int(silent_s[-1]) + 1
+            verdict.misses.append(Miss(pressure, *ends_s, len(silent_s), peak_bar))
 
 
 def _judge_healthy(played: Played, verdict: Verdict) -> None:

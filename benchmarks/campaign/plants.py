@@ -19,7 +19,7 @@ TRAININGS = ("little", "much")
 PLANTS_PER_BLOCK = len(LAYOUTS) * len(TAG_STYLES) * len(TRAININGS)
 INPUTS = ("screw_speed", "motor_current", "mandrel_turns", "melt_temperature")
 
-_FACTORS = {
+FACTORS = {
     "channel_depth": (0.85, 1.2),
     "feed_pressure": (0.7, 1.4),
     "screen_resistance": (0.6, 1.6),
@@ -129,7 +129,7 @@ def draw_plant(block: int, index: int) -> Plant:
     usual = Scenario(
         profile=name,
         seed=-random.randrange(1, 10**9),
-        plant={key: log_uniform(random, *ends) for key, ends in _FACTORS.items()},
+        plant={key: log_uniform(random, *ends) for key, ends in FACTORS.items()},
         tags={signal: _treatment(random, tag_style) for signal in treated},
         start=start,
     )

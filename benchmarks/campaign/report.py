@@ -57,7 +57,8 @@ class Figures:
     overpressure_shifts: int
     episodes: int
     misses: int
-    invisible_misses: int
+    invisible_misses: int | None
+    """None unless twins were searched for."""
     blind_over_s: int
     healthy_shifts: int
     healthy_readings: int
@@ -73,11 +74,12 @@ class Figures:
 
     def __str__(self) -> str:
         false_share = _share(self.false_alarm_shifts, self.healthy_shifts)
+        invisible = "" if self.invisible_misses is None else f", {self.invisible_misses} invisible"
         lines = [
             f"{self.shifts} simulated shifts, {self.overpressure_shifts} with an overpressure, "
             f"{self.crashes} crashed",
             f"(a) Over {OVER:.0%} of the limit for {GRACE_S} s with no alarm (target 0): "
-            f"{self.misses} of {self.episodes} episodes, {self.invisible_misses} of them invisible",
+            f"{self.misses} of {self.episodes} episodes{invisible}",
             f"    Apart: {self.blind_over_s} s over it with the gateway down or the PLC lost",
             f"(b) Healthy readings replaced (target 0): {self.replaced_readings} of "
             f"{self.healthy_readings}, in {self.replacing_shifts} shifts",
@@ -99,6 +101,7 @@ class Figures:
 
 def figures(verdicts: list[Verdict]) -> Figures:
     misses = [miss for verdict in verdicts for miss in verdict.misses]
+    twins = [miss.twin for miss in misses if miss.twin]
     heads = [v for v in verdicts if v.untrained_head]
     dies = [v for v in verdicts if v.dead_p4]
     return Figures(
@@ -107,7 +110,7 @@ def figures(verdicts: list[Verdict]) -> Figures:
         overpressure_shifts=sum(v.episodes > 0 for v in verdicts),
         episodes=sum(v.episodes for v in verdicts),
         misses=len(misses),
-        invisible_misses=sum(miss.twin.invisible for miss in misses),
+        invisible_misses=sum(twin.invisible for twin in twins) if twins else None,
         blind_over_s=sum(v.blind_over_s for v in verdicts),
         healthy_shifts=sum(v.healthy_readings > 0 for v in verdicts),
         healthy_readings=sum(v.healthy_readings for v in verdicts),
@@ -139,7 +142,7 @@ def failure(verdict: Verdict) -> str:
     found = [f"CRASH {verdict.crash}"] if verdict.crash else []
     found += [
         f"MISS {miss.pressure} from {miss.at_s} for {miss.duration_s} s, {miss.peak_bar:.0f} bar "
-        f"against {limits_bar[miss.pressure]:.0f} ({miss.twin})"
+        f"against {limits_bar[miss.pressure]:.0f}" + (f" ({miss.twin})" if miss.twin else "")
         for miss in verdict.misses
     ]
     found += [f"REPLACED {name} from {s[0]} for {len(s)} s" for name, s in verdict.replaced.items()]

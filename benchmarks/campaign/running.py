@@ -18,26 +18,29 @@ from benchmarks.campaign.shifts import Shift
 from benchmarks.campaign.twin import safe_twin
 
 
-def judge_shift(shift: Shift, folder: Path) -> Verdict:
+def judge_shift(shift: Shift, folder: Path, *, twins: bool = False) -> Verdict:
     try:
         played = play(shift, folder)
     except Exception as error:  # noqa: BLE001  A bug fails its shift, and the others go on.
         place = traceback.extract_tb(error.__traceback__)[-1]
         return Verdict(shift, crash=f"{error!r} at {Path(place.filename).name}:{place.lineno}")
     verdict = judge(played)
-    for miss in verdict.misses:
-        miss.twin = safe_twin(shift, miss.pressure, miss.due_s, folder)
+    if twins:
+        for miss in verdict.misses:
+            miss.twin = safe_twin(shift, miss.pressure, miss.at_s, miss.end_s)
     return verdict
 
 
-def judge_shifts(shifts: Iterable[Shift], folder: Path, jobs: int = 1) -> Iterator[Verdict]:
+def judge_shifts(
+    shifts: Iterable[Shift], folder: Path, jobs: int = 1, *, twins: bool = False
+) -> Iterator[Verdict]:
     shifts = list(shifts)
     plants = {shift.plant.name: shift.plant for shift in shifts if shift.trained}
     with ExitStack() as stack:
         each = stack.enter_context(ProcessPoolExecutor(jobs)).map if jobs > 1 else map
         # First, so that no two jobs train the same model.
         list(each(partial(trained_model, folder=folder), plants.values()))
-        yield from each(partial(judge_shift, folder=folder), shifts)
+        yield from each(partial(judge_shift, folder=folder, twins=twins), shifts)
 
 
 def quick_sample(folder: Path, shifts: int = 30, first_seed: int = 0) -> Figures:

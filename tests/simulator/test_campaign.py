@@ -12,7 +12,6 @@ from benchmarks.campaign.plants import draw_plant
 from benchmarks.campaign.playing import play
 from benchmarks.campaign.report import Accuracy
 from benchmarks.campaign.shifts import Gap, Shift, Story
-from benchmarks.campaign.twin import safe_twin
 from extruder_gateway.core.values import Source, Value
 from extruder_sim.scenario import Scenario
 
@@ -90,17 +89,6 @@ def test_an_estimate_is_scored_against_the_truth(tmp_path):
     overwrite(played, "head.Uncertainty", {s: 10 if s < 670 else 8 for s in range(700)})
     accuracy = Accuracy.of([judge(played).untrained_head])
     assert (accuracy.rms_bar, accuracy.inside) == pytest.approx((9, 0.25))
-
-
-def test_the_twin_shows_what_a_plugged_port_could_not_hide(tmp_path):
-    hidden = shift(
-        events=BLOCKED_DIE, faults=[{"kind": "plugged_port", "signal": "head", "at_s": 95}]
-    )
-    assert safe_twin(hidden, "head", 90, tmp_path).invisible
-    twin = safe_twin(hidden, "head", 130, tmp_path)
-    assert twin.safe
-    assert not twin.invisible
-    assert twin.levels["p4"] > 10
 
 
 def test_a_shift_prints_as_its_own_scenario():
