@@ -1,1 +1,43 @@
 """A quick sample of the random shifts that `python -m benchmarks.campaign` runs by the thousand."""
+
+import pytest
+
+from benchmarks.campaign.drawing import draw
+from benchmarks.campaign.report import figures
+from benchmarks.campaign.running import judge_shifts
+
+SEEDS = range(40)
+# The README's limit: a transducer that reads low and still moves, or that plugs while alone.
+READS_LOW = {"gain_drift", "scaled", "zero_drift", "offset", "fill_loss"}
+STUCK = {"plugged_port", "frozen"}
+
+
+@pytest.fixture(scope="module")
+def verdicts(tmp_path_factory):
+    shifts = [draw(seed) for seed in SEEDS]
+    # Training takes longer than a shift, so the plants with long training logs are left out.
+    cheap = [s for s in shifts if not s.trained or s.plant.training == "little"]
+    return list(judge_shifts(cheap, tmp_path_factory.mktemp("campaign")))
+
+
+def is_a_stated_limit(shift, pressure):
+    kinds = {fault.kind for fault in shift.scenario.faults if fault.signal == pressure}
+    return bool(kinds & READS_LOW or (kinds & STUCK and len(shift.plant.pressures) == 1))
+
+
+def test_no_overpressure_passes_unseen_outside_the_stated_limits(verdicts):
+    assert [verdict.crash for verdict in verdicts if verdict.crash] == []
+    assert sum(verdict.episodes for verdict in verdicts) >= 10
+    unseen = [
+        verdict.shift.summary()
+        for verdict in verdicts
+        for miss in verdict.misses
+        if not is_a_stated_limit(verdict.shift, miss.pressure)
+    ]
+    assert unseen == []
+
+
+def test_healthy_instruments_are_neither_replaced_nor_alarmed(verdicts):
+    found = figures(verdicts)
+    assert found.healthy_shifts >= 5
+    assert (found.replaced_readings, found.false_alarm_shifts) == (0, 0)

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from extruder_gateway.core.alarms import AlarmKind, AlarmList, alarm_name
 from extruder_gateway.core.line_state import TURNING
 from extruder_gateway.core.pressure.guard.latches import HIGH, Latches
+from extruder_gateway.core.pressure.guard.notes import renewed
 from extruder_gateway.core.pressure.guard.proof import HOLDS, NOTHING, Proof
 from extruder_gateway.core.pressure.guard.track import Track
-from extruder_gateway.core.pressure.guard.witnesses import FELL, FOLLOWS, implied_bar
+from extruder_gateway.core.pressure.guard.witnesses import implied_bar
 from extruder_gateway.core.signals import MOTOR_CURRENT, SCREW_SPEED, PressureSignal, Signal
 from extruder_gateway.core.timing import held, lasted
 from extruder_gateway.core.values import LineState
@@ -25,6 +26,8 @@ DIP_S, NEAR_LIMIT = 15.0, 0.9
 LOAD_DELAY_S = 40.0
 # The running current outlasts a ramp down, and follows a change over a quarter of an hour.
 KEPT_CURRENT = 0.999
+# Each recorded change lets a usual pressure be this share of what it was.
+ANOTHER_JOB = 0.8
 # A gateway that joins a running line takes its first notes after this long.
 FIRST_NOTE_S = 5.0
 
@@ -116,14 +119,14 @@ class Guard:
         current = witnesses.get(MOTOR_CURRENT)
         at_rest = self._is_at_rest(readings.get(SCREW_SPEED, 0.0), current)
         for name, watch in state.watches.items():
-            reading, climbs = readings.get(name), False
+            reading, track = readings.get(name), state.tracks[name]
             if reading is not None and reading < self._pressures[name].high:
                 watch.dismissed = False
             if reading is not None and at_rest:
                 watch.proof.rest(reading)
             elif reading is not None and line_state is not LineState.Disconnected:
-                climbs = watch.proof.step(
-                    state.tracks[name],
+                watch.proof.step(
+                    track,
                     speed,
                     current,
                     witnesses.values(),
@@ -133,13 +136,15 @@ class Guard:
             vouched = reading is not None and watch.proof.proven and not watch.dismissed
             if reading is not None and not watch.proof.proven:
                 self.unproven.add(name)
+            if vouched:
+                watch.last_vouched_bar = track.recent if track.leapt_above is None else 0.0
             watch.vouched_s = held(watch.vouched_s, vouched, step_s)
             turning = line_state is not LineState.Disconnected and not at_rest
             watch.unvouched_s = held(watch.unvouched_s, turning and not vouched, step_s)
             if watch.unvouched_s is not None and watch.unvouched_s >= self._delay_s(name, watch):
                 self.unseen.add(name)
             self._causes[name] = (
-                self._left_behind(name, watch, witnesses, step_s, climbs=climbs, at_rest=at_rest),
+                self._left_behind(name, watch, witnesses, step_s),
                 self._unwatched(name, witnesses) if name in self.unseen else None,
             )
 
@@ -188,7 +193,7 @@ class Guard:
     def line_changed(self) -> None:
         """Another die or material may need far less pressure. Each record allows for less."""
         for watch in self._state.watches.values():
-            watch.proof.usual_per_root_rpm *= 0.8
+            watch.proof.usual_per_root_rpm *= ANOTHER_JOB
 
     def recalibrated(self, name: str) -> None:
         """Its earlier readings are no longer comparable, as a witness for others."""
@@ -216,44 +221,22 @@ class Guard:
         return not working
 
     def _left_behind(
-        self,
-        name: str,
-        watch: Watch,
-        witnesses: Mapping[str, Track],
-        step_s: float,
-        *,
-        climbs: bool,
-        at_rest: bool,
+        self, name: str, watch: Watch, witnesses: Mapping[str, Track], step_s: float
     ) -> str | None:
         signal, limit, track = self._pressures[name], self._limits[name], self._state.tracks[name]
         reading = None if watch.vouched_s is None else track.now
         implied, witness = implied_bar(signal, reading, watch.noted, witnesses, self._pressures)
-        if at_rest:
-            watch.last_vouched_bar = 0.0
-        elif reading is not None:
-            watch.last_vouched_bar = track.recent if track.leapt_above is None else 0.0
-            first = not watch.noted and lasted(watch.vouched_s, FIRST_NOTE_S)
-            # Far under what was noted, and still alive: those notes were of another process.
-            outdated = reading < FOLLOWS * watch.noted.get(name, 0.0)
-            rose = watch.proof.rose if signal.after_screen else climbs
-            renews = rose and (witness not in self._pressures or outdated)
-            # Past the screen, a fall shows as well as a climb that the port is open.
-            renews |= signal.after_screen and track.recent < (1 - FELL) * watch.noted.get(name, 0.0)
-            # A real cold start drives one transducer far up while its neighbours stay put.
-            if (first or renews) and reading < limit and self._line_state is LineState.Running:
-                watch.noted = {other: its.recent for other, its in witnesses.items()}
-                watch.noted[name] = min(track.recent, reading)
-            elif watch.proof.rose and MOTOR_CURRENT in watch.noted.keys() & witnesses:
-                # The load also rises while a barrel warms up, so any clear rise answers it.
-                per_bar = witnesses[MOTOR_CURRENT].recent / max(track.recent, NOTHING * limit)
-                answered = per_bar * watch.noted.get(name, 0.0)
-                watch.noted[MOTOR_CURRENT] = max(watch.noted[MOTOR_CURRENT], answered)
+        by_pressure = witness in self._pressures
+        # A real cold start drives one transducer far up while its neighbours stay put.
+        if self._line_state is LineState.Running and lasted(watch.vouched_s, FIRST_NOTE_S):
+            watch.noted = renewed(watch.noted, signal, watch.proof, witnesses, outrun=by_pressure)
         watch.left_behind_s = held(watch.left_behind_s, implied > limit, step_s)
-        warming_up = reading is not None and witness not in self._pressures
-        if lasted(watch.left_behind_s, LOAD_DELAY_S if warming_up else DELAY_S):
-            by = witness if witness in self._pressures else "the motor's load"
-            return f"{name} may be over its limit of {limit:g} bar, going by {by}."
-        return None
+        if not lasted(
+            watch.left_behind_s, DELAY_S if by_pressure or reading is None else LOAD_DELAY_S
+        ):
+            return None
+        by = witness if by_pressure else "the motor's load"
+        return f"{name} may be over its limit of {limit:g} bar, going by {by}."
 
     def _delay_s(self, name: str, watch: Watch) -> float:
         near = watch.last_vouched_bar > NEAR_LIMIT * self._limits[name]

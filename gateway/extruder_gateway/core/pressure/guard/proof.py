@@ -26,7 +26,9 @@ class Proof:
     proven: bool = True
     fell: bool = False
     """It is unproven because it fell by itself, as a screen changer also makes it do."""
+    climbs: bool = False
     rose: bool = False
+    """In this cycle: quickly, or at any pace."""
     lowest_bar: float = 0.0
     lowest_rpm: float = 0.0
     lowest_current: float = 0.0
@@ -43,8 +45,8 @@ class Proof:
         limit: float,
         *,
         watched: bool,
-    ) -> bool:
-        """For a turning screw. Returns whether the pressure is climbing."""
+    ) -> None:
+        """For a turning screw. `watched` says that this reading follows on from the last."""
         amps, root_rpm = current.now if current else 0.0, max(speed.now, 0.0) ** 0.5
         loaded = own.now > min(RUPTURED * self.usual_per_root_rpm * root_rpm, 2 * NOTHING * limit)
         climbs = loaded and own.now - own.recent > max(CLIMB * own.recent, CLIMB_OF_LIMIT * limit)
@@ -74,7 +76,7 @@ class Proof:
             self.lowest_bar = min(self.lowest_bar, own.now)
             self.lowest_rpm = min(self.lowest_rpm, speed.now)
             self.lowest_current = min(self.lowest_current, amps)
-        return climbs and watched
+        self.climbs = climbs and watched
 
     def rest(self, reading: float) -> None:
         self.proven, self.fell, self.lowest_bar = False, False, reading
