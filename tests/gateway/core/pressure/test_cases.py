@@ -61,6 +61,7 @@ def assert_alarmed_in_time(table):
 @pytest.mark.parametrize(
     ("case", "config", "trained"),
     [
+        ("dies-while-stopped", "two", True),
         ("plugged-at-start", "two", True),
         ("dead-at-a-crawl", "five", True),
         ("plugged-then-clog", "five", False),
@@ -76,6 +77,7 @@ def test_a_lost_head_on_a_blocked_die_has_its_alarm_and_is_shown_above_the_die(f
     table["true.head"] = pd.read_csv(log)["true_head"]
     assert (table["head.Best"] >= table["p4.Measured"]).all()
     assert unalarmed_s(table, "head", LIMIT)[0] == 0
+    assert_alarmed_in_time(table)
 
 
 def test_a_clog_is_not_blamed_on_the_head_and_is_named_by_a_rise_of_30_percent(play):

@@ -151,6 +151,8 @@ NO_EVIDENCE = {
     "line changed": lambda line: [line.guard.line_changed() for _ in range(20)],
     "head zeroed": lambda line: line.guard.recalibrated("head"),
     "head replaced": lambda line: line.guard.replaced("head"),
+    "witness zeroed": lambda line: line.guard.recalibrated("p3"),
+    "witness replaced": lambda line: line.guard.replaced("p3"),
     "restart": Guarded.restart,
     "lost PLC": lambda line: line.lose_the_plc(600),
 }

@@ -146,3 +146,8 @@ def test_a_failure_deep_in_a_clog_carries_on_from_the_last_reading(name, trained
     shown = [line.run(head=BAD)["head.Best"] for _ in range(120)]
     assert shown[0] == pytest.approx(last_bar, rel=0.05)
     assert min(shown) > 0.95 * last_bar
+
+
+def test_a_spike_just_before_a_loss_is_not_carried_on_from():
+    line = Line(layout("five"), warm_s=300).run(head=250.0)
+    assert line.run(120, head=BAD).error("head") < 0.05

@@ -34,7 +34,7 @@ def test_the_beat_is_learned_anew_at_another_speed():
     assert beating().run(600, noisy(150, 0.3), speed_rpm=60.0).ever == set()
 
 
-@pytest.mark.parametrize("deviation", [0.3, 0.6])
+@pytest.mark.parametrize("deviation", [0.3, 0.6, 1.0])
 def test_a_tag_that_comes_to_rest_on_one_step_of_its_resolution_has_not_lost_its_beat(deviation):
     between_steps = noisy(150.5, deviation)
     bench = Bench(Beat(), others={}, resolution=1.0).run(600, lambda: float(round(between_steps())))
