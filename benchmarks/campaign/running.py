@@ -5,15 +5,11 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
-from itertools import count, islice
 from pathlib import Path
 
 from benchmarks.campaign.cache import trained_model
-from benchmarks.campaign.drawing import draw
 from benchmarks.campaign.judge import Verdict, judge
-from benchmarks.campaign.plants import LAYOUTS
 from benchmarks.campaign.playing import play
-from benchmarks.campaign.report import Figures, figures
 from benchmarks.campaign.shifts import Shift
 from benchmarks.campaign.twin import safe_twin
 
@@ -41,16 +37,3 @@ def judge_shifts(
         # First, so that no two jobs train the same model.
         list(each(partial(trained_model, folder=folder), plants.values()))
         yield from each(partial(judge_shift, folder=folder, twins=twins), shifts)
-
-
-def quick_sample(folder: Path, shifts: int = 30, first_seed: int = 0) -> Figures:
-    """Passes over the shifts that would need more than one model for each layout."""
-    plant_of_layout = dict.fromkeys(LAYOUTS)
-
-    def is_cheap(shift: Shift) -> bool:
-        if shift.trained and plant_of_layout[shift.plant.layout] is None:
-            plant_of_layout[shift.plant.layout] = shift.plant
-        return not shift.trained or plant_of_layout[shift.plant.layout] is shift.plant
-
-    chosen = islice(filter(is_cheap, map(draw, count(first_seed))), shifts)
-    return figures(list(judge_shifts(chosen, folder)))

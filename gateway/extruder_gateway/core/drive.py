@@ -85,7 +85,7 @@ class Drive:
     ) -> Evidence | None:
         reading = readings.get(SCREW_SPEED)
         loaded = (
-            isinstance(reading, float)
+            isinstance(reading, float | int)
             and reading <= TURNING * speed.high
             and load.current_holds is not False
             # One pressure alone may be a plugged port.
@@ -113,4 +113,6 @@ class Drive:
 def _no_current(readings: Mapping[str, Reading], current: Signal) -> bool:
     reading = readings.get(MOTOR_CURRENT)
     least = TURNING_CURRENT / 2 * current.high
-    return isinstance(reading, float) and (abs(reading) if current.low < 0 else reading) < least
+    return (
+        isinstance(reading, float | int) and (abs(reading) if current.low < 0 else reading) < least
+    )

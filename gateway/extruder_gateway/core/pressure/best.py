@@ -8,6 +8,10 @@ from extruder_gateway.core.values import Health, Source, Status, Value
 
 # Under these, a reading says nothing of the pressure, however high it is.
 DEAD = {Fault.FROZEN, Fault.OUT_OF_SERVICE}
+# Nor under these, until it is seen to work again.
+STUCK = {Fault.FROZEN, Fault.PINNED}
+# A reading this share above its estimate is a climb, however wide the interval.
+CLIMB = 0.04
 
 
 def measured(transducer: Transducer, signal: PressureSignal, absent: Status) -> Value:
@@ -43,13 +47,14 @@ def best(
     if not any(RULES[fault].health is Health.Failure for fault in found):
         return own, Source.Measured
     # On probation it is not believed yet, but a climb is never replaced by a lower estimate.
-    alive = all(found[fault].working_s is not None for fault in found.keys() & _STUCK)
-    if alive and estimate is not None and reading > estimate.bar + estimate.half_width_bar:
+    alive = all(found[fault].working_s is not None for fault in found.keys() & STUCK)
+    if (
+        alive
+        and estimate is not None
+        and reading > estimate.bar + min(estimate.half_width_bar, CLIMB * reading)
+    ):
         return own, Source.Measured
     return _substitute(estimate, Status.BadSensorFailure)
-
-
-_STUCK = {Fault.FROZEN, Fault.PINNED}
 
 
 def _over_limit(reading: float, signal: PressureSignal) -> bool:

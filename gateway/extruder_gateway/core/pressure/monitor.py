@@ -8,7 +8,6 @@ from extruder_gateway.core.frame import Reading
 from extruder_gateway.core.health import Evidence, Fault, Trust, works
 from extruder_gateway.core.inputs import FAILED
 from extruder_gateway.core.pressure.baseline import NEAR_TRAINED, Baseline
-from extruder_gateway.core.pressure.detectors.range import Zone
 from extruder_gateway.core.pressure.diagnosis import LineDiagnosis
 from extruder_gateway.core.pressure.estimator.estimator import Estimator
 from extruder_gateway.core.pressure.estimator.moment import Moment
@@ -28,8 +27,6 @@ from extruder_gateway.core.values import LineState, Value
 UNKNOWN_SPEED = 0.5
 # A new material reaches the current first, and has washed through to the die by then.
 BLAME_CURRENT_AFTER_REVOLUTIONS = 130.0
-# Faults under which a reading that comes back is a true one.
-ONLY_LOST = {Fault.IMPOSSIBLE, Fault.OFF_SCALE, Fault.UNCONFIRMED, Fault.DROPOUTS, Fault.ERRATIC}
 
 
 class PressureMonitor:
@@ -64,7 +61,6 @@ class PressureMonitor:
         turns = inputs.get(MANDREL_TURNS, FAILED).value
         turns = turns if isinstance(turns, float) else state.mandrel.agreed_turns
         baselines = self._baseline.at(speed_rpm, turns)
-        had = {name: each.reading for name, each in transducers.items()}
         self.diagnosis.step(
             now_s,
             step_s,
@@ -80,8 +76,6 @@ class PressureMonitor:
             if name in inputs and (reading := drive.inputs[name].reading) is not None:
                 possible[name] = reading
         self.guard.watch(now_s, step_s, line_state, possible)
-        for name in had.keys() - possible.keys():
-            self._carry_on(name, had[name], now_s)
 
         self.networks, self.in_training_range = {}, False
         if line_state is LineState.Running and transducers:
@@ -91,6 +85,14 @@ class PressureMonitor:
             state.estimator.zeros = {
                 n: t.detectors.standstill.zero_bar for n, t in transducers.items()
             }
+        for name, transducer in transducers.items():
+            if line_state is LineState.Stopped:
+                transducer.last_alive = None
+            elif transducer.reading is not None and name not in out_of_service:
+                transducer.note_reading()
+            elif transducer.last_alive is not None and name in estimator.estimates:
+                estimator.carry_on_from(name, transducer.last_alive, now_s)
+                transducer.last_alive = None
         self._object_to_inputs(step_s, speed_rpm)
         fears = {}
         for name, misgivings in state.misgivings.items():
@@ -137,7 +139,7 @@ class PressureMonitor:
         if transducer is None:
             return
         if alarm.kind is AlarmKind.HighPressure:
-            broken = not {Fault.PINNED, Fault.OUT_OF_SERVICE}.isdisjoint(transducer.diagnosis.found)
+            broken = transducer.is_known_broken()
             seen = self.guard.acknowledge(alarm.subject, known_broken=broken)
         else:
             unlimited = self._settings.pressures[alarm.subject].alarm_high is None
@@ -150,13 +152,6 @@ class PressureMonitor:
         self.estimator.recalibrated(name)
         if name in self._state.misgivings:
             self._state.misgivings[name] = Misgivings()
-
-    def _carry_on(self, name: str, last_bar: float | None, now_s: float) -> None:
-        transducer = self._state.diagnosis.transducers[name]
-        climb = transducer.detectors.range
-        jumped = climb.zone is not Zone.IN_RANGE and climb.before_jump is not None
-        if last_bar is not None and not jumped and transducer.diagnosis.found.keys() <= ONLY_LOST:
-            self.estimator.carry_on_from(name, last_bar, now_s)
 
     def _estimate(
         self,

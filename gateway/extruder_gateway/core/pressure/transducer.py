@@ -12,7 +12,7 @@ from extruder_gateway.core.pressure.detectors.collapse import Collapse
 from extruder_gateway.core.pressure.detectors.drift import Drift
 from extruder_gateway.core.pressure.detectors.frozen import Frozen
 from extruder_gateway.core.pressure.detectors.jumps import Jumps
-from extruder_gateway.core.pressure.detectors.range import Range
+from extruder_gateway.core.pressure.detectors.range import Range, Zone
 from extruder_gateway.core.pressure.detectors.standstill import Standstill
 from extruder_gateway.core.pressure.detectors.unresponsive import Unresponsive
 from extruder_gateway.core.pressure.detectors.view import Detector, View
@@ -21,6 +21,7 @@ from extruder_gateway.core.values import Health
 
 # NAMUR NE 43: a loop under 3.6 mA signals a fault. At rest, real zeros lie that low.
 FAULT_SIGNAL = -0.025
+MAY_READ_HIGH = {Fault.PINNED, Fault.FROZEN, Fault.SHUNT, Fault.SPIKES, Fault.AT_ODDS}
 OUT_OF_SERVICE = Evidence(Fault.OUT_OF_SERVICE, "Taken out of service by an operator.")
 
 
@@ -51,6 +52,8 @@ class Transducer:
     detectors: Detectors = field(default_factory=Detectors)
     reading: float | None = None
     """This cycle's, if it is possible."""
+    last_alive: float | None = None
+    """The last reading that the truth cannot have been far under."""
 
     def read(self, given: Reading | None, signal: PressureSignal, *, loaded: bool) -> float:
         """Returns how far the reading has moved since the last cycle."""
@@ -69,6 +72,21 @@ class Transducer:
             evidence += filter(None, (lost, None if in_service else OUT_OF_SERVICE))
             self.diagnosis.weigh(evidence, line.now_s, line.step_s)
 
+    def note_reading(self) -> None:
+        """For a cycle with a reading, so that an estimate can carry on from it if it is lost."""
+        climb, jumps, found = self.detectors.range, self.detectors.jumps, self.diagnosis.found
+        if jumps.before_jump is not None and jumps.jumped_s == 0:
+            return
+        jumped = climb.zone is not Zone.IN_RANGE and climb.before_jump is not None
+        too_high = found and any(found[f].working_s is None for f in found.keys() & MAY_READ_HIGH)
+        self.last_alive = None if jumped or too_high else self.reading
+
+    def is_known_broken(self) -> bool:
+        """For a reading off the scale. One that climbed there never is."""
+        climb = self.detectors.range
+        marked = Fault.OUT_OF_SERVICE in self.diagnosis.found
+        return climb.zone is Zone.PINNED or (marked and climb.before_jump is not None)
+
     def health(self, *, in_service: bool) -> Health:
         """As it will be from the next cycle, after a change of service."""
         faults = [fault for fault in RULES if fault in self.diagnosis.found]
@@ -85,7 +103,7 @@ class Transducer:
         """A climb that the old one showed is still a fact about the line."""
         climb = self.detectors.range
         self.diagnosis, self.loss, self.detectors = Diagnosis(), Loss(), Detectors()
-        if climb.held_peak is not None:
+        if climb.zone not in (Zone.IN_RANGE, Zone.PINNED):
             self.detectors.range = climb
 
     def zeroed(self) -> None:

@@ -21,6 +21,8 @@ SAME_SPEED, SAME_PRESSURE = 0.02, 0.15
 LARGEST_BEND = 3.0
 # A tag that moves in fewer of its samples has a beat too near its resolution, and can rest.
 MOVING_SHARE = 0.68
+# What is left must bend by this much of the resolution, or the tag has only come to rest.
+RESOLVED = 0.6
 # A plugged port cannot move a quick mean this far from a slow one.
 MOVED, LEVEL_S, SLOW_S = 0.04, 10.0, 40.0
 ALIVE = works(Fault.LOST_BEAT)
@@ -98,7 +100,13 @@ class Beat:
             self.short_since_s = line.now_s
         least = LOST * (1 - self.samples**-0.5)
         self.shortfall = max(self.shortfall + least - bend / due_bar, 0.0)
-        return self._verdict(view) if self.shortfall > ENOUGH else None
+        if self.shortfall <= ENOUGH:
+            return None
+        samples = (line.now_s - self.short_since_s) / (line.step_s or 1.0) + 1
+        if (least - self.shortfall / samples) * due_bar < RESOLVED * (view.resolution or 0.0):
+            self.at_rpm = 0.0
+            return None
+        return self._verdict(view)
 
     def _follow_level(self, reading: float, step_s: float) -> None:
         if self.slow_bar is None:

@@ -111,7 +111,10 @@ class Estimator:
         if last_bar > (1 + CLIMBED) * estimate.bar + CLIMBED_NOISE * noise_bar:
             level = Level(self._vector, np.array(self._weighed_for[0]), now_s)
             self._state.levels.trusted[name] = with_reading(level, index, last_bar)
-            self._linear = None
+            # The smoothed signals lag behind a climb, and would pull the estimate back down.
+            self._linear, self._state.smoothed = None, self._vector.copy()
+            highest_bar = estimate.highest_bar + last_bar - estimate.bar
+            self.estimates[name] = estimate._replace(bar=last_bar, highest_bar=highest_bar)
 
     def _smooth(self, moment: Moment) -> Floats:
         state, now_s, step_s = self._state, moment.now_s, moment.step_s

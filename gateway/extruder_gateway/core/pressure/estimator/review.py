@@ -155,7 +155,10 @@ class Review:
         if not (agree and moment.producing):
             return
         if state.reference_due:
-            levels.reference = latest
-            state.reference_due = levels.latest_over_s < REFERENCE_S and not on_the_move
+            # An upset that begins meanwhile ends the mean, and stays out of it.
+            begun = levels.reference is not None and levels.reference.taken_s > state.changed_s
+            if not (on_the_move and begun):
+                levels.reference = latest
+            state.reference_due = levels.latest_over_s < REFERENCE_S and not (on_the_move and begun)
         if self.screen_rise is None or self.screen_rise.share < 2 * CLOSE:
             self._learning.get_used_to(latest, step_s)

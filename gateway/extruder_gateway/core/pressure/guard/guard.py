@@ -196,9 +196,9 @@ class Guard:
             watch.proof.usual_per_root_rpm *= ANOTHER_JOB
 
     def recalibrated(self, name: str) -> None:
-        """Its earlier readings are no longer comparable, as a witness for others."""
+        """Its earlier readings are no longer comparable, as a witness. An alarm keeps them."""
         for other, watch in self._state.watches.items():
-            if other != name:
+            if other != name and watch.left_behind_s is None:
                 watch.noted.pop(name, None)
 
     def replaced(self, name: str) -> None:
@@ -228,12 +228,13 @@ class Guard:
         implied, witness = implied_bar(signal, reading, watch.noted, witnesses, self._pressures)
         by_pressure = witness in self._pressures
         # A real cold start drives one transducer far up while its neighbours stay put.
-        if self._line_state is LineState.Running and lasted(watch.vouched_s, FIRST_NOTE_S):
+        if self._line_state is LineState.Running and lasted(
+            watch.vouched_s, 0.0 if watch.noted else FIRST_NOTE_S
+        ):
             watch.noted = renewed(watch.noted, signal, watch.proof, witnesses, outrun=by_pressure)
         watch.left_behind_s = held(watch.left_behind_s, implied > limit, step_s)
-        if not lasted(
-            watch.left_behind_s, DELAY_S if by_pressure or reading is None else LOAD_DELAY_S
-        ):
+        delay_s = DELAY_S if by_pressure or reading is None else LOAD_DELAY_S
+        if not lasted(watch.left_behind_s, 0.0 if name in self.unseen else delay_s):
             return None
         by = witness if by_pressure else "the motor's load"
         return f"{name} may be over its limit of {limit:g} bar, going by {by}."
@@ -244,7 +245,7 @@ class Guard:
 
     def _unwatched(self, name: str, witnesses: Mapping[str, Track]) -> str | None:
         loaded = NOTHING * self._limits[name]
-        if self._line_state is LineState.Starting:
+        if self._line_state is not LineState.Running:
             why = "nothing foresees a start"
         elif not any(
             n != name and n in self._pressures and t.now > loaded for n, t in witnesses.items()

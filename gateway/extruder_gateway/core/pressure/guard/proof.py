@@ -55,19 +55,14 @@ class Proof:
             self.proven = loaded and own.now > NOTHING * limit and (self.proven or rose)
         elif climbs:
             self.proven, self.fell = True, False
-        elif not self.proven:
-            pass
-        elif own.now < min(SUDDEN_FALL * own.recent, 2 * NOTHING * limit):
-            instant = own.now < INSTANT_FALL * own.recent
-            holding = (speed, current) if instant else (speed, current, *others)
-            if all(each.now > HOLDS * each.recent for each in holding if each and each is not own):
-                self.proven, self.fell = False, True
-        elif speed.now > FASTER * self.lowest_rpm and amps >= HEAVIER * self.lowest_current:
-            self.proven = False
-        elif loaded and root_rpm and speed.now < FASTER * speed.recent:
-            ratio, usual = own.recent / root_rpm, self.usual_per_root_rpm
-            self.usual_samples = min(self.usual_samples + 1, USUAL_SAMPLES)
-            self.usual_per_root_rpm = usual + (ratio - usual) / self.usual_samples
+        elif self.proven:
+            self.fell = _fell_by_itself(own, speed, current, others, limit)
+            heavier = amps >= HEAVIER * self.lowest_current
+            self.proven = not (self.fell or (speed.now > FASTER * self.lowest_rpm and heavier))
+            if self.proven and loaded and root_rpm and speed.now < FASTER * speed.recent:
+                self.usual_samples = min(self.usual_samples + 1, USUAL_SAMPLES)
+                change = own.recent / root_rpm - self.usual_per_root_rpm
+                self.usual_per_root_rpm += change / self.usual_samples
 
         self.rose = climbs or (self.proven and own.recent > (1 + CLIMB) * self.lowest_bar)
         if self.rose or not watched:
@@ -80,3 +75,13 @@ class Proof:
 
     def rest(self, reading: float) -> None:
         self.proven, self.fell, self.lowest_bar = False, False, reading
+
+
+def _fell_by_itself(
+    own: Track, speed: Track, current: Track | None, others: Iterable[Track], limit: float
+) -> bool:
+    if own.now >= min(SUDDEN_FALL * own.recent, 2 * NOTHING * limit):
+        return False
+    instant = own.now < INSTANT_FALL * own.recent
+    holding = (speed, current) if instant else (speed, current, *others)
+    return all(each.now > HOLDS * each.recent for each in holding if each and each is not own)

@@ -17,7 +17,7 @@ BARREL_GAIN, DIE_GAIN = 1.3, 1.15
 SPEED_EXPONENT = 0.27
 # Past the screen, a clog takes more than the first share off a pressure. A plugged port creeps up
 # by less than the second, and a steady current moves by less than the third.
-FELL, CREPT, STEADY = 0.015, 0.1, 0.05
+FELL, CREPT, STEADY = 0.007, 0.1, 0.05
 
 
 def implied_bar(
