@@ -58,13 +58,22 @@ class RealLine:
             signals[name] = np.where((low <= values) & (values <= high), values, np.nan)
         return replace(run, signals=signals)
 
-    def blind_errors(self, blank=blind_rows):
+    def blind_errors(self, blank=blind_rows, *, trained=True):
         errors = dict.fromkeys(self.bare.pressures, BlindErrors())
         for name in self.complete:
-            settings, run = self.trained_without(name), self.possible(self.runs[name])
+            settings = self.trained_without(name) if trained else self.bare
+            run = self.possible(self.runs[name])
             for pressure in errors:
                 errors[pressure] += blanked_errors(settings, run, pressure, blank(run))
         return errors
+
+    def errors_alone(self, pressure):
+        """With no model and no other transducer."""
+        settings = replace(self.bare, pressures={pressure: self.bare.pressures[pressure]})
+        runs = [self.possible(self.runs[name]) for name in self.complete]
+        return sum(
+            (blanked_errors(settings, r, pressure, blind_rows(r)) for r in runs), BlindErrors()
+        )
 
     def paper_rmse(self, seed):
         """The paper's network, fitted to the other runs' production and scored when we are."""
@@ -116,23 +125,26 @@ def gain(paper_rmse, errors):
     return float(np.exp(np.mean(np.log(paper_rmse / ours))))
 
 
-def _print(title, errors):
+def show(title, errors):
     print(f"\n{title}")
     for name, each in (errors | {"all": sum(errors.values(), BlindErrors())}).items():
         print(
             f"  {name:5} RMSE {each.rmse_bar:.2f} bar, a value for {each.availability:.1%}, "
-            f"interval holds {each.coverage:.1%}"
+            f"interval holds {each.coverage:.1%}; rehearsed {each.rehearsed_bar:.2f}; "
+            f"the last value held {each.held_rmse_bar:.2f}"
         )
 
 
 def main(folder):
     line = RealLine(folder)
-    errors = line.blind_errors()
-    _print("Blank for 30 of every 36 minutes", errors)
-    for seed in range(3):
-        paper = line.paper_rmse(seed)
-        print(f"  paper's network, seed {seed}: {paper.round(2)}; gain {gain(paper, errors):.1f}")
-    _print("Blank from the first row", line.blind_errors(lambda run: np.ones_like(run.producing)))
+    papers = [line.paper_rmse(seed) for seed in range(3)]
+    print("The paper's network, three seeds:", *(paper.round(2) for paper in papers))
+    for title, trained in (("Trained", True), ("No model", False)):
+        errors = line.blind_errors(trained=trained)
+        show(f"{title}, blank for 30 of every 36 minutes", errors)
+        print("  gain", *(f"{gain(paper, errors):.2f}" for paper in papers))
+    show("No model and no other transducer", {"melt": line.errors_alone("melt")})
+    show("Blank from the first row", line.blind_errors(lambda run: np.ones_like(run.producing)))
     print("\nReadings in production, replaced, doubted")
     for name in line.runs:
         print(f"  {name:36}", *line.verdicts(name, line.replayed(name)))

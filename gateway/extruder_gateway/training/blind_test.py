@@ -13,8 +13,9 @@ from extruder_models.fitting.runs import Run
 
 # Of each period of production, the transducer works for the first part.
 PERIOD_S, SIGHTED_S = 36 * 60.0, 6 * 60.0
-# Idle rows are skipped, but for those that show the line starting or stopping.
-MARGIN_S = 300.0
+# Idle rows are skipped, but for those that show the line starting or stopping, and
+# the standstill before a warm-up.
+MARGIN_BEFORE_S, MARGIN_AFTER_S = 1800.0, 300.0
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class BlindErrors:
     squared_error: float = 0.0
     held_rows: int = 0
     held_squared_error: float = 0.0
+    rehearsed_rows: int = 0
+    rehearsed_squares: float = 0.0
 
     def __add__(self, other: "BlindErrors") -> "BlindErrors":
         return BlindErrors(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
@@ -37,6 +40,11 @@ class BlindErrors:
     def held_rmse_bar(self) -> float:
         """Of holding the last reading instead, where `Best` had a value."""
         return math.sqrt(_ratio(self.held_squared_error, self.held_rows))
+
+    @property
+    def rehearsed_bar(self) -> float:
+        """What `RehearsedError` had led one to expect of the same rows."""
+        return math.sqrt(_ratio(self.rehearsed_squares, self.rehearsed_rows))
 
     @property
     def availability(self) -> float:
@@ -77,7 +85,10 @@ def blanked_errors(
     signals[pressure] = np.where(blind, np.nan, truth)
     cycle = Cycle(settings)
     results = (cycle.step(frame).pressures[pressure] for frame in frames(run.time_s[kept], signals))
-    shown = np.array([(each.best.value, each.uncertainty.value) for each in results], dtype=float)
+    shown = np.array(
+        [(each.best.value, each.uncertainty.value, each.rehearsed_error.value) for each in results],
+        dtype=float,
+    )
 
     scored = blind & run.producing[kept] & np.isfinite(truth)
     errors = np.abs(shown[scored, 0] - truth[scored])
@@ -91,13 +102,15 @@ def blanked_errors(
         squared_error=float(np.nansum(errors**2)),
         held_rows=int(np.isfinite(held_errors).sum()),
         held_squared_error=float(np.nansum(held_errors**2)),
+        rehearsed_rows=int(np.isfinite(shown[scored, 2]).sum()),
+        rehearsed_squares=float(np.nansum(shown[scored, 2] ** 2)),
     )
 
 
 def _near_production(run: Run) -> NDArray[np.bool_]:
     producing_s = run.time_s[run.producing]
-    first = np.searchsorted(producing_s, run.time_s - MARGIN_S)
-    return first < np.searchsorted(producing_s, run.time_s + MARGIN_S, side="right")
+    first = np.searchsorted(producing_s, run.time_s - MARGIN_AFTER_S)
+    return first < np.searchsorted(producing_s, run.time_s + MARGIN_BEFORE_S, side="right")
 
 
 def _ratio(part: float, whole: float) -> float:

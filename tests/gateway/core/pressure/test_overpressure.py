@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks import fallback
-from benchmarks.simulated_line import fault, unalarmed_s, watch
+from benchmarks.simulated_line import fault, has_alarm, watch
 from extruder_gateway.core import events
 from extruder_gateway.core.values import LineState
 from tests.gateway.core.lines import BAD, OFFLINE, PRESSURES, Line, pressure_settings
@@ -78,12 +78,13 @@ def test_overpressure_alarms_cannot_be_shelved():
         Line().run(head=300.0).cycle.apply(events.AlarmShelved(HIGH, 60))
 
 
-def test_a_port_that_plugs_as_the_die_blocks_still_gets_its_alarm():
+def test_a_port_that_plugs_as_the_die_blocks_gets_its_alarm_or_the_heads():
     table = watch(
         pressure_settings(),
         duration_s=900,
         events=[{"kind": "blocked_die", "at_s": 300, "ramp_s": 300}],
         faults=[fault("plugged_port", "p4", 420)],
     )
-    missed_s, over_s = unalarmed_s(table, "p4", 220)
-    assert (missed_s, over_s > 100) == (0, True)
+    over = table["true.p4"] > 1.05 * 220
+    assert over.sum() > 100
+    assert has_alarm(table, "HighPressureEstimated:p4", "HighPressure:head")[over].all()

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.one_transducer import Machine
 from benchmarks.real_line import RealLine, gain, replay
 from extruder_gateway.core.signals import PressureSignal
 from extruder_gateway.core.values import Health, LineState
@@ -25,12 +26,33 @@ def tables(line):
     return {name: line.replayed(name) for name in line.runs}
 
 
-def test_the_blind_test_beats_the_papers_network_with_honest_intervals(line):
-    errors = line.blind_errors()
+@pytest.fixture(scope="module")
+def paper_rmse(line):
+    return line.paper_rmse(seed=0)
+
+
+# The measured gain is 15.0 to 15.1, by the seed of the rival network.
+@pytest.mark.parametrize(("trained", "least_gain"), [(True, 14.5), (False, 5)])
+def test_the_blind_test_beats_the_papers_network_with_honest_intervals(
+    line, paper_rmse, trained, least_gain
+):
+    errors = line.blind_errors(trained=trained)
     pooled = sum(errors.values(), BlindErrors())
-    assert gain(line.paper_rmse(seed=0), errors) >= 12
+    assert gain(paper_rmse, errors) >= least_gain
     assert pooled.availability >= 0.95
     assert 0.90 <= pooled.coverage <= 0.99
+    assert all(0.5 < each.rehearsed_bar / each.rmse_bar < 2 for each in errors.values())
+
+
+@pytest.mark.parametrize(("file", "most"), [("machine-1.csv", 9.0), ("machine-2.csv", 2.6)])
+def test_one_real_transducer_is_covered_with_no_model(shared, file, most):
+    machine = Machine(shared / "liveline" / file)
+    errors = machine.blind_errors()
+    assert errors.rmse_bar <= most
+    assert (errors.availability >= 0.95, errors.coverage >= 0.9) == (True, True)
+    assert 0.5 < errors.rehearsed_bar / errors.rmse_bar < 2
+    doubted, alarms = machine.unblanked()
+    assert (doubted < 0.01, alarms) == (True, set())
 
 
 def test_no_healthy_reading_is_replaced_and_few_are_doubted(line, tables):

@@ -159,7 +159,14 @@ class Estimator:
         if outlook and rows:
             signals, scores = list(self._signals.values()), self._state.scores
             linear.fit(
-                outlook, cases, rows, signals, given, scores, has_network=bool(moment.networks)
+                outlook,
+                cases,
+                rows,
+                signals,
+                given,
+                self._vector - smoothed,
+                scores,
+                has_network=bool(moment.networks),
             )
             for index, row in rows.items():
                 if given[index]:

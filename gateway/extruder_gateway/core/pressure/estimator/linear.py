@@ -17,6 +17,8 @@ from extruder_models.upsets import IS_CALM
 
 # A smaller move of a smoothed signal, or of the settings, leaves the weights much as they were.
 MOVED, SETTINGS_MOVED = 0.015, 0.1
+# A ripple of this many deviations is a change that the smoothing has not caught up with.
+RUSH = 6.0
 # How far a real transducer's zero moves between runs, as a share of its span.
 ZERO_SHIFT = 0.015
 # Larger misses in rehearsals come from upsets, which the interval's top covers by itself.
@@ -72,18 +74,25 @@ class Linear:
         rows: Mapping[int, int],
         signals: Sequence[PressureSignal],
         given: Flags,
+        now: Floats,
         scores: Mapping[str, Score],
         *,
         has_network: bool,
     ) -> None:
-        """`rows` gives the case that each pressure is estimated from."""
+        """`rows` gives the case that each pressure is estimated from, and `now` the ripple."""
         slots, answers, ripple = self._slots, outlook.answers, outlook.beliefs.ripple
         ripple_gains, ripple_variances = regress(ripple, given)
         self.noise_bar = np.sqrt(ripple_variances).tolist()
+        noise = np.sqrt(ripple.diagonal())
         for row in set(rows.values()):
             residuals, scales = outlook.residual_map(row, slots), outlook.scales[row]
             changes = answers.gains[row, :-1, :-1] * scales[:, None] / scales
-            gains = np.array([ripple_gains, changes]) * outlook.given[row] @ residuals
+            rushing = (np.abs(residuals @ now) * given > RUSH * noise).any()
+            gains = (
+                np.array([changes if rushing else ripple_gains, changes])
+                * outlook.given[row]
+                @ residuals
+            )
             gains += np.eye(*residuals.shape) - residuals
             bars = outlook.expected[row] + scales * answers.estimates[row, :-1]
             for index in (index for index in rows if rows[index] == row):
@@ -96,7 +105,7 @@ class Linear:
                 self.intervals[signal.name] = self._interval(
                     outlook, row, index, case, signal, score
                 )
-            tolerances = np.maximum(MOVED * scales, np.sqrt(ripple.diagonal()))
+            tolerances = np.maximum(MOVED * scales, noise)
             self._gains[slots.pressures : -2, 1] = residuals * (given / tolerances)[:, None]
 
     def _lean_on_network(self, index: int, case: Case, share: float) -> None:

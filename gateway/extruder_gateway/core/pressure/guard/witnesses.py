@@ -18,6 +18,8 @@ SPEED_EXPONENT = 0.27
 # Past the screen, a clog takes more than the first share off a pressure. A plugged port creeps up
 # by less than the second, and a steady current moves by less than the third.
 FELL, CREPT, STEADY = 0.007, 0.1, 0.05
+# Before a stiff screw, only a clog that raises the head by this factor shows past the screen.
+TELLING_CLOG = 1.35
 
 
 def implied_bar(
@@ -55,7 +57,7 @@ def implied_bar(
                 rise += (by_speed - 1) * own_then
             if reading is None or (
                 reading - own_then < FOLLOWS * least
-                and (other is None or _stood_still(signal, reading, noted, witnesses))
+                and (other is None or _stood_still(signal, reading, now / then, noted, witnesses))
             ):
                 implied = max(implied, own_then + rise)
         if implied > highest:
@@ -71,6 +73,7 @@ def _speed_factor(noted: Mapping[str, float], witnesses: Mapping[str, Track]) ->
 def _stood_still(
     signal: PressureSignal,
     reading: float,
+    risen: float,
     noted: Mapping[str, float],
     witnesses: Mapping[str, Track],
 ) -> bool:
@@ -79,4 +82,4 @@ def _stood_still(
         return True
     current, then = witnesses.get(MOTOR_CURRENT), noted.get(MOTOR_CURRENT, 0.0)
     steady = current is None or abs(current.recent - then) < STEADY * then
-    return steady and -FELL < reading / noted[signal.name] - 1 < CREPT
+    return risen > TELLING_CLOG and steady and -FELL < reading / noted[signal.name] - 1 < CREPT
