@@ -135,4 +135,4 @@ def main(first_seed):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 9300)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 9400)

@@ -100,10 +100,10 @@ def _table(result: Result, true: Mapping[str, float | None]) -> Table:
             _cover(result, name),
             style="" if (source, health) == (Source.Measured, Health.Normal) else "yellow",
         )
+    if not result.product or not result.product.tube:
+        return table
     table.add_section()
-    assert result.product
     flow, tube = result.product.flow, result.product.tube
-    assert tube
     for label, (value, status), true_name, decimals in (
         ("Flow, kg/h", flow.mass, "mass_flow", 1),
         ("Weight, g/m", tube.weight_per_metre, "weight_per_metre", 1),
