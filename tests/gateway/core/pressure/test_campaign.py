@@ -3,6 +3,7 @@
 import pytest
 
 from benchmarks.campaign.drawing import draw
+from benchmarks.campaign.playing import play
 from benchmarks.campaign.report import figures
 from benchmarks.campaign.running import judge_shifts
 
@@ -41,3 +42,12 @@ def test_healthy_instruments_are_neither_replaced_nor_alarmed(verdicts):
     found = figures(verdicts)
     assert found.healthy_shifts >= 5
     assert (found.replaced_readings, found.false_alarm_shifts) == (0, 0)
+
+
+def test_a_clog_that_the_die_has_only_begun_to_show_counts_as_unwatched(tmp_path):
+    # Head is dead, and the top of its interval stays under the limit while the truth passes it.
+    shift = draw(20010)
+    played = play(shift, tmp_path)
+    over = played.true["head"] > 1.05 * shift.plant.limits_bar["head"]
+    assert over.any()
+    assert played.alarms["PressureUnmonitored:head"][over.argmax()]

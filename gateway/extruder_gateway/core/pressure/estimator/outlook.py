@@ -76,9 +76,9 @@ class Outlook(NamedTuple):
         return bool(upset or own_move > max(LEFT, LEFT_NOISE * noise))
 
     def would_show(self, row: int, index: int, bar: float) -> bool:
-        """Whether the other signals would surely show this pressure rising to that."""
+        """Whether the other signals would surely show a rise to that from its interval's top."""
         upsets, scale = self.beliefs.prior.upsets, self.scales[row, index]
-        rise = (bar - self.expected[row, index]) / scale - self.answers.estimates[row, index]
+        rise = (bar - self.expected[row, index]) / scale - self.answers.highest[row, index]
         moves, clog = (
             [rise / max(upsets.blocked_die[index], 0.05) * upsets.blocked_die],
             upsets.clogged_screen,
