@@ -4,6 +4,7 @@ They let us run the publish loop ourselves, decode values without building objec
 the PLC's clock from mattering, and take a certificate that is not strict DER.
 """
 
+import math
 import struct
 import time
 from datetime import UTC, datetime, timedelta
@@ -51,8 +52,11 @@ class _Protocol(UASocketProtocol):
         self, params: ua.OpenSecureChannelParameters
     ) -> ua.OpenSecureChannelResult:
         # asyncua would hold this time of the PLC's against our clock, to see whether a message
-        # that crosses the renewal is too old. The old token ends with the next renewal anyway.
+        # that crosses the renewal is too old, and would drop the old keys with no grace for the
+        # network. Both end with the next renewal anyway.
         self._connection.security_token.CreatedAt = _FAR_FUTURE
+        keys: Any = self._connection.security_policy.symmetric_cryptography
+        keys.key_expiration = math.inf
         result = await super().open_secure_channel(params)
         self.clock.set(result.SecurityToken.CreatedAt)
         return result
@@ -88,6 +92,11 @@ class PlcClient(Client):
         super().__init__(url, timeout_s)
         transport = self.uaclient = _Transport(timeout_s)
         transport.clock = clock
+        self.token_asked_s = time.monotonic()
+
+    async def open_secure_channel(self, renew: bool = False) -> None:
+        self.token_asked_s = time.monotonic()
+        await super().open_secure_channel(renew)
 
     async def create_session(self) -> ua.CreateSessionResult:
         # asyncua's own comparison takes the certificate's length to be written in two bytes.

@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
-from asyncua import Client, ua
+from asyncua import ua
 
 from extruder_gateway.opcua.plc import private
 from extruder_gateway.opcua.plc.decoding import Sample, decode, decode_read
@@ -54,12 +54,11 @@ def standard_node(identifier: int) -> ua.NodeId:
 
 
 class Session:
-    def __init__(self, client: Client, security: str, timing: Timing) -> None:
+    def __init__(self, client: private.PlcClient, security: str, timing: Timing) -> None:
         self.security = security
         self._client = client
         self._timing = timing
         self._batch_sizes: dict[type, int] = {}
-        self._renewed_s = time.monotonic()
 
     @property
     def certificate(self) -> bytes | None:
@@ -135,8 +134,7 @@ class Session:
 
     async def _renew_channel(self) -> None:
         lifetime_s = self._client.secure_channel_timeout / 1000
-        if time.monotonic() - self._renewed_s > _RENEW_AFTER * lifetime_s:
-            self._renewed_s = time.monotonic()
+        if time.monotonic() - self._client.token_asked_s > _RENEW_AFTER * lifetime_s:
             with explained():
                 await self._client.open_secure_channel(renew=True)
             self._client.uaclient.revolve_security_token()

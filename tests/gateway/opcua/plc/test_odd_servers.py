@@ -90,16 +90,15 @@ async def test_an_answer_under_the_old_token_is_taken_whatever_the_plcs_clock_sa
     tmp_path, free_port, monkeypatch, trust, identity, hours
 ):
     port = free_port()
-    WrongClock(monkeypatch, timedelta(hours=hours))
-    answer_reads(monkeypatch, lambda params, _: 0.3 * ("Head" in names_in(params)))
+    WrongClock(monkeypatch, timedelta(hours=hours)).lifetime_ms = 400
+    answer_reads(monkeypatch, lambda params, _: 0.9 * ("Head" in names_in(params)))
     source = SourceConfig(endpoint=endpoint(port))
     async with Plc(port, policies=[ENCRYPTED], identity=identity) as plc:
         trust.trust(plc.certificate)
         async with Connector(source, tmp_path / "state", QUICK).session() as session:
             crossing = asyncio.create_task(session.read([ua.NodeId("Head", plc.index)]))
-            await asyncio.sleep(0.01)
-            # The PLC keeps to the old token until it hears the new one.
-            session._renewed_s -= 3600
+            # The renewal comes late, and the PLC keeps to the old token until it hears the new one.
+            await asyncio.sleep(0.6)
             await session._renew_channel()
             assert await crossing == [(150, 0)]
 
