@@ -8,7 +8,7 @@ from benchmarks.campaign.report import figures
 from benchmarks.campaign.running import judge_shifts
 
 SEEDS = range(40)
-# The commonest stated limits: a transducer that reads low and still moves, or that plugs while alone.
+# The commonest stated limits: reading low while still moving, and plugging while alone.
 READS_LOW = {"gain_drift", "scaled", "zero_drift", "offset", "fill_loss"}
 STUCK = {"plugged_port", "frozen"}
 
