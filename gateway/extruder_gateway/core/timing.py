@@ -10,3 +10,8 @@ def held(so_far_s: float | None, holds: bool, step_s: float) -> float | None:
 
 def lasted(so_far_s: float | None, duration_s: float) -> bool:
     return so_far_s is not None and so_far_s >= duration_s
+
+
+def followed(mean: float, value: float, step_s: float, over_s: float) -> float:
+    """A running mean after one more step. A step as long as its memory takes it all the way."""
+    return mean + min(step_s / over_s, 1.0) * (value - mean)

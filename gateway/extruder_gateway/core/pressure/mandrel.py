@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from extruder_gateway.core.health import Evidence, Fault
 from extruder_gateway.core.pressure.baseline import Baseline
 from extruder_gateway.core.pressure.load import Load
+from extruder_gateway.core.timing import followed
 
 # An entry that should move the pressures by this share is wrong if they go less than this part of
 # the way in this time.
@@ -52,7 +53,7 @@ class Mandrel:
             for name in self.before.keys() & readings.keys():
                 move = readings[name] / old[name] - self.before[name]
                 was = self.moves.get(name, move)
-                self.moves[name] = was + min(step_s / SMOOTHING_S, 1.0) * (move - was)
+                self.moves[name] = followed(was, move, step_s, SMOOTHING_S)
                 effects[name] = new[name] / old[name] - 1
         self.entered_s += step_s or 1e-3
         due = sum(effect**2 for effect in effects.values())

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from extruder_gateway.core.timing import followed
+
 # The network is off where it misses a healthy reading by both: this many times its error on runs
 # that it never saw, and this share of the reading.
 HELD_OUT_ERRORS, SHARE = 3.0, 0.08
@@ -28,5 +30,5 @@ class Staleness:
             if (reading := readings.get(name)) is not None
         ]
         if misses:
-            self.off_share += min(step_s / MEMORY_S, 1.0) * (any(misses) - self.off_share)
+            self.off_share = followed(self.off_share, any(misses), step_s, MEMORY_S)
             self.stale = self.off_share > (FRESH_AGAIN if self.stale else STALE)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from extruder_gateway.core.health import Evidence, Fault, works
 from extruder_gateway.core.pressure.detectors.view import View
+from extruder_gateway.core.timing import followed
 
 # The mean bend of the first samples is known to about 13%, and in the end to 3%.
 SETTLING_SAMPLES, LEARNED_SAMPLES, USUAL_SAMPLES, RECENT_SAMPLES = 12, 50, 1200, 40
@@ -111,8 +112,8 @@ class Beat:
     def _follow_level(self, reading: float, step_s: float) -> None:
         if self.slow_bar is None:
             self.slow_bar = self.level_bar = reading
-        self.level_bar += min(step_s / LEVEL_S, 1.0) * (reading - self.level_bar)
-        self.slow_bar += min(step_s / SLOW_S, 1.0) * (self.level_bar - self.slow_bar)
+        self.level_bar = followed(self.level_bar, reading, step_s, LEVEL_S)
+        self.slow_bar = followed(self.slow_bar, self.level_bar, step_s, SLOW_S)
         if abs(self.level_bar - self.slow_bar) > MOVED * abs(self.slow_bar):
             self.since_moved_s = 0.0
         elif self.since_moved_s is not None:

@@ -74,7 +74,7 @@ class Collapse:
         if min(changes, default=1.0) < PRESSURE_HOLDS**2:
             self.abrupt = False
         if not others:
-            if self.low_s is None or current_holds is False:
+            if current_holds is False:
                 return None
             reason = (
                 f"{what}. With no other pressure left, a loss of feed cannot be told from a dead "

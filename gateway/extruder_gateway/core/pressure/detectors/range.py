@@ -9,7 +9,7 @@ from extruder_gateway.core.loss import BRIDGED_S
 from extruder_gateway.core.pressure.detectors.standstill import HIGHEST_ZERO
 from extruder_gateway.core.pressure.detectors.view import View
 from extruder_gateway.core.pressure.load import Load
-from extruder_gateway.core.timing import held, lasted
+from extruder_gateway.core.timing import followed, held, lasted
 from extruder_gateway.core.values import LineState
 
 # Noise can put the last reading of a climb back under the limit.
@@ -62,7 +62,7 @@ class Range:
         else:
             self.zone = self._zone_of(reading, view)
             gap_s = RECENT_S if self.read_s is None else line.now_s - self.read_s
-            self.recent += min(gap_s / RECENT_S, 1.0) * (reading - self.recent)
+            self.recent = followed(self.recent, reading, gap_s, RECENT_S)
             self.read_s, self.last, self.others = line.now_s, reading, line.readings
         if self.zone is Zone.IN_RANGE or self.zone is Zone.HIGH:
             return IN_RANGE if view.faults and reading is not None else None

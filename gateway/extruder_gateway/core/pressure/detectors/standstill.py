@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from extruder_gateway.core.health import Evidence, Fault, works
 from extruder_gateway.core.pressure.detectors.view import View
-from extruder_gateway.core.timing import held, lasted
+from extruder_gateway.core.timing import followed, held, lasted
 from extruder_gateway.core.values import LineState
 
 # Healthy real transducers rest at up to 2.6% of their span.
@@ -37,7 +37,7 @@ class Standstill:
         self.stopped_s = held(self.stopped_s, True, view.line.step_s)
         if not high:
             if lasted(self.stopped_s, BLED_OFF_S / 2) and abs(reading) < HIGHEST_ZERO * signal.span:
-                self.zero_bar += min(view.line.step_s / ZERO_S, 1.0) * (reading - self.zero_bar)
+                self.zero_bar = followed(self.zero_bar, reading, view.line.step_s, ZERO_S)
             self.rested_at = 0.0
             return SOUND if view.faults else None
         if not lasted(self.high_s, BLED_OFF_S):
