@@ -28,8 +28,11 @@ def bare_settings(config: GatewayConfig, name: str) -> LineSettings:
     pressures = {}
     for pressure, given in line.pressures.items():
         tag = line.tags[pressure]
-        limit = None if given.alarm_high is None else tag.from_log.to_standard(given.alarm_high)
-        pressures[pressure] = PressureSignal(*_standard(tag), limit, given.after_screen)
+        high, low = (
+            None if limit is None else tag.from_log.to_standard(limit)
+            for limit in (given.alarm_high, given.alarm_low)
+        )
+        pressures[pressure] = PressureSignal(*_standard(tag), high, given.after_screen, low)
     return LineSettings(name, inputs, pressures)
 
 

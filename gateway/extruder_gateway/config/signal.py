@@ -45,7 +45,7 @@ class SignalConfig(Section):
     range: Annotated[tuple[End, End], AfterValidator(_rising)]
     """The sensor's range, in `unit`."""
     unit: str | None = None
-    """The unit of the tag, of its column in logs, of `range` and of `alarm_high`."""
+    """The unit of the tag, of its column in logs, of `range` and of its alarm limits."""
     raw: Annotated[tuple[End, End], AfterValidator(_distinct)] | None = None
     """Where the tag holds counts: those at the two ends of `range`. Logs still hold `unit`."""
     column: str | None = None
@@ -55,16 +55,25 @@ class SignalConfig(Section):
 class PressureConfig(SignalConfig):
     alarm_high: float | None = None
     """The limit for the overpressure alarms, in `unit`."""
+    alarm_low: float | None = None
+    """The limit for `LowPressure`, in `unit`. It is watched only while the line is Running."""
     after_screen: bool = False
     """Whether it sits after the screen pack, as a die transducer does."""
 
     @model_validator(mode="after")
-    def _limit_can_be_read(self) -> Self:
+    def _limits_can_be_read(self) -> Self:
         low, high = self.range
-        if self.alarm_high is not None and not low < self.alarm_high <= high:
+        for key, limit in (("alarm_high", self.alarm_high), ("alarm_low", self.alarm_low)):
+            if limit is not None and not low < limit <= high:
+                raise KeyedError(
+                    (key,),
+                    f"{limit:g} is outside the range, {low:g} to {high:g}. "
+                    "Give a limit inside it, in the same unit.",
+                )
+        if self.alarm_low is not None and self.alarm_low >= (self.alarm_high or high):
             raise KeyedError(
-                ("alarm_high",),
-                f"{self.alarm_high:g} is outside the range, {low:g} to {high:g}. "
-                "Give a limit inside it, in the same unit.",
+                ("alarm_low",),
+                f"{self.alarm_low:g} leaves no room for a good pressure. "
+                f"Give a limit under {self.alarm_high or high:g}.",
             )
         return self

@@ -14,6 +14,7 @@ class AlarmKind(StrEnum):
     PlcDisconnected = "PlcDisconnected"
     CycleFailed = "CycleFailed"
     StateLost = "StateLost"
+    LowPressure = "LowPressure"
     InputFailed = "InputFailed"
     ScreenClogging = "ScreenClogging"
     OutOfTolerance = "OutOfTolerance"
@@ -33,6 +34,7 @@ SEVERITY = {
     AlarmKind.PlcDisconnected: 700,
     AlarmKind.CycleFailed: 700,
     AlarmKind.StateLost: 700,
+    AlarmKind.LowPressure: 700,
     AlarmKind.InputFailed: 600,
     AlarmKind.ScreenClogging: 500,
     AlarmKind.OutOfTolerance: 500,

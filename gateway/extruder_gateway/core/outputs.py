@@ -73,6 +73,8 @@ def alarms_of(settings: LineSettings) -> tuple[tuple[AlarmKind, str], ...]:
     for name, pressure in settings.pressures.items():
         if pressure.alarm_high is not None:
             alarms += [(kind, name) for kind in sorted(OVERPRESSURE)]
+        if pressure.alarm_low is not None:
+            alarms.append((AlarmKind.LowPressure, name))
         alarms += [(AlarmKind.TransducerFailed, name), (AlarmKind.TransducerSuspect, name)]
     alarms += [(AlarmKind.InputFailed, name) for name in settings.inputs]
     return (*alarms, *(product_alarms(settings.product) if settings.product else ()))

@@ -37,6 +37,7 @@ class Signal:
 class PressureSignal(Signal):
     alarm_high: float | None = None
     after_screen: bool = False
+    alarm_low: float | None = None
 
 
 def after_screen(pressures: Mapping[str, PressureSignal]) -> list[str]:

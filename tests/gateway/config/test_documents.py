@@ -75,6 +75,8 @@ MISTAKES = [
     (LIMIT, "alarm_hihg: 260", f'12: {HEAD}.alarm_hihg: is not a known key. Did you mean "alarm_h'),
     (LIMIT, "alarm_high:", f"12: {HEAD}.alarm_high: has no value"),
     (LIMIT, "alarm_high: 2600", f"12: {HEAD}.alarm_high: 2600 is outside the range"),
+    (LIMIT, "alarm_low: 800", f"12: {HEAD}.alarm_low: 800 is outside the range"),
+    (LIMIT, f"{LIMIT}\n        alarm_low: 260", f"13: {HEAD}.alarm_low: 260 leaves no room"),
     (LIMIT, "alarm_high: 260,5", f'12: {HEAD}.alarm_high: "260,5" has a comma'),
     (LIMIT, "alarm_high: 260 bar", f'12: {HEAD}.alarm_high: "260 bar" is not a number'),
     (LIMIT, "alarm_high: nan", f'12: {HEAD}.alarm_high: "nan" is not a number'),

@@ -28,6 +28,9 @@ class DiagnosisState:
 
 
 class LineDiagnosis:
+    line: LineView
+    """Of the last step."""
+
     def __init__(self, settings: LineSettings, state: DiagnosisState, drive: Drive) -> None:
         self._signals, self._state, self._drive = settings.pressures, state, drive
         self._crawl_rpm = PRODUCING * settings.inputs[SCREW_SPEED].high
@@ -75,7 +78,7 @@ class LineDiagnosis:
         self.load = self._state.usual.load(baselines, sound | trusted)
         resolution_rpm = drive.inputs[SCREW_SPEED].stillness.resolution or 0.0
         speed_step = resolution_rpm / speed_rpm if speed_rpm > resolution_rpm else 0.0
-        line = LineView(
+        self.line = line = LineView(
             now_s,
             step_s,
             state,

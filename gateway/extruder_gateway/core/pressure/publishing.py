@@ -9,6 +9,7 @@ from extruder_gateway.core.loss import status_without_value, why_no_value
 from extruder_gateway.core.pressure.best import best, measured
 from extruder_gateway.core.pressure.detectors.range import CONFIRM_S
 from extruder_gateway.core.pressure.estimate import Estimate
+from extruder_gateway.core.pressure.low import LowPressures
 from extruder_gateway.core.pressure.monitor import PressureMonitor
 from extruder_gateway.core.pressure.outputs import PressureOutputs
 from extruder_gateway.core.pressure.state import PressureState
@@ -21,6 +22,7 @@ SCREEN_DELAY_S, RANGE_DELAY_S, OFF_DELAY_S = 30.0, 30.0, 30.0
 # Wild numbers come and go, as those of a zero that wraps do, and are one alarm.
 GLITCH_STANDS_S = 600.0
 MEASURED, NORMAL, NO_REASON = Value(Source.Measured.value), Value(Health.Normal.value), Value("")
+CLOGGING = AlarmKind.ScreenClogging
 NO_MODEL = Value(None, Status.BadConfigurationError)
 NOT_YET = Value(None, Status.BadWaitingForInitialData)
 NOT_RUNNING = {
@@ -40,6 +42,7 @@ class PressurePublisher:
     ) -> None:
         self._signals, self._state, self._alarms = settings.pressures, state, alarms
         self._monitor, self._transducers = monitor, state.diagnosis.transducers
+        self._low = LowPressures(settings.pressures, alarms)
         model = settings.pressure_model
         self._modelled = model.relations.responses.keys() if model else set[str]()
         self.best: dict[str, tuple[Value, float]] = {}
@@ -81,7 +84,12 @@ class PressurePublisher:
                 health=health,
                 reason=reason,
             )
-        if self._state.screen.clogging and line_state is LineState.Running:
+        self._low.report(monitor.diagnosis.line, outputs, self._transducers)
+        # Losing the PLC cleans no screen.
+        if self._state.screen.clogging and (
+            line_state is LineState.Running
+            or (line_state is LineState.Disconnected and self._alarms.is_active(CLOGGING))
+        ):
             self._report_screen(now_s)
         return outputs
 
@@ -182,14 +190,7 @@ class PressurePublisher:
             }
             nearest = max(filled.items(), key=lambda item: item[1], default=None)
             screen.describe(nearest)
-        self._alarms.report(
-            now_s,
-            AlarmKind.ScreenClogging,
-            "",
-            screen.message or "",
-            on_delay_s=SCREEN_DELAY_S,
-            off_delay_s=OFF_DELAY_S,
-        )
+        self._alarms.report(now_s, CLOGGING, "", screen.message or "", on_delay_s=SCREEN_DELAY_S)
 
 
 def _climbed_off(transducer: Transducer) -> bool:

@@ -54,7 +54,8 @@ class Screen:
             return f"{name} is past its limit."
         headroom = (1 + self.rise) * (1 / filled - 1)
         # Two means of a ramp lag it by their time constants, so their gap gives its slope.
-        per_s = ((self.quick or 0.0) - self.slow) / (SLOW_S - QUICK_S)
+        # They lag a fall too, and a screen that has just been cleaned is not filling.
+        per_s = (min(self.quick or 0.0, self.rise) - self.slow) / (SLOW_S - QUICK_S)
         if per_s * LONGEST_FORECAST_S <= headroom:
             return f"{name} is not rising towards its limit at present."
         minutes = float(f"{max(headroom / per_s / 60, 1):.1g}")

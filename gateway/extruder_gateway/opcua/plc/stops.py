@@ -12,7 +12,7 @@ from extruder_gateway.opcua.plc.line_source import STOP_VERDICTS, LineSource
 from extruder_gateway.opcua.plc.points import SignalPoint
 
 # These change neither which tag is read, nor the number that it gives.
-_BESIDE_THE_READING = {"source", "column", "alarm_high", "after_screen"}
+_BESIDE_THE_READING = {"source", "column", "alarm_high", "alarm_low", "after_screen"}
 
 
 class Stops:

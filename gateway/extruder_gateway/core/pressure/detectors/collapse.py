@@ -33,6 +33,8 @@ class Collapse:
     """How long it has been low while the others show load."""
     abrupt: bool = False
     behind_a_clog: bool = False
+    with_another: bool = False
+    """Both sides of the screen have emptied at once, as they do when a burst disc opens."""
 
     def step(self, view: View) -> Evidence | None:
         reading, line = view.reading, view.line
@@ -58,7 +60,7 @@ class Collapse:
             return None
         if self.low_s is None:
             steady = abs(line.speed_rpm - self.loaded_at_rpm) < STEADY_SPEED * self.loaded_at_rpm
-            since_s, self.behind_a_clog = self.since_loaded_s, False
+            since_s, self.behind_a_clog, self.with_another = self.since_loaded_s, False, False
             self.abrupt = steady and since_s is not None and since_s <= max(ABRUPT_S, line.step_s)
         self.low_s = held(self.low_s, True, line.step_s)
         return self._judge(view, f"Reads {reading:z.0f} bar where about {expected:.0f} is usual")
@@ -71,6 +73,10 @@ class Collapse:
         changes = [share / (self.shares_when_loaded.get(n) or 1.0) for n, share in others.items()]
         if self.abrupt and load.current_share is not None and self.current_when_loaded:
             current_holds = load.current_share > CURRENT_HOLDS * self.current_when_loaded
+        self.with_another |= self.abrupt and any(
+            change < COLLAPSED and view.line.signals[n].after_screen != view.signal.after_screen
+            for n, change in zip(others, changes, strict=True)
+        )
         if min(changes, default=1.0) < PRESSURE_HOLDS**2:
             self.abrupt = False
         if not others:
@@ -91,6 +97,9 @@ class Collapse:
         self.alone_s = held(self.alone_s, alone, view.line.step_s)
         if self.alone_s is None:
             return None
+        if self.with_another and low_s >= DOUBT_S:
+            reason = f"{what}, and another pressure fell with it. Check for a burst disc or a leak."
+            return Evidence(Fault.UNEXPLAINED_COLLAPSE, reason, began_s_ago)
         confirm_s = CONFIRM_S if current_holds else CONFIRM_WITHOUT_CURRENT_S
         if self.alone_s < (confirm_s if self.abrupt else CONFIRM_SLOWLY_S):
             return UNCONFIRMED
