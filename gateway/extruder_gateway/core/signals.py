@@ -10,6 +10,8 @@ MELT_TEMPERATURE = "melt_temperature"
 OUTER_DIAMETER = "outer_diameter"
 OUTER_DIAMETER_Y = "outer_diameter_y"
 LINE_SPEED = "line_speed"
+FEEDER_THROUGHPUT = "feeder_throughput"
+WALL_THICKNESS = "wall_thickness"
 
 # Shares of the span. A healthy 4-20 mA loop stays well inside them.
 LOWEST_POSSIBLE = -0.05

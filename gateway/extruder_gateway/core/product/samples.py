@@ -86,6 +86,13 @@ class Samples:
         untouched = self._untouched if self._has_model else None
         return self._state.calibration.corrections.get(material, untouched)
 
+    def counts(self, number: int, material: str) -> bool:
+        correction = self._state.calibration.corrections.get(material)
+        return (
+            correction is not None
+            and correction.first_sample <= number <= self._state.samples_taken
+        )
+
     def weigh_catch(self, event: CatchWeighed, now_s: float) -> SampleTaken:
         _require_amounts(event.age_s, weight=event.grams, time=event.seconds)
         melt = self.at_die.recall(now_s - event.age_s, event.seconds).melt
@@ -140,8 +147,10 @@ class Samples:
         basis, is_length = self._bases[melt.material], isinstance(event, LengthWeighed)
         old = self.correction(melt.material)
         estimate_kg_h = error = None
+        begun = self._state.calibration.corrections.get(melt.material)
+        first = begun.first_sample if begun else self._state.samples_taken + 1
         if old is None:
-            new = Correction(basis, kg_h / melt.kg_h, float(is_length))
+            new = Correction(basis, kg_h / melt.kg_h, float(is_length), first_sample=first)
             message = f"{melt.material} now runs on {self._show(new)}."
         else:
             # With today's correction, so that two samples of one piece don't correct twice.
@@ -155,7 +164,7 @@ class Samples:
             counted = min(max(1 + error, 1 / LARGEST_RATIO), LARGEST_RATIO) - 1
             from_lengths = old.from_lengths + GAIN * (is_length - old.from_lengths)
             factor = old.factor * (1 + GAIN * counted)
-            new = Correction(basis, factor, from_lengths, abs(counted) * (1 - GAIN))
+            new = Correction(basis, factor, from_lengths, abs(counted) * (1 - GAIN), first)
             message = (
                 f"The sample is {error:+.1%} from the estimate. "
                 f"The correction for {melt.material} is now {self._show(new)}."

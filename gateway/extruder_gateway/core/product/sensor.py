@@ -30,7 +30,7 @@ from extruder_gateway.core.product.settings import (
     Product,
     ProductSettings,
 )
-from extruder_gateway.core.product.state import ProductState
+from extruder_gateway.core.product.state import ProductState, UndoStep
 from extruder_gateway.core.product.transit import CHANGEOVER
 from extruder_gateway.core.product.tube import NO_MODEL, Tube, TubeSensor
 from extruder_gateway.core.signals import MOTOR_CURRENT, SCREW_SPEED
@@ -71,6 +71,15 @@ class ProductSensor:
         if selection.material is None:
             return None
         return "\n".join((self._selector.name, selection.material, selection.die or ""))
+
+    @property
+    def last_sample(self) -> UndoStep | None:
+        """What `SampleUndone` would take back."""
+        return self._state.undo[-1] if self._state.undo else None
+
+    def counts(self, number: int, material: str) -> bool:
+        """Whether a sample that was not undone is still part of the material's correction."""
+        return self._samples.counts(number, material)
 
     def step(
         self,

@@ -15,6 +15,8 @@ class Correction:
     """The share of it learned from weighed lengths, which carry the encoder's error too."""
     remaining_error: float = 0.0
     """The part of the last sample's error that was left uncorrected."""
+    first_sample: int = 0
+    """The number of the sample that began it. Earlier ones are no part of it."""
 
 
 @dataclass(frozen=True, slots=True)

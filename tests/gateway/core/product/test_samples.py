@@ -163,3 +163,17 @@ def test_on_day_one_a_single_catch_gives_an_uncertain_output_per_revolution():
     assert values["flow.Mass"] == Value(pytest.approx(36), Status.Uncertain)
     assert values[WEIGHT] == Value(pytest.approx(62.5), Status.Uncertain)
     assert Line(line.state).run(1)["flow.Mass"].value == pytest.approx(28.8, rel=0.004)
+
+
+def test_a_sample_that_a_new_model_dropped_counts_no_more_even_after_later_ones(line):
+    dropped = line.apply(CatchWeighed(475, 60, 0)).number
+    assert line.sensor.counts(dropped, "PP")
+    assert not line.sensor.counts(dropped, "PE")
+    assert line.sensor.last_sample.description == "475 g in 60 s"
+
+    refitted = Line(line.state, model=model_of(known_runs(("PP",), (50, 90))))
+    assert refitted.sensor.last_sample is None
+    refitted.run(100)
+    later = [refitted.apply(CatchWeighed(475, 60, 0)).number for _ in range(2)]
+    assert [refitted.sensor.counts(n, "PP") for n in (dropped, *later)] == [False, True, True]
+    assert refitted.sensor.last_sample.number == later[-1]
