@@ -122,7 +122,7 @@ class Cycle:
             if self.product is not None and not isinstance(event, events.ScreenChanged):
                 self.product.apply(event, state.clock_s)
             self._monitor.line_changed(state.clock_s)
-            return events.Outcome("Recorded. The pressure levels are being learned afresh.")
+            return events.Outcome("Recorded. Pressure levels are learned afresh as the line runs.")
         if isinstance(event, events.TransducerEvent):
             return interventions.change_transducer(event, state, self._monitor)
         match event:

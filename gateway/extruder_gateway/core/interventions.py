@@ -10,6 +10,14 @@ from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import MANDREL_TURNS
 from extruder_gateway.core.state import CycleState
 from extruder_gateway.core.values import Health
+from extruder_gateway.core.wording import alarm_title
+
+NO_READING = "No reading"
+_IN_SERVICE = {
+    Health.Normal.name: "Its reading is used for as long as it passes the checks.",
+    Health.Failure.name: "It still counts as failed, until it is seen to work.",
+    NO_READING: "It gives no reading at present.",
+}
 
 
 def change_transducer(
@@ -19,32 +27,40 @@ def change_transducer(
     if name not in transducers:
         known = ", ".join(transducers)
         raise RefusedError(f'This line has no pressure "{name}". It has: {known}.')
-    marked = state.marks.out_of_service
+    transducer, marked = transducers[name], state.marks.out_of_service
+    was_out = name in marked
 
-    def health() -> str:
-        return transducers[name].health(in_service=name not in marked).name
+    def condition() -> str:
+        health = transducer.health(in_service=name not in marked)
+        unread = health is Health.Normal and transducer.reading is None
+        return NO_READING if unread else health.name
 
-    old = health()
+    old = condition()
     match event:
         case events.TransducerReplaced():
             monitor.replaced(name)
-            message = f"{name} is judged afresh."
+            done = f"The new {name} is recorded, and the old one's faults are forgotten."
         case events.TransducerRezeroed():
             monitor.zeroed(name)
-            message = f"{name} starts from its new zero."
+            done = f"The new zero of {name} is recorded."
         case events.TransducerServiceSet(in_service=True):
             marked[:] = [other for other in marked if other != name]
-            message = f"{name} is back in service."
+            done = f"{name} {'is no longer' if was_out else 'was not'} marked out of service."
         case events.TransducerServiceSet():
             marked[:] = sorted({*marked, name})
-            message = f"{name} is out of service."
+            done = f"{name} {'was already' if was_out else 'is'} out of service."
         case _:
             assert_never(event)
-    if name in marked and not isinstance(event, events.TransducerServiceSet):
-        message = f"Recorded. {name} stays out of service until it is put back."
-    elif name not in marked and health() != Health.Normal.name:
-        message += f" Its health is still {health()}."
-    return Outcome(message, old, health())
+    new = condition()
+    if name not in marked:
+        sequel = _IN_SERVICE.get(new, "Its reading is still in doubt.")
+    elif not isinstance(event, events.TransducerServiceSet):
+        sequel = "It stays out of service until you return it to service."
+    elif name in monitor.estimator.estimates:
+        sequel = "An estimate takes its place."
+    else:
+        sequel = "There is no estimate at present, so this pressure has no value."
+    return Outcome(f"{done} {sequel}", old, new)
 
 
 def set_mandrel(turns: float, state: CycleState, settings: LineSettings) -> Outcome:
@@ -64,11 +80,11 @@ def set_mandrel(turns: float, state: CycleState, settings: LineSettings) -> Outc
 def acknowledge(name: str, state: CycleState, monitor: PressureMonitor) -> Outcome:
     alarm = state.alarms.active.get(name)
     if alarm is None:
-        raise RefusedError(f'The alarm "{name}" is not active.')
+        raise RefusedError(f'The alarm "{alarm_title(name)}" is not active.')
     state.alarms.acknowledge(name)
     monitor.acknowledged(alarm)
     old = "acknowledged" if alarm.acknowledged else "unacknowledged"
-    return Outcome(f"{name} is acknowledged.", old, "acknowledged")
+    return Outcome(f'"{alarm_title(name)}" is acknowledged.', old, "acknowledged")
 
 
 def shelve(
@@ -85,4 +101,4 @@ def shelve(
     old = "shelved" if name in state.alarms.shelved_until_s else "not shelved"
     state.alarms.shelve(name, state.clock_s + event.duration_s if event.duration_s else None)
     new = f"shelved for {event.duration_s / 60:g} min" if event.duration_s else "not shelved"
-    return Outcome(f"{name} is {new}.", old, new)
+    return Outcome(f'"{alarm_title(name)}" is {new}.', old, new)

@@ -1,0 +1,44 @@
+"""Our own names, as an operator would say them."""
+
+from extruder_gateway.core.values import Health
+
+# By name, since a stored record may be of a kind that no longer exists.
+ALARM_TITLES = {
+    "HighPressure": "High pressure",
+    "HighPressureEstimated": "Estimated high pressure",
+    "PressureUnmonitored": "Pressure not watched",
+    "LowPressure": "Low pressure",
+    "TransducerFailed": "Transducer failed",
+    "TransducerSuspect": "Transducer in doubt",
+    "PlcDisconnected": "PLC disconnected",
+    "CycleFailed": "Gateway error",
+    "StateLost": "Saved state lost",
+    "InputFailed": "Signal failed",
+    "FeedLost": "Feed lost",
+    "ScreenClogging": "Screen clogging",
+    "OutOfTolerance": "Out of tolerance",
+    "OutsideTrainingRange": "Outside the model's range",
+    "StorageFailed": "Recording failed",
+    "CertificateExpiring": "Certificate expiring",
+    "RefitNeeded": "Model needs training",
+}
+# The subjects of all other kinds are the plant's own names, which stay as they are written.
+_ABOUT_OUR_NAMES = {"InputFailed", "OutOfTolerance"}
+_SUBJECTS = {"weight_per_metre": "weight", "outer_diameter_y": "outer diameter, Y axis"}
+
+HEALTH_WORDS = {
+    Health.Normal: "Normal",
+    Health.Failure: "Failure",
+    Health.CheckFunction: "Out of service",
+    Health.OffSpec: "Out of specification",
+    Health.MaintenanceRequired: "Maintenance required",
+}
+
+
+def alarm_title(name: str) -> str:
+    """From a name such as `HighPressureEstimated:head`."""
+    kind, _, subject = name.partition(":")
+    if kind in _ABOUT_OUR_NAMES:
+        subject = _SUBJECTS.get(subject, subject.replace("_", " "))
+    title = ALARM_TITLES.get(kind, kind)
+    return f"{title}: {subject}" if subject else title
