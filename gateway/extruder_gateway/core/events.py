@@ -103,7 +103,10 @@ class LengthMeasured:
 
 @dataclass(frozen=True, slots=True)
 class SampleUndone:
-    """Takes back the latest sample or measured length that still counts."""
+    """Takes back one sample or measured length. Later ones keep their effect."""
+
+    number: int | None = None
+    """None is the latest that still counts."""
 
 
 ProductEvent = ProductSelected | LengthWeighed | CatchWeighed | LengthMeasured | SampleUndone

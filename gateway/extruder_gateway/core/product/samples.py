@@ -14,7 +14,13 @@ from extruder_gateway.core.events import (
 )
 from extruder_gateway.core.product.melt import Footing, Melt
 from extruder_gateway.core.product.settings import ProductSettings
-from extruder_gateway.core.product.state import Calibration, Correction, ProductState, UndoStep
+from extruder_gateway.core.product.state import (
+    Calibration,
+    Correction,
+    ProductState,
+    UndoStep,
+    Weighing,
+)
 from extruder_gateway.core.product.trail import Trail
 
 # One sample is noisy: this share of its error is corrected, and five correct 87% of it.
@@ -122,37 +128,45 @@ class Samples:
                 f"{description} changes the line speed by {factor / old - 1:+.1%}. "
                 "Check the numbers, and confirm if they are right."
             )
-        # Weighed lengths have already put that much of the encoder's error into the flow.
-        corrections = {
-            material: replace(c, factor=c.factor * (factor / old) ** c.from_lengths)
-            for material, c in self._state.calibration.corrections.items()
-        }
-        number = self._commit(Calibration(corrections, factor), description)
+        number = self._commit(factor, description)
         message = f"Line speed is now corrected by {factor - 1:+.2%}."
         return SampleTaken(
             message, f"{old - 1:+.2%}", f"{factor - 1:+.2%}", number=number, sample=None
         )
 
-    def undo(self) -> SampleWithdrawn:
-        if not self._state.undo:
+    def undoable(self) -> list[UndoStep]:
+        steps = []
+        for step in reversed(self._state.undo):
+            steps.append(step)
+            if step.found is None:
+                break
+        return steps
+
+    def undo(self, number: int | None) -> SampleWithdrawn:
+        state = self._state
+        step = next((s for s in self.undoable() if number in (None, s.number)), None)
+        if step is None and number is None:
             raise RefusedError("There is no sample to take back.")
-        step = self._state.undo.pop()
-        self._state.calibration = step.before
+        if step is None:
+            raise RefusedError(
+                f"That sample no longer counts, or is not among the last {UNDO_DEPTH}."
+            )
+        index = state.undo.index(step)
+        later = state.undo[index + 1 :]
+        del state.undo[index:]
+        state.calibration = step.before
+        for each in later:
+            self._take(replace(each, before=state.calibration))
         message = f"Took back the sample of {step.description}."
         return SampleWithdrawn(message, step.description, "", number=step.number)
 
     def _learn(
         self, melt: Melt, kg_h: float, event: CatchWeighed | LengthWeighed, description: str
     ) -> SampleTaken:
-        basis, is_length = self._bases[melt.material], isinstance(event, LengthWeighed)
-        old = self.correction(melt.material)
+        material, is_length = melt.material, isinstance(event, LengthWeighed)
+        old = self.correction(material)
         estimate_kg_h = error = None
-        begun = self._state.calibration.corrections.get(melt.material)
-        first = begun.first_sample if begun else self._state.samples_taken + 1
-        if old is None:
-            new = Correction(basis, kg_h / melt.kg_h, float(is_length), first_sample=first)
-            message = f"{melt.material} now runs on {self._show(new)}."
-        else:
+        if old is not None:
             # With today's correction, so that two samples of one piece don't correct twice.
             estimate_kg_h = melt.kg_h * old.factor
             error = kg_h / estimate_kg_h - 1
@@ -161,17 +175,15 @@ class Samples:
                     f"{description} is {error:+.1%} from the estimate. "
                     "Check the numbers, and confirm if they are right."
                 )
-            counted = min(max(1 + error, 1 / LARGEST_RATIO), LARGEST_RATIO) - 1
-            from_lengths = old.from_lengths + GAIN * (is_length - old.from_lengths)
-            factor = old.factor * (1 + GAIN * counted)
-            new = Correction(basis, factor, from_lengths, abs(counted) * (1 - GAIN), first)
+        ratio = kg_h / melt.kg_h / self.speed_factor**is_length
+        number = self._commit(Weighing(material, ratio, is_length), description)
+        new = self._state.calibration.corrections[material]
+        message = f"{material} now runs on {self._show(new)}."
+        if error is not None:
             message = (
                 f"The sample is {error:+.1%} from the estimate. "
-                f"The correction for {melt.material} is now {self._show(new)}."
+                f"The correction for {material} is now {self._show(new)}."
             )
-        calibration = self._state.calibration
-        corrections = calibration.corrections | {melt.material: new}
-        number = self._commit(replace(calibration, corrections=corrections), description)
         sample = Sample(
             melt.material,
             melt.die,
@@ -191,13 +203,41 @@ class Samples:
             return f"{correction.factor - 1:+.2%}"
         return f"{correction.factor:.4g} g per revolution"
 
-    def _commit(self, calibration: Calibration, description: str) -> int:
+    def _commit(self, found: Weighing | float, description: str) -> int:
         state = self._state
         state.samples_taken += 1
-        state.undo.append(UndoStep(state.samples_taken, description, state.calibration))
+        self._take(UndoStep(state.samples_taken, description, state.calibration, found))
         del state.undo[:-UNDO_DEPTH]
-        state.calibration = calibration
         return state.samples_taken
+
+    def _take(self, step: UndoStep) -> None:
+        corrections, factor = step.before.corrections, step.before.speed_factor
+        if isinstance(step.found, Weighing):
+            corrections = corrections | {step.found.material: self._after(step.found, step.number)}
+        elif step.found is not None:
+            # Weighed lengths have already put that much of the encoder's error into the flow.
+            factor, change = step.found, step.found / self.speed_factor
+            corrections = {
+                material: replace(c, factor=c.factor * change**c.from_lengths)
+                for material, c in corrections.items()
+            }
+        self._state.undo.append(step)
+        self._state.calibration = Calibration(corrections, factor)
+
+    def _after(self, weighing: Weighing, number: int) -> Correction:
+        material, is_length = weighing.material, weighing.is_length
+        basis, factor = self._bases[material], weighing.ratio * self.speed_factor**is_length
+        old = self.correction(material)
+        if old is None:
+            return Correction(basis, factor, float(is_length), first_sample=number)
+        counted = min(max(factor / old.factor, 1 / LARGEST_RATIO), LARGEST_RATIO) - 1
+        return Correction(
+            basis,
+            old.factor * (1 + GAIN * counted),
+            old.from_lengths + GAIN * (is_length - old.from_lengths),
+            abs(counted) * (1 - GAIN),
+            number if old is self._untouched else old.first_sample,
+        )
 
     def _still_valid(self, calibration: Calibration) -> Calibration:
         corrections = calibration.corrections.items()

@@ -72,10 +72,9 @@ class ProductSensor:
             return None
         return "\n".join((self._selector.name, selection.material, selection.die or ""))
 
-    @property
-    def last_sample(self) -> UndoStep | None:
-        """What `SampleUndone` would take back."""
-        return self._state.undo[-1] if self._state.undo else None
+    def undoable(self) -> list[UndoStep]:
+        """What `SampleUndone` can take back, newest first."""
+        return self._samples.undoable()
 
     def counts(self, number: int, material: str) -> bool:
         """Whether a sample that was not undone is still part of the material's correction."""
@@ -130,7 +129,7 @@ class ProductSensor:
             case events.LengthMeasured():
                 return self._samples.measure_length(event)
             case events.SampleUndone():
-                return self._samples.undo()
+                return self._samples.undo(event.number)
             case events.DieChanged() | events.MaterialChanged():
                 if isinstance(event, events.MaterialChanged):
                     self._selector.start_purge()

@@ -28,10 +28,22 @@ class Calibration:
 
 
 @dataclass(frozen=True, slots=True)
+class Weighing:
+    """What one sample said of the flow."""
+
+    material: str
+    ratio: float
+    """The sample over the model's own flow, with any length as the encoder counted it."""
+    is_length: bool
+
+
+@dataclass(frozen=True, slots=True)
 class UndoStep:
     number: int
     description: str
     before: Calibration
+    found: Weighing | float | None = None
+    """A weighing, or a measured length's speed factor. Release 0.1.0 kept neither."""
 
 
 @dataclass(slots=True)

@@ -169,11 +169,33 @@ def test_a_sample_that_a_new_model_dropped_counts_no_more_even_after_later_ones(
     dropped = line.apply(CatchWeighed(475, 60, 0)).number
     assert line.sensor.counts(dropped, "PP")
     assert not line.sensor.counts(dropped, "PE")
-    assert line.sensor.last_sample.description == "475 g in 60 s"
+    assert line.sensor.undoable()[0].description == "475 g in 60 s"
 
     refitted = Line(line.state, model=model_of(known_runs(("PP",), (50, 90))))
-    assert refitted.sensor.last_sample is None
+    assert not refitted.sensor.undoable()
     refitted.run(100)
     later = [refitted.apply(CatchWeighed(475, 60, 0)).number for _ in range(2)]
     assert [refitted.sensor.counts(n, "PP") for n in (dropped, *later)] == [False, True, True]
-    assert refitted.sensor.last_sample.number == later[-1]
+    assert [step.number for step in refitted.sensor.undoable()] == later[::-1]
+
+
+@pytest.mark.parametrize("changes", [{}, {"model": None}])
+@pytest.mark.parametrize("mistake", range(3))
+def test_undoing_one_sample_leaves_the_line_as_if_it_was_never_entered(mistake, changes):
+    entries = [
+        LengthWeighed(1, 58, 30, confirmed=True),
+        LengthMeasured(10.5, 10, confirmed=True),
+        CatchWeighed(470, 60, 0, confirmed=True),
+        LengthWeighed(1, 49, 30, confirmed=True),
+    ]
+    line, spared = Line(**changes), Line(**changes)
+    line.run(200)
+    spared.run(200)
+    numbers = [line.apply(entry).number for entry in entries]
+    for entry in entries[:mistake] + entries[mistake + 1 :]:
+        spared.apply(entry)
+    assert weight(line) != pytest.approx(weight(spared))
+    line.apply(SampleUndone(numbers[mistake]))
+    assert weight(line) == pytest.approx(weight(spared))
+    with pytest.raises(RefusedError, match="no longer counts"):
+        line.apply(SampleUndone(numbers[mistake]))
