@@ -64,7 +64,7 @@ class Profile:
 
     @property
     def true_names(self) -> list[str]:
-        return [*self.spans, *HIDDEN_FLOW, *(HIDDEN_TUBE if self.tube else ())]
+        return list(self.spans | HIDDEN_FLOW | (HIDDEN_TUBE if self.tube else {}))
 
 
 _EXTRUDEX = Profile(

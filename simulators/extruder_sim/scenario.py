@@ -1,6 +1,7 @@
 """What happens in a run: the shape of a scenario file."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Self
@@ -9,10 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from pydantic_core import InitErrorDetails
 
 from extruder_sim.profiles import PROFILES, Profile, ProfileName
-from extruder_sim.signals import PRESSURES
+from extruder_sim.signals import FEEDER, PRESSURES, WALL_GAUGE
 
 # A month and a bit. Its log is about 600 MB.
 MAX_DURATION_S = 40 * 86_400
+_FEEDER_SPAN_KG_H, _WALL_SPAN_MM = 150, 5
 
 Seconds = Annotated[float, Field(ge=0)]
 Factor = Annotated[float, Field(ge=0.5, le=2)]
@@ -104,6 +106,27 @@ class TagTreatment(_Entry):
 
     filter_s: Seconds = 0
     whole_numbers: bool = False
+
+
+class Refill(StrEnum):
+    HOLD = "hold"
+    ZERO = "zero"
+    SPIKES = "spikes"
+
+
+class Feeder(_Entry):
+    noise: Annotated[float, Field(ge=0, le=0.2)] = 0.03
+    update_s: Annotated[float, Field(ge=1, le=60)] = 1
+    refill_every_s: Annotated[float, Field(ge=10)] = 300
+    refill_s: Annotated[float, Field(ge=1)] = 20
+    in_refill: Refill = Refill.HOLD
+    """What its reading does meanwhile."""
+
+
+class WallGauge(_Entry):
+    noise_mm: Annotated[float, Field(ge=0, le=0.2)] = 0.01
+    die_to_gauge_m: Annotated[float, Field(gt=0, le=500)] | None = None
+    """At the laser, unless stated."""
 
 
 class SetPoints(_Entry):
@@ -199,17 +222,29 @@ class Scenario(_Entry):
     duration_s: Annotated[int, Field(gt=0, le=MAX_DURATION_S)] = 3600
     plant: PlantFactors = PlantFactors()
     tags: dict[str, TagTreatment] = {}
+    feeder: Feeder | None = None
+    wall_gauge: WallGauge | None = None
     start: Start = Start()
     changes: list[Change] = []
     events: list[Event] = []
     faults: list[Fault] = []
+
+    def line(self) -> Profile:
+        """The profile, with the instruments that this scenario adds."""
+        profile = PROFILES[self.profile]
+        spans = dict(profile.spans)
+        if self.feeder:
+            spans[FEEDER] = _FEEDER_SPAN_KG_H
+        if self.wall_gauge:
+            spans[WALL_GAUGE] = _WALL_SPAN_MM
+        return replace(profile, spans=spans)
 
     @model_validator(mode="after")
     def _fits_its_profile(self) -> Self:
         entries: dict[tuple[str | int, ...], SetPoints | Event | Fault] = {("start",): self.start}
         for key in ("changes", "events", "faults"):
             entries |= {(key, index): entry for index, entry in enumerate(getattr(self, key))}
-        profile = PROFILES[self.profile]
+        profile = self.line()
         problems = [
             ((*place, key), getattr(entry, key), why)
             for place, entry in entries.items()
@@ -220,6 +255,8 @@ class Scenario(_Entry):
             for name in self.tags
             if name not in profile.spans
         ]
+        if self.wall_gauge and profile.tube is None:
+            problems.append((("wall_gauge",), None, "This profile makes no tube. Leave it out."))
         errors = [
             InitErrorDetails(
                 type="value_error", loc=place, input=given, ctx={"error": ValueError(why)}

@@ -10,6 +10,7 @@ class Signal:
     description: str
 
 
+FEEDER, WALL_GAUGE = "feeder_throughput", "wall_thickness"
 SIGNALS = {
     "screw_speed": Signal("Screw.Speed", "1/min", "Screw speed"),
     "motor_current": Signal("Motor.Current", "A", "Motor current"),
@@ -17,6 +18,8 @@ SIGNALS = {
     "melt_temperature": Signal("Melt.Temperature", "°C", "Melt temperature"),
     "outer_diameter": Signal("Laser.Diameter", "mm", "Outer diameter at the laser"),
     "line_speed": Signal("HaulOff.Speed", "m/min", "Haul-off speed"),
+    FEEDER: Signal("Feeder.Throughput", "kg/h", "Throughput of the weighing feeder"),
+    WALL_GAUGE: Signal("WallGauge.Thickness", "mm", "Wall thickness at the gauge"),
     "p1": Signal("Pressure.P1", "bar", "Barrel pressure at 10.3 D"),
     "p2": Signal("Pressure.P2", "bar", "Barrel pressure at 18.3 D"),
     "p3": Signal("Pressure.P3", "bar", "Barrel pressure at 26.3 D"),

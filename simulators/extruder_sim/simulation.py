@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from random import Random
 
 from extruder_sim.faults import FaultySensor, reading
+from extruder_sim.gauges import UltrasonicGauge, WeighingFeeder
 from extruder_sim.instruments import Instrument, PlcTag
 from extruder_sim.process import upsets
 from extruder_sim.process.plant import Plant
-from extruder_sim.profiles import PROFILES
 from extruder_sim.scenario import Change, Event, EventKind, Fault, Scenario, SetPoints, TagTreatment
+from extruder_sim.signals import FEEDER, WALL_GAUGE
 
 
 class RefusedError(ValueError):
@@ -29,7 +30,7 @@ class Step:
 
 class Simulation:
     def __init__(self, scenario: Scenario) -> None:
-        self.profile = profile = PROFILES[scenario.profile]
+        self.profile = profile = scenario.line()
         self.time_s = 0
         self._seed = scenario.seed
         self._material = scenario.start.material or profile.materials[0]
@@ -42,16 +43,15 @@ class Simulation:
         self._planned = deque(sorted(planned, key=lambda entry: entry.at_s))
         self._events: list[Event] = []
         self._faults: dict[str, list[FaultySensor]] = {name: [] for name in profile.spans}
-        self._instruments = {
-            name: Instrument(name, span, scenario.plant, self._random(name))
-            for name, span in profile.spans.items()
-        }
+        self._instruments = {name: self._instrument(name, scenario) for name in profile.spans}
         self._tags = {
             name: PlcTag(scenario.tags.get(name, TagTreatment())) for name in profile.spans
         }
         from_the_start = [event for event in scenario.events if event.at_s == 0]
         now = upsets.conditions(from_the_start, 0, self._material)
         self._plant = Plant(profile, scenario.plant, scenario.start, now, self._random("process"))
+        if scenario.wall_gauge:
+            self._plant.add_wall_gauge(scenario.wall_gauge.die_to_gauge_m)
 
     @property
     def set_points(self) -> SetPoints:
@@ -107,10 +107,21 @@ class Simulation:
             sensors = self._faults[name]
             if sensors:
                 sensors[:] = [each for each in sensors if time_s < _end_s(each.fault)]
-            healthy = self._instruments[name].sample(true[name] or 0.0, rpm)
+            sensed = self._plant.wall_at_gauge_mm if name == WALL_GAUGE else true[name]
+            healthy = self._instruments[name].sample(sensed or 0.0, rpm)
             readings[name] = reading(healthy, span, sensors, self._tags[name], time_s)
         self.time_s += 1
         return Step(time_s, readings, {name: true[name] for name in self._true_names})
+
+    def _instrument(
+        self, name: str, scenario: Scenario
+    ) -> Instrument | WeighingFeeder | UltrasonicGauge:
+        span, random = self.profile.spans[name], self._random(name)
+        if scenario.feeder and name == FEEDER:
+            return WeighingFeeder(scenario.feeder, span, random)
+        if scenario.wall_gauge and name == WALL_GAUGE:
+            return UltrasonicGauge(scenario.wall_gauge, random)
+        return Instrument(name, span, scenario.plant, random)
 
     def _begin(self, entry: SetPoints | Event | Fault) -> None:
         if isinstance(entry, SetPoints):

@@ -44,6 +44,8 @@ class Feed:
     def __init__(self, factors: PlantFactors, random: Random) -> None:
         self._factors = factors
         self._surge = Wander(random, _SURGE_MEMORY_S)
+        self.intake = 1.0
+        """What enters at the throat, as a share of a full screw's."""
         self.melting = Zone(8)
         self.metering = Zone(17)
         self._zones = {"p1": Zone(3.3), "p2": self.melting, "p3": Zone(10.7), "tip": self.metering}
@@ -52,6 +54,7 @@ class Feed:
         starved = min((1 - feed) / _FULL_STARVATION, 1)
         surge = _SURGE * (1 + (_STARVED_SURGE_FACTOR - 1) * starved) * self._surge.step()
         surge *= self._factors.surge
+        self.intake = feed * (1 + surge)
         for zone in self._zones.values():
             zone.fill = approach(zone.fill, feed, revolutions / zone.lag_revolutions)
             zone.surge = approach(zone.surge, surge, revolutions / zone.lag_revolutions)

@@ -12,6 +12,7 @@ from extruder_sim.process.tube import Tube
 from extruder_sim.process.upsets import Conditions
 from extruder_sim.profiles import Extruder, Profile
 from extruder_sim.scenario import PlantFactors, SetPoints, Start
+from extruder_sim.signals import FEEDER
 
 _PA_PER_BAR = 1e5
 _RESPONSE_S = 1.5
@@ -62,6 +63,9 @@ class Plant:
         if line:
             self._tube = Tube(line, start.die_mm or line.die_mm, threaded=not start.standstill)
 
+        self._at_gauge: Tube | None = None
+        self.wall_at_gauge_mm: float | None = None
+
         self._mandrel_turns = profile.mandrel_turns
         self._screw = Drive(0)
         self._haul_off = Drive(0)
@@ -86,6 +90,9 @@ class Plant:
             line_speed=self._haul_off.set_point if self._tube else None,
             mandrel_turns=self._mandrel_turns,
         )
+
+    def add_wall_gauge(self, distance_m: float | None) -> None:
+        self._at_gauge = self._tube and self._tube.seen_at(distance_m)
 
     def adjust(self, to: SetPoints) -> None:
         if to.screw_speed is not None:
@@ -112,14 +119,16 @@ class Plant:
             "mandrel_turns": self._mandrel_turns,
             "melt_temperature": self._warm_melt_c - self._chill_k,
             "mass_flow": mass_flow_kg_h,
+            FEEDER: self._intake_kg_h,
         }
         if rpm == 0:
             true["motor_current"] = 0.0
         if self._tube:
             true["line_speed"] = speed = self._haul_off.step()
-            true |= self._tube.step(
-                mass_flow_kg_h, speed, at_die.solid_density_g_cm3, self._chill_k
-            )
+            drawn = mass_flow_kg_h, speed, at_die.solid_density_g_cm3, self._chill_k
+            true |= self._tube.step(*drawn)
+            if self._at_gauge:
+                self.wall_at_gauge_mm = self._at_gauge.step(*drawn)["wall_thickness"]
         return true
 
     def _extrude(self, now: Conditions, barrel_c: float, elapsed_s: float) -> Melt:
@@ -146,6 +155,9 @@ class Plant:
             outlet_resistance=(screen + die) * now.sealed,
             outlet_n=at_die.n,
         )
+        # The hopper feels a change of feed at once, and the die some revolutions later.
+        full_mm3_s = flow_mm3_s / max(tip.fill * (1 + tip.surge), 1e-9)
+        self._intake_kg_h = full_mm3_s * self._feed.intake * at_die.density_g_cm3 * 0.0036
         head_bar = head_pa / _PA_PER_BAR
         torque_nm = self._torque_nm(in_screw, head_pa, now.clearance_factor)
         stiffness = in_screw.viscosity_pa_s(60) / _USUAL_VISCOSITY_PA_S

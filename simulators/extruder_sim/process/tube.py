@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from dataclasses import replace
 from typing import NamedTuple
 
 from extruder_sim.dynamics import STEP_S
@@ -24,6 +25,7 @@ class Piece(NamedTuple):
 class Tube:
     def __init__(self, line: TubeLine, die_mm: float, *, threaded: bool) -> None:
         self._line = line
+        self._threaded = threaded
         self._die_mm = die_mm
         self.die = Slit(
             (die_mm - line.pin_mm) / 2, math.pi * (die_mm + line.pin_mm) / 2, line.land_mm
@@ -33,6 +35,11 @@ class Tube:
         self._in_transit: deque[tuple[float, Piece | None]] = deque()
         if not threaded:
             self._in_transit.append((0.0, None))
+
+    def seen_at(self, distance_m: float | None) -> "Tube":
+        """The same tube before its first step, for a gauge at the laser or elsewhere."""
+        line = replace(self._line, die_to_laser_m=distance_m or self._line.die_to_laser_m)
+        return Tube(line, self._die_mm, threaded=self._threaded)
 
     def step(
         self, mass_flow_kg_h: float, speed_m_min: float, solid_density_g_cm3: float, chill_k: float
