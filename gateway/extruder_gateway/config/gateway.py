@@ -1,5 +1,6 @@
 """The whole config file."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -9,6 +10,7 @@ from extruder_gateway.config.documents import read_yaml
 from extruder_gateway.config.history import HistoryConfig
 from extruder_gateway.config.line import LineConfig
 from extruder_gateway.config.mqtt import MqttConfig
+from extruder_gateway.config.plant_units import Units, UnitsSection
 from extruder_gateway.config.problems import KeyedError
 from extruder_gateway.config.product import MaterialConfig, ProductConfig
 from extruder_gateway.config.section import ConfigRelativePath, Name, Section
@@ -19,6 +21,8 @@ from extruder_gateway.errors import UserError
 
 
 class GatewayConfig(Section):
+    units: UnitsSection | None = None
+    """What people and HMIs read and type: `us`, `metric`, or a unit for each quantity."""
     server: ServerConfig = ServerConfig()
     """Our OPC UA server, for HMIs."""
     web: WebConfig | None = None
@@ -35,6 +39,11 @@ class GatewayConfig(Section):
     """What the lines make, by name."""
     lines: dict[Name, LineConfig] = Field(min_length=1)
     """The extrusion lines, by name."""
+
+    @cached_property
+    def plant_units(self) -> Units:
+        dies = (product.die for product in self.products.values() if product.die)
+        return Units(self.units, [*self.products, *self.materials, *dies])
 
     @model_validator(mode="after")
     def _products_are_usable(self) -> Self:

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from extruder_gateway.config.section import ConfigRelativePath, Section
+from extruder_gateway.config.units import FOOT_M
 from extruder_gateway.core.product.settings import PURGE_REVOLUTIONS
 from extruder_models.materials import Densities, Material, Tait, TaitDomain, Viscosity
 
@@ -100,12 +101,20 @@ class MaterialConfig(Section):
 class TolerancesConfig(Section):
     weight_per_metre: Limits | None = None
     """Lowest and highest, g/m."""
+    weight_per_100ft: Limits | None = None
+    """The same in lb/100 ft, in its place."""
     outer_diameter: Limits | None = None
-    """Lowest and highest, mm."""
+    """Lowest and highest, in mm or the diameter's unit in `units`."""
     inner_diameter: Limits | None = None
-    """Lowest and highest, mm."""
+    """Likewise."""
     wall_thickness: Limits | None = None
-    """Lowest and highest, mm."""
+    """Likewise."""
+
+    @model_validator(mode="after")
+    def _has_one_weight(self) -> Self:
+        if self.weight_per_metre and self.weight_per_100ft:
+            raise ValueError("give weight_per_metre or weight_per_100ft, and not both.")
+        return self
 
 
 class ProductConfig(Section):
@@ -156,5 +165,17 @@ class FlowConfig(Section):
 
 
 class TubeConfig(Section):
-    die_to_laser_m: float = Field(gt=0, le=500)
-    """The length of tube between the die and the diameter gauge."""
+    die_to_laser_m: float | None = Field(default=None, gt=0, le=500)
+    """The length of tube between the die and the diameter gauge. Give this or the next."""
+    die_to_laser_ft: float | None = Field(default=None, gt=0, le=1640)
+    """The same in feet."""
+
+    @model_validator(mode="after")
+    def _has_one_distance(self) -> Self:
+        if (self.die_to_laser_m is None) == (self.die_to_laser_ft is None):
+            raise ValueError("give either die_to_laser_m or die_to_laser_ft.")
+        return self
+
+    @property
+    def laser_distance_m(self) -> float:
+        return self.die_to_laser_m or (self.die_to_laser_ft or 0.0) * FOOT_M

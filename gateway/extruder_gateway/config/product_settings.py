@@ -5,7 +5,9 @@ from dataclasses import replace
 from extruder_gateway.config.documents import json_error, read_json
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.line import Tag
+from extruder_gateway.config.plant_units import Units
 from extruder_gateway.config.product import ProductConfig
+from extruder_gateway.config.units import WEIGHT_PER_LENGTH
 from extruder_gateway.core.product.settings import (
     INNER,
     OUTER,
@@ -31,12 +33,12 @@ def bare_product_settings(config: GatewayConfig, name: str) -> ProductSettings |
         pressure=line.flow.pressure,
         inputs={signal: signal_of(line.tags[signal]) for signal in line.inputs},
         materials={key: given.material() for key, given in config.materials.items()},
-        products={key: _product(given) for key, given in config.products.items()},
+        products={key: _product(p, config.plant_units) for key, p in config.products.items()},
         default_product=line.flow.product,
         default_material=line.flow.material,
         purge_revolutions=line.flow.purge_revolutions,
         motor=Motor(**line.flow.motor.model_dump()) if line.flow.motor else None,
-        die_to_laser_m=line.tube.die_to_laser_m if line.tube else None,
+        die_to_laser_m=line.tube.laser_distance_m if line.tube else None,
     )
 
 
@@ -74,14 +76,14 @@ def signal_of(tag: Tag) -> Signal:
     return Signal(tag.name, tag.from_log.standard_unit, low, high)
 
 
-def _product(given: ProductConfig) -> Product:
-    limits = given.tolerances
-    tolerances = {
-        WEIGHT: limits.weight_per_metre,
-        OUTER: limits.outer_diameter,
-        INNER: limits.inner_diameter,
-        WALL: limits.wall_thickness,
-    }
-    return Product(
-        given.material, given.die, given.code, {k: v for k, v in tolerances.items() if v}
+def _product(given: ProductConfig, units: Units) -> Product:
+    limits, to_mm = given.tolerances, units.of("mm").typed
+    stated = (
+        (WEIGHT, limits.weight_per_metre, float),
+        (WEIGHT, limits.weight_per_100ft, WEIGHT_PER_LENGTH.units["lb/100 ft"].to_standard),
+        (OUTER, limits.outer_diameter, to_mm),
+        (INNER, limits.inner_diameter, to_mm),
+        (WALL, limits.wall_thickness, to_mm),
     )
+    tolerances = {name: (read(ends[0]), read(ends[1])) for name, ends, read in stated if ends}
+    return Product(given.material, given.die, given.code, tolerances)

@@ -1,12 +1,14 @@
-"""The units a tag may come in. They convert once, at the edge, to the standard one."""
+"""The units that a tag may come in or a plant may use. Inside, all is in the standard ones."""
 
 import re
 import unicodedata
 from dataclasses import dataclass, replace
 
+from extruder_gateway.config.spelling import quoted
 from extruder_gateway.core import signals
 
 ATMOSPHERE_BAR = 1.01325
+POUND_KG, FOOT_M, INCH_MM = 0.45359237, 0.3048, 25.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +33,14 @@ class Quantity:
     def spelt(self, text: str) -> str | None:
         """Our spelling of one of this quantity's units, as a person or a PLC may write it."""
         unit, is_absolute = _parsed(text)
+        if unit is None:
+            return next((own for own in self.units if _bare(own) == _bare(text)), None)
         return unit if unit in self.units and not is_absolute else None
+
+    def refusal(self, text: str) -> str:
+        *others, last = self.units
+        listed = f"{', '.join(others)} or {last}" if others else last
+        return f"{quoted(text)} is not a {self.name} unit. Use {listed}."
 
     def conversion(self, text: str) -> Conversion | None:
         """For a unit that a file states, which may be an absolute pressure. Ours are gauge."""
@@ -103,6 +112,8 @@ _OTHER_SPELLINGS = {
     "ft/min": "fpm feet/min",
     "m/s": "",
     "mm/s": "",
+    "kg/h": "kg/hr kgh",
+    "lb/h": "lb/hr lbs/h lbs/hr pph",
 }
 _SPELLINGS = {
     _bare(spelling): unit
@@ -129,29 +140,39 @@ PRESSURE = Quantity(
         "kgf/cm²": Conversion("bar", 0.980665),
     },
 )
-DIAMETER = Quantity("diameter", {"mm": Conversion("mm"), "in": Conversion("mm", 25.4)})
+
+
+def _multiples(name: str, sizes: dict[str, float]) -> Quantity:
+    standard = next(iter(sizes))
+    return Quantity(name, {unit: Conversion(standard, size) for unit, size in sizes.items()})
+
+
+TEMPERATURE = Quantity(
+    "temperature",
+    {
+        "°C": Conversion("°C"),
+        "°F": Conversion("°C", 5 / 9, -160 / 9),
+        "K": Conversion("°C", 1.0, -273.15),
+    },
+)
+DIAMETER = _multiples("diameter", {"mm": 1.0, "in": INCH_MM})
+LENGTH = _multiples("length", {"m": 1.0, "ft": FOOT_M})
+SPEED = _multiples("line speed", {"m/min": 1.0, "ft/min": FOOT_M, "m/s": 60.0, "mm/s": 0.06})
+MASS = _multiples("mass", {"kg": 1.0, "lb": POUND_KG})
+SAMPLE_MASS = _multiples("sample mass", {"g": 1.0, "oz": 62.5 * POUND_KG, "lb": 1000 * POUND_KG})
+THROUGHPUT = _multiples("throughput", {"kg/h": 1.0, "lb/h": POUND_KG})
+VOLUME_FLOW = _multiples("volume flow", {"cm³/min": 1.0, "in³/min": (INCH_MM / 10) ** 3})
+WEIGHT_PER_LENGTH = _multiples(
+    "weight per length", {"g/m": 1.0, "lb/100 ft": 10 * POUND_KG / FOOT_M, "g/ft": 1 / FOOT_M}
+)
+SPECIFIC_ENERGY = _multiples("specific energy", {"kWh/kg": 1.0, "kWh/lb": 1 / POUND_KG})
 
 INPUT_QUANTITIES = {
     signals.SCREW_SPEED: Quantity("screw speed", {"rpm": Conversion("rpm")}),
     signals.MOTOR_CURRENT: Quantity("current", {"A": Conversion("A"), "%": Conversion("%")}),
     signals.MANDREL_TURNS: Quantity("mandrel", {"turns": Conversion("turns")}),
-    signals.MELT_TEMPERATURE: Quantity(
-        "temperature",
-        {
-            "°C": Conversion("°C"),
-            "°F": Conversion("°C", 5 / 9, -160 / 9),
-            "K": Conversion("°C", 1.0, -273.15),
-        },
-    ),
+    signals.MELT_TEMPERATURE: TEMPERATURE,
     signals.OUTER_DIAMETER: DIAMETER,
     signals.OUTER_DIAMETER_Y: DIAMETER,
-    signals.LINE_SPEED: Quantity(
-        "line speed",
-        {
-            "m/min": Conversion("m/min"),
-            "ft/min": Conversion("m/min", 0.3048),
-            "m/s": Conversion("m/min", 60.0),
-            "mm/s": Conversion("m/min", 0.06),
-        },
-    ),
+    signals.LINE_SPEED: SPEED,
 }
