@@ -21,6 +21,7 @@ LINE_WITH_EVERYTHING = {
         "line": {
             "inputs": dict.fromkeys(INPUTS, SIGNAL),
             "pressures": {"head": SIGNAL},
+            "watched": {"watched": {"unit": "its own"}},
             "flow": {"model": "none.json", "pressure": "head", "material": "PP", "motor": MOTOR},
             "tube": {"die_to_laser_m": 6},
         }
@@ -36,7 +37,9 @@ def output_table():
         "| Name | Unit or type | Meaning |",
         "|---|---|---|",
     ]
-    for output in outputs_of(replace(settings, pressures={pressure.name: pressure})):
+    watched = {"<watched>": replace(settings.watched["watched"], name="<watched>")}
+    named = replace(settings, pressures={pressure.name: pressure}, watched=watched)
+    for output in outputs_of(named):
         kind = output.unit if output.kind is Kind.NUMBER else output.kind.name.lower()
         choices = ", ".join(f"{number} {label}" for number, label in enumerate(output.labels))
         meaning = f"{output.description}: {choices}" if choices else output.description

@@ -86,7 +86,7 @@ class Rig:
             await self.store.__aexit__()
 
     def frame(self, line, now_s):
-        tags = self.config.lines[line].tags
+        tags = self.config.lines[line].all_tags
         return Frame(now_s, {name: r for name, r in self.readings.items() if name in tags})
 
     def simulated(self, line):

@@ -9,7 +9,13 @@ from pydantic import Field, model_validator
 from extruder_gateway.config.problems import KeyedError
 from extruder_gateway.config.product import FlowConfig, TubeConfig
 from extruder_gateway.config.section import ConfigRelativePath, Name, Section
-from extruder_gateway.config.signal import Index, MemberPath, PressureConfig, SignalConfig
+from extruder_gateway.config.signal import (
+    Index,
+    MemberPath,
+    PressureConfig,
+    SignalConfig,
+    WatchedConfig,
+)
 from extruder_gateway.config.source import SourceConfig
 from extruder_gateway.config.spelling import did_you_mean, folded, not_among, quoted
 from extruder_gateway.config.units import INPUT_QUANTITIES, PRESSURE, Conversion, Quantity
@@ -21,6 +27,8 @@ _TAKEN_NAMES = {
     *("flow", "tube", "product", "state", "intrainingrange", "heartbeat", "alarms"),
     *("time", "material", "mass_flow"),
 }
+# Each adds 12 bytes at most to every second of history.
+MOST_WATCHED = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +64,8 @@ class LineConfig(Section):
     """The machine's signals. Only `screw_speed` is required."""
     pressures: dict[Name, PressureConfig] = Field(default_factory=dict)
     """Any number, under any names. One without a `node` is estimated all the time."""
+    watched: dict[Name, WatchedConfig] = Field(default_factory=dict, max_length=MOST_WATCHED)
+    """Any other tags, such as zone temperatures, by name. They are only recorded and published."""
     pressure_model: ConfigRelativePath | None = None
     """The file that `train pressure` writes."""
     product_tag: ProductTagConfig | None = None
@@ -70,6 +80,11 @@ class LineConfig(Section):
         """Inputs, then pressures."""
         inputs = {n: _tag(n, c, INPUT_QUANTITIES[n]) for n, c in self.inputs.items()}
         return inputs | {n: _tag(n, c, PRESSURE) for n, c in self.pressures.items()}
+
+    @cached_property
+    def all_tags(self) -> dict[str, Tag]:
+        """`tags`, then the watched ones."""
+        return self.tags | {n: _tag(n, c, _own_unit(c.unit or "")) for n, c in self.watched.items()}
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -88,13 +103,13 @@ class LineConfig(Section):
         if SCREW_SPEED not in self.inputs:
             raise KeyedError(("inputs",), f"{SCREW_SPEED} is missing. Every line needs it.")
         taken = set(_TAKEN_NAMES)
-        for name in self.pressures:
-            if name.casefold() in taken:
-                problem = (
-                    f"another signal or output has this name. Use one such as {name}_pressure."
-                )
-                raise KeyedError(("pressures", name), problem)
-            taken.add(name.casefold())
+        for section, ending in (("pressures", "pressure"), ("watched", "tag")):
+            for name in getattr(self, section):
+                if name.casefold() in taken:
+                    remedy = f"Use one such as {name}_{ending}."
+                    problem = f"another signal or output has this name. {remedy}"
+                    raise KeyedError((section, name), problem)
+                taken.add(name.casefold())
 
     def _check_units(self) -> None:
         for name, given in (*self.inputs.items(), *self.pressures.items()):
@@ -106,13 +121,14 @@ class LineConfig(Section):
                 raise KeyedError(self._key(name, "unit"), problem)
 
     def _check_wiring(self) -> None:
-        sources = {self._key(name, "source"): tag.config.source for name, tag in self.tags.items()}
+        tags = self.all_tags
+        sources = {self._key(name, "source"): tag.config.source for name, tag in tags.items()}
         sources["product_tag", "source"] = self.product_tag.source if self.product_tag else None
         for keys, source in sources.items():
             if source is not None and source not in self.sources:
                 raise KeyedError(keys, not_among(source, self.sources, "sources"))
         readers: dict[str, str] = {}
-        for name, tag in self.tags.items():
+        for name, tag in tags.items():
             if not folded(tag.column):
                 raise KeyedError(
                     self._key(name, "column"), "names no column. Give its name in logs."
@@ -144,7 +160,15 @@ class LineConfig(Section):
             raise KeyedError(("tube",), f"needs {LINE_SPEED}. Add it to `inputs`.")
 
     def _key(self, signal: str, key: str) -> tuple[str, ...]:
-        return "inputs" if signal in self.inputs else "pressures", signal, key
+        section = next(s for s in ("inputs", "pressures", "watched") if signal in getattr(self, s))
+        return section, signal, key
+
+
+def _own_unit(text: str) -> Quantity:
+    """A watched tag is never converted. Only its unit's spelling becomes ours."""
+    spellings = (quantity.spelt(text) for quantity in (PRESSURE, *INPUT_QUANTITIES.values()))
+    unit = next(filter(None, spellings), text)
+    return Quantity("watched", {unit: Conversion(unit)})
 
 
 def _tag(name: str, config: SignalConfig, quantity: Quantity) -> Tag:

@@ -9,6 +9,7 @@ from extruder_gateway.config.line import Tag
 from extruder_gateway.config.product_settings import product_settings
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import MANDREL_TURNS, PressureSignal, Signal
+from extruder_gateway.core.watched import WatchedSignal
 from extruder_models.pressure import PressureModel
 
 # A share of the span. Training keeps no sample beyond a quarter, so the scale must have changed.
@@ -33,7 +34,11 @@ def bare_settings(config: GatewayConfig, name: str) -> LineSettings:
             for limit in (given.alarm_high, given.alarm_low)
         )
         pressures[pressure] = PressureSignal(*_standard(tag), high, given.after_screen, low)
-    return LineSettings(name, inputs, pressures)
+    watched = {
+        n: WatchedSignal(*_standard(line.all_tags[n]), c.decimals, c.alarm_low, c.alarm_high)
+        for n, c in line.watched.items()
+    }
+    return LineSettings(name, inputs, pressures, watched=watched)
 
 
 def load_settings(config: GatewayConfig, name: str) -> LineSettings:

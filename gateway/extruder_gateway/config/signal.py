@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from extruder_gateway.config.problems import KeyedError
 from extruder_gateway.config.section import Section
+from extruder_gateway.core.watched import UNBOUNDED
 
 
 def _rising(ends: tuple[float, float]) -> tuple[float, float]:
@@ -26,6 +27,12 @@ def _dotted(member: str) -> str:
     if not re.fullmatch(rf"{name}(\.{name})*", member):
         raise ValueError("write a member's name, dotted if nested, as in Zones[2].Pressure.")
     return member
+
+
+def _symbol(unit: str) -> str:
+    if not unit.isprintable():
+        raise ValueError("write a unit's symbol, such as °C or kW.")
+    return unit.strip()
 
 
 End = Annotated[float, Field(ge=-1e12, le=1e12)]
@@ -62,18 +69,41 @@ class PressureConfig(SignalConfig):
 
     @model_validator(mode="after")
     def _limits_can_be_read(self) -> Self:
-        low, high = self.range
-        for key, limit in (("alarm_high", self.alarm_high), ("alarm_low", self.alarm_low)):
-            if limit is not None and not low < limit <= high:
-                raise KeyedError(
-                    (key,),
-                    f"{limit:g} is outside the range, {low:g} to {high:g}. "
-                    "Give a limit inside it, in the same unit.",
-                )
-        if self.alarm_low is not None and self.alarm_low >= (self.alarm_high or high):
-            raise KeyedError(
-                ("alarm_low",),
-                f"{self.alarm_low:g} leaves no room for a good pressure. "
-                f"Give a limit under {self.alarm_high or high:g}.",
-            )
+        _check_limits(self.alarm_low, self.alarm_high, *self.range)
         return self
+
+
+class WatchedConfig(SignalConfig):
+    range: Annotated[tuple[End, End], AfterValidator(_rising)] = UNBOUNDED
+    """The sensor's range, in `unit`. With it, a reading far outside is Bad."""
+    unit: Annotated[str, Field(max_length=24), AfterValidator(_symbol)] | None = None
+    """Any unit, such as °C or kW: that of the tag, of `range` and of its alarm limits."""
+    decimals: int = Field(default=2, ge=0, le=9)
+    """How many are published."""
+    alarm_high: float | None = None
+    """Above this, `OutOfLimits` is raised."""
+    alarm_low: float | None = None
+    """Below this, `OutOfLimits` is raised, except while the line is Stopped."""
+
+    @model_validator(mode="after")
+    def _can_be_read(self) -> Self:
+        if self.raw is not None and self.range == UNBOUNDED:
+            raise KeyedError(("raw",), "needs `range`: what the counts at its ends stand for.")
+        _check_limits(self.alarm_low, self.alarm_high, *self.range)
+        return self
+
+
+def _check_limits(
+    alarm_low: float | None, alarm_high: float | None, low: float, high: float
+) -> None:
+    for key, limit in (("alarm_high", alarm_high), ("alarm_low", alarm_low)):
+        if limit is not None and not low < limit <= high:
+            raise KeyedError(
+                (key,),
+                f"{limit:g} is outside the range, {low:g} to {high:g}. "
+                "Give a limit inside it, in the same unit.",
+            )
+    top = high if alarm_high is None else alarm_high
+    if alarm_low is not None and alarm_low >= top:
+        problem = f"{alarm_low:g} leaves no room for a good reading. Give a limit under {top:g}."
+        raise KeyedError(("alarm_low",), problem)

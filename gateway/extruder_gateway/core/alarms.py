@@ -18,6 +18,7 @@ class AlarmKind(StrEnum):
     InputFailed = "InputFailed"
     ScreenClogging = "ScreenClogging"
     OutOfTolerance = "OutOfTolerance"
+    OutOfLimits = "OutOfLimits"
     OutsideTrainingRange = "OutsideTrainingRange"
     TransducerSuspect = "TransducerSuspect"
     StorageFailed = "StorageFailed"
@@ -38,6 +39,7 @@ SEVERITY = {
     AlarmKind.InputFailed: 600,
     AlarmKind.ScreenClogging: 500,
     AlarmKind.OutOfTolerance: 500,
+    AlarmKind.OutOfLimits: 500,
     AlarmKind.OutsideTrainingRange: 400,
     AlarmKind.TransducerSuspect: 400,
     AlarmKind.StorageFailed: 400,

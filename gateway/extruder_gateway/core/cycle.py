@@ -16,6 +16,7 @@ from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import MANDREL_TURNS
 from extruder_gateway.core.state import CycleState
 from extruder_gateway.core.values import LineState, Value
+from extruder_gateway.core.watched import watch
 
 __all__ = ["Cycle", "CycleState", "Result"]
 
@@ -88,6 +89,10 @@ class Cycle:
                 in_range = line_state is LineState.Running and bool(self.product.settings.model)
             in_range = in_range and self.product.in_training_range
             monitor.follow_job(self.product.job, now_s)
+        watched = [
+            watch(signal, readings.get(name), line_state, now_s, state.alarms)
+            for name, signal in self.settings.watched.items()
+        ]
         self._report_line_alarms(now_s, frame.readings)
         alarms = state.alarms.settle(now_s)
         names = " ".join([alarm.name for alarm in alarms if alarm.shelved_until_s is None])
@@ -100,7 +105,7 @@ class Cycle:
             alarms=Value(names),
         )
         return Result(
-            values=self._table.values(pressures, product, line),
+            values=self._table.values(pressures, product, line, watched),
             alarms=alarms,
             time_s=now_s,
             line=line,

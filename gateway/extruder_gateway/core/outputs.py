@@ -1,6 +1,6 @@
 """The table of a line's outputs and alarms."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from extruder_gateway.core.alarms import OVERPRESSURE, AlarmKind, kind_and_subject
 from extruder_gateway.core.declaration import OutputGroup, declared, declares_outputs, output
@@ -42,13 +42,17 @@ class OutputTable:
         self._product = ProductTable(settings.product) if settings.product else None
         self._line = OutputGroup(LineOutputs)
         groups = (*self._pressures.values(), self._product, self._line)
-        self.outputs = tuple(each for group in groups if group for each in group.outputs)
+        self.outputs = (
+            *(each for group in groups if group for each in group.outputs),
+            *(signal.output for signal in settings.watched.values()),
+        )
 
     def values(
         self,
         pressures: Mapping[str, PressureOutputs],
         product: ProductResult | None,
         line: LineOutputs,
+        watched: Sequence[Value],
     ) -> list[Value]:
         values: list[Value] = []
         for name, group in self._pressures.items():
@@ -56,6 +60,7 @@ class OutputTable:
         if self._product and product:
             values += self._product.values(product)
         values += self._line.values(line)
+        values += watched
         return values
 
 
@@ -77,6 +82,7 @@ def alarms_of(settings: LineSettings) -> tuple[tuple[AlarmKind, str], ...]:
             alarms.append((AlarmKind.LowPressure, name))
         alarms += [(AlarmKind.TransducerFailed, name), (AlarmKind.TransducerSuspect, name)]
     alarms += [(AlarmKind.InputFailed, name) for name in settings.inputs]
+    alarms += [(kind, name) for name, each in settings.watched.items() for kind in each.alarms]
     return (*alarms, *(product_alarms(settings.product) if settings.product else ()))
 
 
@@ -101,6 +107,7 @@ def source_of(name: str, row: Mapping[str, Value]) -> Source | None:
 
 
 def is_pressure(signal: str, row: Mapping[str, Value]) -> bool:
+    """Or a watched tag: either has an output for its reading, and an input has none."""
     return f"{signal}.Measured" in row
 
 

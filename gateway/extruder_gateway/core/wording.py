@@ -17,6 +17,7 @@ ALARM_TITLES = {
     "FeedLost": "Feed lost",
     "ScreenClogging": "Screen clogging",
     "OutOfTolerance": "Out of tolerance",
+    "OutOfLimits": "Outside its limits",
     "OutsideTrainingRange": "Outside the model's range",
     "StorageFailed": "Recording failed",
     "CertificateExpiring": "Certificate expiring",

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extruder_gateway.config.line import LineConfig, Tag
-from extruder_gateway.config.signal import PressureConfig
+from extruder_gateway.config.signal import PressureConfig, WatchedConfig
 from extruder_gateway.config.spelling import folded, quoted
-from extruder_gateway.config.units import Conversion
+from extruder_gateway.config.units import Conversion, same_unit
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.core.values import Health
 from extruder_gateway.errors import UserError
@@ -41,17 +41,20 @@ def read_signals(
     required: Collection[str] | None = None,
     also: Collection[str] = (),
 ) -> LineLog:
-    """By default: the screw's speed, whatever names a `column`, and pressures with a `node`."""
+    """By default: the screw's speed, whatever names a `column`, and pressures with a `node`.
+    Watched tags are then read too, where the log has them."""
+    tags = line.tags
     if required is None:
+        tags = line.all_tags
         required = [SCREW_SPEED, *(name for name, tag in line.tags.items() if tag.config.column)]
         required += [name for name, pressure in line.pressures.items() if pressure.node]
-    ours = [f"{name}.{output}" for name in line.tags for output in ("Measured", "Health")]
-    columns = [tag.column for tag in line.tags.values()]
+    ours = [f"{name}.{output}" for name in tags for output in ("Measured", "Health")]
+    columns = [tag.column for tag in tags.values()]
     # An export from before `column` was set has the signal's own name, unless another reads that.
-    own_names = [name for name in line.tags if folded(name) not in map(folded, columns)]
+    own_names = [name for name in tags if folded(name) not in map(folded, columns)]
     log = read_log(path, options, [*columns, *ours, *own_names, *also])
     signals, suspect = {}, {}
-    for name, tag in line.tags.items():
+    for name, tag in tags.items():
         spellings = [tag.column, f"{name}.Measured", *[name] * (name in own_names)]
         if wanted := next(filter(log.find, spellings), None):
             signals[name], suspect[name] = _converted(log, wanted, tag)
@@ -108,6 +111,8 @@ def _conversion(
     path: Path, column: str, unit: str | None, tag: Tag, usual: Conversion
 ) -> Conversion:
     """A unit that the file states outranks the config's, which may be the PLC's alone."""
+    if isinstance(tag.config, WatchedConfig) and (not tag.unit or same_unit(unit or "", tag.unit)):
+        return usual
     conversion = tag.quantity.conversion(unit) if unit else usual
     if conversion is None or conversion.standard_unit != usual.standard_unit:
         known = [u for u, c in tag.quantity.units.items() if c.standard_unit == usual.standard_unit]

@@ -159,5 +159,5 @@ class Stepper:
         else:
             cycle = self._cycle(settings, inherited.state, inherited.downtime_s)
         line = LiveLine(name, config, settings, cycle, simulated=self._readings.simulated(name))
-        layout = Layout(name, list(config.tags), cycle.outputs, self._store.wiring[name])
+        layout = Layout(name, list(config.all_tags), cycle.outputs, self._store.wiring[name])
         return _Station(line, layout, ChangeWatch(line, self._store, inherited.on_record), plc)

@@ -44,8 +44,9 @@ def wiring_of(lines: Mapping[str, LineConfig]) -> dict[str, Wiring]:
 
 
 def _signals(line: LineConfig) -> dict[str, SignalWiring]:
-    addresses = _unique({name: _address(tag) for name, tag in line.tags.items()})
-    return {name: SignalWiring.of(tag, addresses[name]) for name, tag in line.tags.items()}
+    tags = line.all_tags
+    addresses = _unique({name: _address(tag) for name, tag in tags.items()})
+    return {name: SignalWiring.of(tag, addresses[name]) for name, tag in tags.items()}
 
 
 def _address(tag: Tag) -> str | None:

@@ -7,7 +7,8 @@ from typing import Any
 from asyncua import ua
 
 from extruder_gateway.config.line import Tag
-from extruder_gateway.config.units import Quantity
+from extruder_gateway.config.signal import WatchedConfig
+from extruder_gateway.config.units import Quantity, is_signal_unit
 from extruder_gateway.opcua.plc.failures import PlcError
 from extruder_gateway.opcua.plc.nodes import address_of, read_property, resolve
 from extruder_gateway.opcua.plc.points import Point, SignalPoint
@@ -86,6 +87,9 @@ def unit_clash(tag: Tag, units: Any, value: Any) -> PlcError | None:
     stated = stated_unit(units, quantity)
     if stated is None:
         return None
+    if isinstance(tag.config, WatchedConfig) and not all(map(is_signal_unit, (stated, tag.unit))):
+        # Its unit is free text, so only two units that we know can be said to differ.
+        return None
     if tag.config.raw is not None:
         # PLCs do label whole counts with the unit that they stand for.
         if stated in quantity.units and isinstance(value, float):
@@ -99,6 +103,6 @@ def unit_clash(tag: Tag, units: Any, value: Any) -> PlcError | None:
     return PlcError(
         f"the PLC gives it in {stated}, but the config says {tag.unit}",
         f"Set `unit: {stated}`, with its range and any limit in {stated}."
-        if stated in quantity.units
+        if stated in quantity.units or isinstance(tag.config, WatchedConfig)
         else f"Check that this is the right tag. If it is, scale it to {tag.unit} with `raw`.",
     )

@@ -18,6 +18,9 @@ from extruder_gateway.opcua.plc.structures.part import kind_of
 from extruder_gateway.opcua.plc.subscription import CLOSE_SAMPLING_S
 from extruder_gateway.opcua.plc.timing import Timing
 
+# A server that has given values for this long is not still loading its tags.
+LATE_TAG_S = 1.0
+
 _REMEDIES = {
     "an array": "Name the element with `index`, counting from 0.",
     "a structure": "Name the member with `member`; `discover --list` shows them.",
@@ -63,10 +66,12 @@ def _is_settled(source: LineSource) -> bool:
         return source.link.is_settled
     if source.link.problem:
         return True
+    now_s = time.monotonic()
+    serves = any(now_s - point.first_s > LATE_TAG_S for point in source.points)
     return (
-        source.outage(time.monotonic(), turning=False) is not WAITING
-        and not any(point.is_awaited for point in source.points)
-        and not any(point.reading is WAITING for point in source.signals.values())
+        source.outage(now_s, turning=False) is not WAITING
+        and not any(p.is_awaited and not (serves and p.is_missing) for p in source.points)
+        and not any(point.reading is WAITING for point in source.numbers.values())
     )
 
 
@@ -75,7 +80,7 @@ def _of_source(source: LineSource, config: GatewayConfig) -> Iterator[Finding]:
     if outage := link.outage(now_s):
         cause = f"{link.endpoint}: {link.problem}" if link.problem else outage.reason
         yield Finding(name, Verdict.PROBLEM, cause)
-        unread = ", ".join(source.signals) or "product_tag"
+        unread = ", ".join(source.numbers) or "product_tag"
         yield Finding(name, Verdict.NOTE, f"not read for that reason: {unread}")
         return
     is_exposed = source.config.security == "none" and not source.config.on_loopback
@@ -85,7 +90,7 @@ def _of_source(source: LineSource, config: GatewayConfig) -> Iterator[Finding]:
     yield from _of_sampling(source)
     named: list[tuple[str, Point | None]] = [
         ("heartbeat", source.heartbeat),
-        *source.signals.items(),
+        *source.numbers.items(),
         ("product_tag", source.product),
     ]
     for subject, point in named:
@@ -110,7 +115,7 @@ def _of_source(source: LineSource, config: GatewayConfig) -> Iterator[Finding]:
 
 def _of_sampling(source: LineSource) -> Iterator[Finding]:
     by_interval: dict[float | None, list[str]] = defaultdict(list)
-    for name, point in source.signals.items():
+    for name, point in source.numbers.items():
         if not point.problem:
             by_interval[point.sampling_s].append(name)
     for interval_s, names in by_interval.items():
@@ -120,7 +125,7 @@ def _of_sampling(source: LineSource) -> Iterator[Finding]:
         else:
             text = f"the PLC grants {interval_s * 1000:.0f} ms for {text}"
         is_slow = interval_s is None or interval_s > CLOSE_SAMPLING_S
-        if is_slow and any(source.signals[name].watch_closely for name in names):
+        if is_slow and any(source.numbers[name].watch_closely for name in names):
             remedy = f"Let its OPC UA server sample every {CLOSE_SAMPLING_S * 1000:.0f} ms."
             yield Finding("sampling", Verdict.NOTE, f"{text}. A shorter spike is missed. {remedy}")
         else:
@@ -132,7 +137,7 @@ def _of_signal(point: SignalPoint) -> tuple[Verdict, str]:
     if isinstance(reading, NoReading):
         remedy = _REMEDIES.get(kind_of(point.value), "Check the sensor, and that this is its tag.")
         return Verdict.PROBLEM, f"{reading.reason}. {remedy}"
-    shown = f"{reading:.5g} {signal.unit}"
+    shown = f"{reading:.5g} {signal.unit}".rstrip()
     if tag.config.raw or tag.unit != signal.unit:
         shown += f" (the tag holds {point.value:g} {'counts' if tag.config.raw else tag.unit})"
     lowest, highest = signal.possible

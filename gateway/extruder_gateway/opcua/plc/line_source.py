@@ -32,20 +32,33 @@ class LineSource:
     product: ProductPoint | None
     heartbeat: HeartbeatPoint | None
     freeze: FreezeWatch
+    watched: dict[str, SignalPoint]
 
     @property
     def points(self) -> list[Point]:
-        return [p for p in (*self.signals.values(), self.product, self.heartbeat) if p]
+        return [p for p in (*self.numbers.values(), self.product, self.heartbeat) if p]
+
+    @property
+    def numbers(self) -> dict[str, SignalPoint]:
+        return self.signals | self.watched if self.watched else self.signals
+
+    @property
+    def signs_of_life(self) -> dict[str, SignalPoint]:
+        """A watched tag, such as a clock, may run on in a STOP, so it counts only where alone."""
+        return self.signals or self.watched
 
     def continuing(self, old: Self) -> Self:
         """With what is known of those tags that a reload left as they were."""
         signals = {name: _kept(new, old.signals.get(name)) for name, new in self.signals.items()}
+        watched = {name: _kept(new, old.watched.get(name)) for name, new in self.watched.items()}
+        is_alike = list(self.signs_of_life) == list(old.signs_of_life)
         return replace(
             self,
             signals=signals,
+            watched=watched,
             product=self.product and _kept(self.product, old.product),
             heartbeat=self.heartbeat and _kept(self.heartbeat, old.heartbeat),
-            freeze=old.freeze if list(signals) == list(old.signals) else self.freeze,
+            freeze=old.freeze if is_alike else self.freeze,
         )
 
     def outage(self, now_s: float, turning: bool) -> NoReading | None:
@@ -58,7 +71,7 @@ class LineSource:
                 return None
             is_new = beat.is_awaited or 0 <= beat.still_s(now_s) <= beat.timeout_s
             return WAITING if is_new else _STALLED
-        points = self.signals.values()
+        points = self.signs_of_life.values()
         readings: list[Reading] = [point.reading for point in points]
         if not readings or any(reading is WAITING for reading in readings):
             return None

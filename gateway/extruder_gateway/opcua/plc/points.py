@@ -8,6 +8,7 @@ from asyncua import ua
 from extruder_gateway.config.line import Tag
 from extruder_gateway.core.frame import Absence, NoReading, Reading
 from extruder_gateway.core.signals import PressureSignal, Signal
+from extruder_gateway.core.watched import WatchedSignal
 from extruder_gateway.opcua.plc.failures import PlcError, status_name
 from extruder_gateway.opcua.plc.structures.part import WHOLE, Part, Structures, kind_of
 
@@ -227,6 +228,7 @@ class SignalPoint(Point):
         self.tag, self.signal = tag, signal
         self._is_pressure = isinstance(signal, PressureSignal)
         limit = signal.alarm_high if isinstance(signal, PressureSignal) else None
+        self._types = (float, int, bool) if isinstance(signal, WatchedSignal) else (float, int)
         self.watch_closely = limit is not None
         self.limit = math.inf if limit is None else limit
         self._highest_possible = signal.possible[1]
@@ -260,7 +262,7 @@ class SignalPoint(Point):
             self._peak = reading if self._peak is None else max(reading, self._peak)
 
     def _interpret(self) -> Reading:
-        if type(self.value) not in (float, int):
+        if type(self.value) not in self._types:
             return self._absence() or NoReading(
                 Absence.BAD, f"the tag holds {kind_of(self.value)}, not a number"
             )

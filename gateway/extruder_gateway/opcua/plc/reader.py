@@ -86,7 +86,7 @@ class PlcReader:
         for source in self.sources[line]:
             peaks = stops.new_peaks(source)
             outage = stops.outage(source, source.outage(now_s, turning))
-            for name, point in source.signals.items():
+            for name, point in source.numbers.items():
                 readings[name] = peaks.get(name, outage or point.reading)
             if source.product:
                 product = outage or source.product.product()
@@ -107,24 +107,27 @@ class PlcReader:
     def _wire(self, config: GatewayConfig, name: str) -> list[LineSource]:
         line = config.lines[name]
         settings = bare_settings(config, name)
-        ranges = {**settings.inputs, **settings.pressures}
+        ranges = {**settings.inputs, **settings.pressures, **settings.watched}
         before = {(old.name, old.link): old for old in self.sources.get(name, ())}
         wired = []
         for source_name, source in [(None, line.plc), *line.sources.items()]:
             signals = {
                 signal: SignalPoint(tag.config.node, tag, ranges[signal])
-                for signal, tag in line.tags.items()
+                for signal, tag in line.all_tags.items()
                 if tag.config.node and tag.config.source == source_name
             }
+            watched = {each: signals.pop(each) for each in line.watched if each in signals}
             tag = line.product_tag
             product = None
             if tag and tag.source == source_name:
                 product = ProductPoint(tag.node, Part(tag.index, tag.member))
-            if source and (signals or product):
+            if source and (signals or watched or product):
                 heartbeat = _heartbeat(source)
                 link = self._link(config, source)
                 freeze = FreezeWatch(self._timing.stale_s)
-                fresh = LineSource(source_name, source, link, signals, product, heartbeat, freeze)
+                fresh = LineSource(
+                    source_name, source, link, signals, product, heartbeat, freeze, watched
+                )
                 old = before.get((source_name, link))
                 wired.append(fresh.continuing(old) if old else fresh)
         return wired
@@ -157,7 +160,7 @@ def _require_wiring(config: GatewayConfig, name: str) -> None:
             f"lines.{name}.inputs.{SCREW_SPEED}: a running line needs its `node`. "
             "`extruder-gateway discover` finds it."
         )
-    tags = [*line.inputs.values(), *line.pressures.values(), line.product_tag]
+    tags = [*(tag.config for tag in line.all_tags.values()), line.product_tag]
     if line.plc is None and any(tag and tag.node and not tag.source for tag in tags):
         raise UserError(
             f"lines.{name}: a running line needs its PLC. "

@@ -12,7 +12,7 @@ from extruder_gateway.opcua.plc.line_source import STOP_VERDICTS, LineSource
 from extruder_gateway.opcua.plc.points import SignalPoint
 
 # These change neither which tag is read, nor the number that it gives.
-_BESIDE_THE_READING = {"source", "column", "alarm_high", "alarm_low", "after_screen"}
+_BESIDE_THE_READING = {"source", "column", "alarm_high", "alarm_low", "after_screen", "decimals"}
 
 
 class Stops:
@@ -63,7 +63,8 @@ def _name(source: LineSource) -> str:
 
 
 def _readings(source: LineSource) -> dict[str, float]:
-    return {_tag(p): p.reading for p in source.signals.values() if isinstance(p.reading, float)}
+    points = source.signs_of_life.values()
+    return {_tag(p): p.reading for p in points if isinstance(p.reading, float)}
 
 
 def _tag(point: SignalPoint) -> str:
