@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
+# Below this share of its range, the laser has no tube in it.
+EMPTY_LASER = 0.01
+
 
 @commands.command()
 def check(config_path: ConfigPath, line: LineName = None) -> None:
@@ -40,7 +43,8 @@ def check(config_path: ConfigPath, line: LineName = None) -> None:
     except UserError as error:
         raise UserError(f"{config_path}: {error}") from error
     sections = {str(config_path): general} | {
-        f"Line {name}": [*live[name], *_without_plc(config, name)] for name in config.lines
+        f"Line {name}": [*found, *_tolerances(config, name, found), *_without_plc(config, name)]
+        for name, found in live.items()
     }
 
     everything = [finding for findings in sections.values() for finding in findings]
@@ -77,12 +81,56 @@ def _own_certificate(config: "GatewayConfig") -> Iterator["Finding"]:
         yield Finding("certificate", Verdict.NOTE, warning)
 
 
+def _tolerances(config: "GatewayConfig", name: str, live: list["Finding"]) -> Iterator["Finding"]:
+    from extruder_gateway.config.product_settings import bare_product_settings
+    from extruder_gateway.config.tolerance_check import objections
+    from extruder_gateway.core.signals import OUTER_DIAMETER
+    from extruder_gateway.opcua.plc.diagnosis import Finding, Verdict
+
+    settings = bare_product_settings(config, name)
+    if settings is None or not any(p.tolerances for p in settings.products.values()):
+        return
+    readings = {f.subject: f.reading for f in live if f.verdict is Verdict.OK and f.reading}
+    laser_mm, chosen = readings.get(OUTER_DIAMETER), str(readings.get("product_tag", "")).casefold()
+    if (
+        not isinstance(laser_mm, float)
+        or laser_mm < EMPTY_LASER * settings.inputs[OUTER_DIAMETER].high
+    ):
+        unit = config.plant_units.of("mm").unit
+        text = f"sizes are read in {unit}. With no tube at a laser, they were not compared with one"
+        yield Finding("tolerances", Verdict.NOTE, text)
+        return
+    named = (
+        key
+        for key, product in settings.products.items()
+        if chosen in (key.casefold(), (product.code or key).casefold())
+    )
+    for text, is_certain in objections(settings, laser_mm, next(named, None), config.plant_units):
+        yield Finding("tolerances", Verdict.PROBLEM if is_certain else Verdict.NOTE, text)
+
+
+def _unstated_units(config: "GatewayConfig", name: str) -> Iterator["Finding"]:
+    from extruder_gateway.opcua.plc.diagnosis import Finding, Verdict
+
+    units, tags = config.plant_units, config.lines[name].tags.values()
+    if assumed := [t for t in tags if t.config.unit is None and units.of(t.unit).unit != t.unit]:
+        listed = ", ".join(f"{tag.name} in {tag.unit}" for tag in assumed)
+        text = (
+            f"`units` does not say what the PLC holds. With no `unit`, it is taken to hold {listed}"
+        )
+        yield Finding("units", Verdict.NOTE, text)
+    if not units.are_named and (us := {tag.unit for tag in tags} & {"psi", "°F", "in", "ft/min"}):
+        text = f"tags are in {', '.join(sorted(us))}, but the page, the HMI's tags and tolerances"
+        yield Finding("units", Verdict.NOTE, f"{text} are metric. `units: us` changes that")
+
+
 def _without_plc(config: "GatewayConfig", name: str) -> Iterator["Finding"]:
     from extruder_gateway.config.settings import WITHOUT_MODEL, load_settings
     from extruder_gateway.opcua.plc.diagnosis import Finding, Verdict
 
     line = config.lines[name]
-    for signal, tag in line.tags.items():
+    yield from _unstated_units(config, name)
+    for signal, tag in line.all_tags.items():
         if tag.config.node is None:
             yield Finding(signal, Verdict.NOTE, "has no node, and so no live reading")
     if line.plc and line.plc.heartbeat is None:

@@ -1,6 +1,6 @@
 """`demo`: simulator, gateway and operator page together."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -17,6 +17,9 @@ def demo(
     untrained: Annotated[
         bool, typer.Option("--untrained", help="Leave out the trained pressure model.")
     ] = False,
+    units: Annotated[
+        Literal["metric", "us"], typer.Option(help="What the page, the HMI and this table show.")
+    ] = "metric",
 ) -> None:
     """Watch the gateway learn a simulated tube line, and cover a transducer that fails."""
     from rich.console import Console
@@ -24,4 +27,4 @@ def demo(
     with Console(stderr=True).status("Starting"):
         from extruder_gateway.cli.simulation.demo import Ports, run_demo
 
-    run_demo(Ports(simulator_port, hmi_port, web_port), untrained=untrained)
+    run_demo(Ports(simulator_port, hmi_port, web_port), untrained=untrained, us_units=units == "us")

@@ -105,7 +105,7 @@ def _history(
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("Exporting", total=scan.cycles / every_s)
-        for text, count in HistoryExport(scan, every_s):
+        for text, count in HistoryExport(scan, every_s, config.plant_units):
             yield text, count
             progress.advance(task, count)
 
@@ -116,7 +116,7 @@ def _records(
     from extruder_gateway.store import record_export
     from extruder_gateway.store.export import csv_text
 
-    folder = config.state_dir
+    folder, units = config.state_dir, config.plant_units
     if selection.line is not None or what is What.samples:
         name, *earlier = line_names(config, selection.line)
         # Records have only a name to go by, and another line may have that now.
@@ -124,9 +124,9 @@ def _records(
         selection = replace(selection, line=name, earlier_names=earlier)
     if what is What.samples:
         line = config.lines[config.pick_line(selection.line)]
-        table = record_export.run_table(folder, selection, line)
+        table = record_export.run_table(folder, selection, line, units)
     elif what is What.alarms:
-        table = record_export.alarm_table(folder, selection)
+        table = record_export.alarm_table(folder, selection, units)
     else:
-        table = record_export.audit_table(folder, selection)
+        table = record_export.audit_table(folder, selection, units)
     yield csv_text(table), len(table) - 1

@@ -12,6 +12,8 @@ from extruder_gateway.logs.options import ReadOptions
 
 commands = typer.Typer()
 
+SIZE_UNIT = "mm, or as the config's `units` says."
+
 
 @commands.command()
 @reads_tables
@@ -41,11 +43,15 @@ def advise(
     product: Annotated[str | None, typer.Option(help="Gives material, die and sizes.")] = None,
     material: Annotated[str | None, typer.Option(help="By default the line's.")] = None,
     die: Annotated[str | None, typer.Option(help="As named in the runs.")] = None,
-    weight: Annotated[float | None, typer.Option(help="g/m, or give two of the sizes.")] = None,
-    outer_diameter: Annotated[float | None, typer.Option(help="mm")] = None,
-    inner_diameter: Annotated[float | None, typer.Option(help="mm")] = None,
-    wall: Annotated[float | None, typer.Option(help="mm")] = None,
-    line_speed: Annotated[float | None, typer.Option(help="m/min, to fix the rate.")] = None,
+    weight: Annotated[
+        float | None, typer.Option(help="g/m, or as `units` says. Or give two of the sizes.")
+    ] = None,
+    outer_diameter: Annotated[float | None, typer.Option(help=SIZE_UNIT)] = None,
+    inner_diameter: Annotated[float | None, typer.Option(help=SIZE_UNIT)] = None,
+    wall: Annotated[float | None, typer.Option(help=SIZE_UNIT)] = None,
+    line_speed: Annotated[
+        float | None, typer.Option(help="m/min, or as `units` says, to fix the rate.")
+    ] = None,
     screw_speed: Annotated[float | None, typer.Option(help="rpm, to fix the rate.")] = None,
     mandrel_turns: Annotated[float | None, typer.Option(help="Where the runs noted it.")] = None,
     line: LineName = None,
@@ -61,25 +67,40 @@ def advise(
     settings = product_settings(loaded, name)
     if settings is None:
         raise UserError(f"{config}: lines.{name} has no `flow`. Add it, and run `train flow`.")
-    sizes = weight, outer_diameter, inner_diameter, wall
-    wanted = Wanted(product, material, die, *sizes, line_speed, screw_speed, mandrel_turns)
+    units = loaded.plant_units
+
+    def typed(number: float | None, unit: str) -> float | None:
+        return None if number is None else units.of(unit).typed(number)
+
+    wanted = Wanted(
+        product,
+        material,
+        die,
+        typed(weight, "g/m"),
+        typed(outer_diameter, "mm"),
+        typed(inner_diameter, "mm"),
+        typed(wall, "mm"),
+        typed(line_speed, "m/min"),
+        screw_speed,
+        mandrel_turns,
+    )
     try:
         advice = advise(settings, wanted)
     except RefusedError as error:
-        raise UserError(str(error)) from error
+        raise UserError(units.text(str(error))) from error
 
     rows = {
         "Material": advice.material + (f", die {advice.die}" if advice.die else ""),
         "Screw speed": f"{advice.screw_speed_rpm:.1f} rpm",
-        "Line speed": f"{advice.line_speed_m_min:.2f} m/min",
-        "Weight": f"{advice.weight_g_m:.1f} ± {advice.weight_uncertainty_g_m:.1f} g/m",
-        "Throughput": f"{advice.mass_flow_kg_h:.1f} kg/h",
-        f"Pressure, {settings.pressure}": f"{advice.pressure_bar:.0f} bar",
-        "Melt temperature": f"{advice.melt_temperature_c:.0f} °C",
+        "Line speed": units.of("m/min").amount(advice.line_speed_m_min, 2),
+        "Weight": units.of("g/m").amount(advice.weight_g_m, 1, advice.weight_uncertainty_g_m),
+        "Throughput": units.of("kg/h").amount(advice.mass_flow_kg_h, 1),
+        f"Pressure, {settings.pressure}": units.of("bar").amount(advice.pressure_bar, 0),
+        "Melt temperature": units.of("°C").amount(advice.melt_temperature_c, 0),
     }
     for label, text in rows.items():
         typer.echo(f"{label:<18} {text}")
     for doubt in advice.doubts:
-        typer.echo(f"Uncertain: {doubt}.")
+        typer.echo(f"Uncertain: {units.text(doubt)}.")
     if settings.model is not None and settings.model.provenance.simulated:
         typer.echo("The flow model was trained on simulated data.")

@@ -46,7 +46,9 @@ def replay(
             if not path.exists()
         ]
         notes += [
-            f"The log has no readings of {tag}." for tag in given.tags if tag not in found.signals
+            f"The log has no readings of {tag}."
+            for tag in given.all_tags
+            if tag not in found.signals
         ]
         used = (settings.pressure_model, settings.product and settings.product.model)
         if any(model.provenance.simulated for model in used if model):
@@ -55,6 +57,6 @@ def replay(
             console.print(note)
         progress.update(task, description="Replaying", total=len(found.time_s))
         with replacing(out) as file:
-            for rows in write_replay(settings, found, file):
+            for rows in write_replay(settings, found, file, loaded.plant_units):
                 progress.advance(task, rows)
     console.print(f"Wrote {len(found.time_s):,} rows to {out}.")

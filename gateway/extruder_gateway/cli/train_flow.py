@@ -20,7 +20,8 @@ def train_flow(
         typer.Argument(
             metavar="RUNS...",
             help="Steady runs: material, screw_speed, melt_temperature, the flow's pressure, "
-            "and mass_flow in kg/h or grams and seconds. Add die for set-up advice.",
+            "and mass_flow in kg/h or the config's units, or grams and seconds. "
+            "Add die for set-up advice.",
         ),
     ],
     line: LineName = None,

@@ -1,11 +1,12 @@
 """One extrusion line."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 from pydantic import Field, model_validator
 
+from extruder_gateway.config.plant_units import QUANTITIES, Units
 from extruder_gateway.config.problems import KeyedError
 from extruder_gateway.config.product import FlowConfig, TubeConfig
 from extruder_gateway.config.section import ConfigRelativePath, Name, Section
@@ -42,6 +43,11 @@ class Tag:
     unit: str
     from_log: Conversion
     from_plc: Conversion
+
+    def as_typed(self, units: Units) -> "Tag":
+        """For a table that people fill in. Where the plant names no units, the tag's own hold."""
+        unit = units.of(self.unit).unit
+        return replace(self, unit=unit, from_log=self.quantity.units[unit])
 
 
 class ProductTagConfig(Section):
@@ -115,10 +121,7 @@ class LineConfig(Section):
         for name, given in (*self.inputs.items(), *self.pressures.items()):
             quantity = INPUT_QUANTITIES.get(name, PRESSURE)
             if given.unit is not None and quantity.spelt(given.unit) is None:
-                *others, last = quantity.units
-                listed = f"{', '.join(others)} or {last}" if others else last
-                problem = f"{quoted(given.unit)} is not a {quantity.name} unit. Use {listed}."
-                raise KeyedError(self._key(name, "unit"), problem)
+                raise KeyedError(self._key(name, "unit"), quantity.refusal(given.unit))
 
     def _check_wiring(self) -> None:
         tags = self.all_tags
@@ -165,14 +168,15 @@ class LineConfig(Section):
 
 
 def _own_unit(text: str) -> Quantity:
-    """A watched tag is never converted. Only its unit's spelling becomes ours."""
-    spellings = (quantity.spelt(text) for quantity in (PRESSURE, *INPUT_QUANTITIES.values()))
-    unit = next(filter(None, spellings), text)
-    return Quantity("watched", {unit: Conversion(unit)})
+    """A watched tag is held in its own unit, in our spelling."""
+    for quantity in (*INPUT_QUANTITIES.values(), *(q for q, _ in QUANTITIES.values())):
+        if unit := quantity.spelt(text):
+            return Quantity("watched", quantity.held_in(unit).units)
+    return Quantity("watched", {text: Conversion(text)})
 
 
 def _tag(name: str, config: SignalConfig, quantity: Quantity) -> Tag:
-    unit = quantity.spelt(config.unit or "") or next(iter(quantity.units))
+    unit = quantity.spelt(config.unit or "") or quantity.standard
     from_log = from_plc = quantity.units[unit]
     if config.raw is not None:
         low, high = (from_log.to_standard(end) for end in config.range)

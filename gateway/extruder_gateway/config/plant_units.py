@@ -29,6 +29,7 @@ QUANTITIES = {
     "weight_per_length": (units.WEIGHT_PER_LENGTH, "lb/100 ft"),
     "specific_energy": (units.SPECIFIC_ENERGY, "kWh/lb"),
 }
+_STANDARD = [quantity.standard for quantity, _ in QUANTITIES.values()]
 # How a unit stands in a name, where that is not its symbol after an underscore.
 _IN_NAMES = (
     {"g/m": "PerMetre", "lb/100 ft": "Per100Ft", "g/ft": "PerFoot"},
@@ -129,8 +130,9 @@ class Units:
 
     def __init__(self, config: UnitsConfig | None = None, names: Iterable[str] = ()) -> None:
         """`names` are the plant's own words, such as a product "6 mm tube"."""
+        self.are_named = config is not None
         self._changed = _changes(config) if config else {}
-        self.are_standard = not self._changed
+        self.are_standard = self._changed.keys().isdisjoint(_STANDARD)
         conversions = {held: (to.unit, to.factor, to.offset) for held, to in self._changed.items()}
         rewrite = Rewriter(conversions, names) if conversions else str
         self.text: Callable[[str], str] = lru_cache(REMEMBERED_TEXTS)(rewrite)
@@ -152,29 +154,32 @@ class Units:
         if (to := self._changed.get(unit)) is None:
             return name
         for words in _IN_NAMES:
-            if unit in words and words[unit] in name:
+            if unit in words and to.unit in words and words[unit] in name:
                 return name.replace(words[unit], words[to.unit])
         stem = name.removesuffix(_suffix(unit))
         return name if stem == name else stem + _suffix(to.unit)
 
+    def header(self, name: str, unit: str) -> str:
+        """Above a column of runs or points, which a config with other units may read later."""
+        return f"{name} ({unit})" if self.are_named else name
+
     def stated_in(self, name: str) -> str | None:
         """The unit that a name states, if the plant has another for it."""
-        longest_first = sorted(self._changed, key=len, reverse=True)
-        return next((unit for unit in longest_first if self.name(name, unit) != name), None)
+        stated = [unit for unit in _STANDARD if name.endswith(_suffix(unit))]
+        for unit in [max(stated, key=len)] if stated else _STANDARD:
+            if self.name(name, unit) != name:
+                return unit
+        return None
 
 
 def _changes(config: UnitsConfig) -> dict[str, PlantUnit]:
     changes: dict[str, PlantUnit] = {}
     seen: set[str] = set()
     for key, (quantity, us) in QUANTITIES.items():
-        chosen = getattr(config, key) or (us if config.system == "us" else None)
-        if chosen is not None:
-            to = quantity.units[chosen]
-            for unit in quantity.units.keys() - seen - {chosen}:
-                held = quantity.units[unit]
-                changes[unit] = PlantUnit(
-                    chosen, held.scale / to.scale, to.from_standard(held.offset)
-                )
+        chosen = getattr(config, key) or (us if config.system == "us" else quantity.standard)
+        to = quantity.held_in(chosen).units
+        for unit in quantity.units.keys() - seen - {chosen}:
+            changes[unit] = PlantUnit(chosen, to[unit].scale, to[unit].offset)
         seen |= quantity.units.keys()
     return changes
 
@@ -182,3 +187,6 @@ def _changes(config: UnitsConfig) -> dict[str, PlantUnit]:
 def _suffix(unit: str) -> str:
     plain = unit.lower().replace(" ", "").replace("³", "3").replace("²", "2")
     return "_" + "_".join(re.findall("[a-z0-9]+", plain))
+
+
+STANDARD_UNITS = Units()

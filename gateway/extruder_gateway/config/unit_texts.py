@@ -78,5 +78,10 @@ def _converted(written: str, factor: float, offset: float, *, is_rough: bool) ->
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def roughly(value: float) -> str:
+    """Four digits, with no exponent for 12,000 psi."""
+    return f"{value:.4g}" if abs(value) < 9999 else f"{value:,.0f}"
+
+
 def _any_of(words: Iterable[str]) -> str:
     return "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)"

@@ -30,6 +30,20 @@ class Quantity:
     units: dict[str, Conversion]
     """The first is the default."""
 
+    @property
+    def standard(self) -> str:
+        return next(iter(self.units))
+
+    def held_in(self, unit: str) -> "Quantity":
+        """The same units, converting to this one in place of the standard one."""
+        to = self.units[unit]
+        others = {
+            name: Conversion(unit, other.scale / to.scale, to.from_standard(other.offset))
+            for name, other in self.units.items()
+            if name != unit and other.standard_unit == to.standard_unit
+        }
+        return Quantity(self.name, {unit: Conversion(unit)} | others)
+
     def spelt(self, text: str) -> str | None:
         """Our spelling of one of this quantity's units, as a person or a PLC may write it."""
         unit, is_absolute = _parsed(text)
@@ -45,8 +59,12 @@ class Quantity:
     def conversion(self, text: str) -> Conversion | None:
         """For a unit that a file states, which may be an absolute pressure. Ours are gauge."""
         unit, is_absolute = _parsed(text)
-        found = self.units.get(unit or "")
-        return replace(found, offset=-ATMOSPHERE_BAR) if found and is_absolute else found
+        found = self.units.get(unit or self.spelt(text) or "")
+        if found and is_absolute:
+            return replace(
+                found, offset=-ATMOSPHERE_BAR / PRESSURE.units[found.standard_unit].scale
+            )
+        return found
 
 
 def is_signal_unit(text: str) -> bool:

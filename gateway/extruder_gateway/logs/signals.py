@@ -55,7 +55,7 @@ def read_signals(
     log = read_log(path, options, [*columns, *ours, *own_names, *also])
     signals, suspect = {}, {}
     for name, tag in tags.items():
-        spellings = [tag.column, f"{name}.Measured", *[name] * (name in own_names)]
+        spellings = [tag.column, *[name] * (name in own_names), f"{name}.Measured"]
         if wanted := next(filter(log.find, spellings), None):
             signals[name], suspect[name] = _converted(log, wanted, tag)
         elif name in required:

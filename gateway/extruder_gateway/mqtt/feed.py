@@ -43,6 +43,7 @@ class MqttFeed:
         if config.mqtt is None:
             raise ValueError("The config has no mqtt section.")
         self._config = mqtt = config.mqtt
+        self._board = board
         self._metrics = metrics
         self._backlog = Backlog(board, store, metrics)
         self._password = mqtt.read_password()
@@ -126,7 +127,7 @@ class MqttFeed:
         """Never retained: whoever subscribes later must not get an old value as the present one."""
         age_s = (datetime.now(UTC) - row.time).total_seconds()
         late = age_s > LATE_AFTER_S or self._backlog.newest - row.number > LATE_AFTER_S
-        message = cycle_message(row, late=late)
+        message = cycle_message(row, self._board.config.plant_units, late=late)
         await client.publish(f"{self._topic}/lines/{row.line}", message, AT_LEAST_ONCE)
 
     def _note_outage(self, problem: str) -> None:

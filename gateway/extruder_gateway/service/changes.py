@@ -5,6 +5,7 @@ from datetime import datetime
 
 import structlog
 
+from extruder_gateway.config.plant_units import Units
 from extruder_gateway.control.board import LiveLine
 from extruder_gateway.core.alarms import Alarm
 from extruder_gateway.core.cycle import Result
@@ -16,11 +17,14 @@ log = structlog.get_logger()
 
 
 class ChangeWatch:
-    def __init__(self, line: LiveLine, store: Store, alarms: tuple[Alarm, ...]) -> None:
+    def __init__(
+        self, line: LiveLine, store: Store, alarms: tuple[Alarm, ...], units: Units
+    ) -> None:
         """`alarms` are those on record as active."""
         self._alarms = alarms
         self._line = line.name
         self._store = store
+        self._units = units
         self._state: LineState | None = None
         self._health = dict.fromkeys(line.settings.pressures, Health.Normal)
         self._model_is_stale = False
@@ -34,7 +38,8 @@ class ChangeWatch:
         for name, pressure in result.pressures.items():
             if pressure.health.value != self._health[name]:
                 self._health[name], changed = pressure.health.choice(Health), True
-                health, reason = self._health[name].name, pressure.reason.value
+                health = self._health[name].name
+                reason = self._units.text(str(pressure.reason.value or ""))
                 log.info(
                     "health_changed", line=self._line, pressure=name, health=health, reason=reason
                 )
@@ -54,7 +59,12 @@ class ChangeWatch:
                 AlarmEntry(time, self._line, alarm.name, change, alarm.message)
             )
             write = log.warning if change == "raised" else log.info
-            write(f"alarm_{change}", line=self._line, alarm=alarm.name, message=alarm.message)
+            write(
+                f"alarm_{change}",
+                line=self._line,
+                alarm=alarm.name,
+                message=self._units.text(alarm.message),
+            )
         self._alarms = alarms
         return bool(changes)
 

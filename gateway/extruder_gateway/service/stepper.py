@@ -11,6 +11,7 @@ import structlog
 
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.line import LineConfig
+from extruder_gateway.config.plant_units import Units
 from extruder_gateway.control.board import Board, LiveLine, Snapshot
 from extruder_gateway.core.alarms import AlarmKind
 from extruder_gateway.core.cycle import Cycle, CycleState, Result
@@ -75,7 +76,7 @@ class Stepper:
         unchanged = {n for n, old in self._stations.items() if old.line.settings == settings.get(n)}
         inherited = hand_over(self._store, settings, unchanged, now)
         self._stations = {
-            name: self._station(config.lines[name], new, inherited[name])
+            name: self._station(config.lines[name], new, inherited[name], config.plant_units)
             for name, new in settings.items()
         }
         self._store.history.limits = config.history
@@ -149,7 +150,7 @@ class Stepper:
         return cycle
 
     def _station(
-        self, config: LineConfig, settings: LineSettings, inherited: Inheritance
+        self, config: LineConfig, settings: LineSettings, inherited: Inheritance, units: Units
     ) -> _Station:
         name, plc = settings.name, inherited.state.plc
         old = self._stations.get(name)
@@ -160,4 +161,5 @@ class Stepper:
             cycle = self._cycle(settings, inherited.state, inherited.downtime_s)
         line = LiveLine(name, config, settings, cycle, simulated=self._readings.simulated(name))
         layout = Layout(name, list(config.all_tags), cycle.outputs, self._store.wiring[name])
-        return _Station(line, layout, ChangeWatch(line, self._store, inherited.on_record), plc)
+        watch = ChangeWatch(line, self._store, inherited.on_record, units)
+        return _Station(line, layout, watch, plc)

@@ -8,22 +8,29 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from extruder_gateway.config.files import spreadsheet_safe
+from extruder_gateway.config.plant_units import STANDARD_UNITS, Units
+from extruder_gateway.config.published import Published
 from extruder_gateway.core.values import Kind, Output
 from extruder_gateway.store.history_scan import Block, HistoryScan
 from extruder_gateway.store.layout import READING_DIGITS, read_marks
+from extruder_gateway.store.wiring import SignalWiring
 
 
 class HistoryExport:
     """Iterates over pieces of text, each with its number of rows, in the order of recording."""
 
-    def __init__(self, scan: HistoryScan, every_s: int = 1) -> None:
-        self._scan, self._every_s = scan, every_s
+    def __init__(self, scan: HistoryScan, every_s: int = 1, units: Units = STANDARD_UNITS) -> None:
+        self._scan, self._every_s, self._units = scan, every_s, units
         self._wirings = wirings = scan.line.signals
         layouts = sorted(scan.line.layouts.values(), key=lambda layout: -len(layout.outputs))
+        self._published = {
+            layout: {c.output.name: c for c in Published(layout.outputs, units).columns}
+            for layout in layouts
+        }
+        names = dict.fromkeys(name for columns in self._published.values() for name in columns)
         # Signals of which no wiring was stored keep their own names, and standard units.
-        self._columns = {name: wiring.column for name, wiring in wirings.items()}
+        self._columns = {name: self._header(name, wiring) for name, wiring in wirings.items()}
         self._columns |= {n: n for layout in layouts for n in layout.signals if n not in wirings}
-        names = dict.fromkeys(output.name for layout in layouts for output in layout.outputs)
         self._outputs = [output for output in names if output not in self._columns.values()]
 
     def __iter__(self) -> Iterator[tuple[str, int]]:
@@ -31,6 +38,12 @@ class HistoryExport:
         yield csv_text([map(spreadsheet_safe, header)]), 0
         for block in self._scan.every(self._every_s):
             yield self._format(block), len(block.cycles)
+
+    def _header(self, name: str, wiring: SignalWiring) -> str:
+        """Unless it is as a log would have it, it says what it is, so that any config reads it."""
+        unit = self._units.of(wiring.unit).unit
+        is_as_logged = unit == wiring.unit and (wiring.column == name or self._units.are_standard)
+        return wiring.column if is_as_logged or not unit else f"{name} ({unit})"
 
     def _format(self, block: Block) -> str:
         layout, matrix, empty = block.layout, block.matrix, [""] * len(block.cycles)
@@ -42,18 +55,20 @@ class HistoryExport:
                 readings = block.readings[name]
                 if wiring := self._wirings.get(name):
                     scale, offset = wiring.from_log
-                    readings = (readings - offset) / scale
+                    readings = self._units.of(wiring.unit).shown((readings - offset) / scale)
                 columns.append(_numbers(readings, f"%.{READING_DIGITS}g"))
             else:
                 columns.append(empty)
         for name in self._outputs:
-            index = layout.positions.get(name)
-            if index is None:
+            column = self._published[layout].get(name)
+            if column is None:
                 columns.append(empty)
-            elif name in layout.columns:
-                columns.append(_cells(layout.outputs[index], matrix[:, layout.columns[name]]))
+            elif column.held.name in layout.columns:
+                numbers = matrix[:, layout.columns[column.held.name]]
+                columns.append(_cells(column.output, (column.convert or np.asarray)(numbers)))
             else:
-                texts = {p: _quoted(layout.text_of(index, m) or "") for p, m in marks.items()}
+                held = {p: layout.text_of(column.index, m) or "" for p, m in marks.items()}
+                texts = {p: _quoted((column.convert or str)(text)) for p, text in held.items()}
                 columns.append([texts[packed] for packed in block.marks])
         columns.append([str(ms / 1000) if ms else "" for ms in block.shift_ms.tolist()])
         columns.append(["1" if marks[packed].simulated else "" for packed in block.marks])

@@ -178,11 +178,16 @@ class Store:
         return await self._read(RECORDS, record_reader.read_samples, Selection(line, limit=limit))
 
     async def export(
-        self, config: GatewayConfig, line: str, start: datetime | None, end: datetime | None
+        self,
+        config: GatewayConfig,
+        line: str,
+        start: datetime | None,
+        end: datetime | None,
+        every_s: int = 1,
     ) -> AsyncIterator[bytes]:
         wiring = wiring_of(config.lines)
         scan = await self._in_reader(lambda: HistoryScan(self._folder, line, wiring, start, end))
-        chunks = iter(HistoryExport(scan))
+        chunks = iter(HistoryExport(scan, every_s, config.plant_units))
         while chunk := await self._in_reader(lambda: next(chunks, None)):
             yield chunk[0].encode()
 

@@ -18,6 +18,7 @@ from extruder_gateway.cli.simulation.head_start import HEAD_START_S, play_head_s
 from extruder_gateway.cli.simulation.scenarios import choose
 from extruder_gateway.cli.simulation.serving import run_until_stopped
 from extruder_gateway.config.gateway import GatewayConfig
+from extruder_gateway.config.units import INCH_MM
 from extruder_gateway.errors import UserError
 from extruder_gateway.service.daemon import Daemon
 from extruder_gateway.service.log_setup import configure_logging
@@ -33,15 +34,17 @@ class Ports(NamedTuple):
     web: int
 
 
-def run_demo(ports: Ports, *, untrained: bool) -> None:
+def run_demo(ports: Ports, *, untrained: bool, us_units: bool) -> None:
     _check_free(ports)
     configure_logging(logging.ERROR)
     with TemporaryDirectory(prefix="extruder-demo-") as state_dir:
-        config = demo_config(ports, state_dir, untrained=untrained)
+        config = demo_config(ports, state_dir, untrained=untrained, us_units=us_units)
         run_until_stopped(_run(config, ports), "--simulator-port")
 
 
-def demo_config(ports: Ports, state_dir: str, *, untrained: bool = False) -> GatewayConfig:
+def demo_config(
+    ports: Ports, state_dir: str, *, untrained: bool = False, us_units: bool = False
+) -> GatewayConfig:
     package = Path(extruder_gateway.__file__).parent
     # An editable install has no bundle, and uses the checkout.
     root = package / "bundled" if (package / "bundled").is_dir() else package.parents[1]
@@ -53,6 +56,11 @@ def demo_config(ports: Ports, state_dir: str, *, untrained: bool = False) -> Gat
     document["state_dir"] = state_dir
     if untrained:
         del document["lines"]["tube"]["pressure_model"]
+    if us_units:
+        document["units"] = "us"
+        for limits in (product["tolerances"] for product in document["products"].values()):
+            for size in limits.keys() - {"weight_per_metre"}:
+                limits[size] = [round(mm / INCH_MM, 3) for mm in limits[size]]
     return GatewayConfig.model_validate(document, context={"folder": path.parent})
 
 

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from extruder_gateway.cli.simulation.head_start import HEAD_START_S
+from extruder_gateway.config.plant_units import PlantUnit, Units
 from extruder_gateway.control.board import Board
 from extruder_gateway.control.cover import Cover, cover_of
 from extruder_gateway.core.result import Result
@@ -27,9 +28,11 @@ _UNTRAINED = "No pressure model is in use, so there is no Network. The flow mode
 async def show(board: Board, plant: SimulatedLine, addresses: Mapping[str, str]) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
     [line] = board.lines.values()
+    screw = board.config.plant_units.text("45 mm")
     console.print("Connect, wait a few minutes, be covered.", style="bold")
     console.print(
-        f"SIMULATION of a 45 mm tube line. Its first {HEAD_START_S} s were played at high speed.\n"
+        f"SIMULATION of a {screw} tube line. "
+        f"Its first {HEAD_START_S} s were played at high speed.\n"
         f"{_TRAINED if line.settings.pressure_model else _UNTRAINED}\nCtrl-C ends the demo."
     )
     for label, address in addresses.items():
@@ -49,16 +52,22 @@ def _view(board: Board, plant: SimulatedLine) -> Group:
     [line] = board.lines.values()
     assert line.latest
     result, true = line.latest.result, plant.latest.true
+    units = board.config.plant_units
+    speed = units.of("m/min")
     minutes, seconds = divmod(plant.latest.time_s, 60)
     status = (
         f"\n{minutes}:{seconds:02}  {result.line.state.choice(LineState).name}"
-        f" at {true['screw_speed']:.0f} rpm and {true['line_speed']:.1f} m/min"
+        f" at {true['screw_speed']:.0f} rpm"
+        f" and {_number(true['line_speed'], 1, speed)} {speed.unit}"
     )
     return Group(
         Text(status),
         Text(_story(plant, result), style="cyan"),
-        _table(result, true),
-        *(Text(f"{alarm.name}  {alarm.message}", style="bold red") for alarm in result.alarms),
+        _table(result, true, units),
+        *(
+            Text(f"{alarm.name}  {units.text(alarm.message)}", style="bold red")
+            for alarm in result.alarms
+        ),
     )
 
 
@@ -81,7 +90,8 @@ def _story(plant: SimulatedLine, result: Result) -> str:
     return "Use the buttons on the operator page to break a transducer or clog the screen."
 
 
-def _table(result: Result, true: Mapping[str, float | None]) -> Table:
+def _table(result: Result, true: Mapping[str, float | None], units: Units) -> Table:
+    to = units.of("bar")
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     table.add_column()
     for heading in ("Measured", "Network", "Estimated", "Best", "True"):
@@ -89,34 +99,35 @@ def _table(result: Result, true: Mapping[str, float | None]) -> Table:
     table.add_column("Cover", min_width=20)
     for name, pressure in result.pressures.items():
         source, health = pressure.source.choice(Source), pressure.health.choice(Health)
-        margin = _number(pressure.uncertainty.value, 1)
+        margin = _number(pressure.uncertainty.value, 1, to)
         table.add_row(
-            f"{name}, bar",
-            _number(pressure.measured.value, 1),
-            _number(pressure.network.value, 1),
-            f"{_number(pressure.estimated.value, 1)} ±{margin:>5}",
-            Text(_number(pressure.best.value, 1), style="bold"),
-            _number(true[name], 1),
-            _cover(result, name),
+            f"{name}, {to.unit}",
+            _number(pressure.measured.value, 1, to),
+            _number(pressure.network.value, 1, to),
+            f"{_number(pressure.estimated.value, 1, to)} ±{margin:>5}",
+            Text(_number(pressure.best.value, 1, to), style="bold"),
+            _number(true[name], 1, to),
+            _cover(result, name, to),
             style="" if (source, health) == (Source.Measured, Health.Normal) else "yellow",
         )
     if not result.product or not result.product.tube:
         return table
     table.add_section()
     flow, tube = result.product.flow, result.product.tube
-    for label, (value, status), true_name, decimals in (
-        ("Flow, kg/h", flow.mass, "mass_flow", 1),
-        ("Weight, g/m", tube.weight_per_metre, "weight_per_metre", 1),
-        ("Inner ⌀, mm", tube.inner_diameter, "inner_diameter", 2),
-        ("Wall, mm", tube.wall_thickness, "wall_thickness", 2),
+    for label, unit, (value, status), true_name, decimals in (
+        ("Flow", "kg/h", flow.mass, "mass_flow", 1),
+        ("Weight", "g/m", tube.weight_per_metre, "weight_per_metre", 1),
+        ("Inner ⌀", "mm", tube.inner_diameter, "inner_diameter", 2),
+        ("Wall", "mm", tube.wall_thickness, "wall_thickness", 2),
     ):
+        to = units.of(unit)
         table.add_row(
-            label,
+            f"{label}, {to.unit}",
             "",
             "",
             "",
-            Text(_number(value, decimals), style="bold"),
-            _number(true[true_name], decimals),
+            Text(_number(value, decimals, to), style="bold"),
+            _number(true[true_name], decimals, to),
             "Unavailable"
             if status.is_bad
             else "Calculated"
@@ -126,7 +137,7 @@ def _table(result: Result, true: Mapping[str, float | None]) -> Table:
     return table
 
 
-def _cover(result: Result, name: str) -> str:
+def _cover(result: Result, name: str, to: PlantUnit) -> str:
     pressure = result.pressures[name]
     cover, health = cover_of(result, name), pressure.health.choice(Health)
     if health is not Health.Normal and cover is not Cover.STANDING_IN:
@@ -134,12 +145,12 @@ def _cover(result: Result, name: str) -> str:
     return {
         Cover.NOT_RUNNING: "Not running",
         Cover.LEARNING: "Learning the line",
-        Cover.COVERED: f"Covered, ±{_number(pressure.rehearsed_error.value, 1)}",
+        Cover.COVERED: f"Covered, ±{_number(pressure.rehearsed_error.value, 1, to)}",
         Cover.ROUGH: "Roughly covered",
         Cover.STANDING_IN: "Estimate stands in",
         Cover.NO_ESTIMATE: "Not covered",
     }[cover]
 
 
-def _number(value: object, decimals: int) -> str:
-    return "-" if value is None else f"{value:.{decimals}f}"
+def _number(value: object, decimals: int, to: PlantUnit) -> str:
+    return to.number(value, decimals) if isinstance(value, int | float) else "-"

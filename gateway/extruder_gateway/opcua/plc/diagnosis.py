@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from extruder_gateway.config.gateway import GatewayConfig
+from extruder_gateway.config.plant_units import Units
 from extruder_gateway.config.spelling import quoted
 from extruder_gateway.core.frame import NoReading
 from extruder_gateway.opcua.plc.line_source import LineSource
@@ -38,6 +39,8 @@ class Finding:
     subject: str
     verdict: Verdict
     text: str
+    reading: float | str | None = None
+    """Of a tag that can be read: its value in the standard unit, or the product."""
 
 
 async def diagnose(config: GatewayConfig, timing: Timing | None = None) -> dict[str, list[Finding]]:
@@ -100,9 +103,9 @@ def _of_source(source: LineSource, config: GatewayConfig) -> Iterator[Finding]:
             yield Finding(subject, Verdict.PROBLEM, str(point.problem))
             continue
         if isinstance(point, SignalPoint):
-            yield Finding(subject, *_of_signal(point))
+            yield Finding(subject, *_of_signal(point, config.plant_units), _value(point.reading))
         elif isinstance(point, ProductPoint):
-            yield Finding(subject, *_of_product(point, config))
+            yield Finding(subject, *_of_product(point, config), _value(point.product()))
         elif stall := source.outage(now_s, turning=False):
             remedy = "Put it in RUN, or raise heartbeat_timeout_s for a slow heartbeat."
             yield Finding(subject, Verdict.PROBLEM, f"{stall.reason}. {remedy}")
@@ -132,22 +135,28 @@ def _of_sampling(source: LineSource) -> Iterator[Finding]:
             yield Finding("sampling", Verdict.OK, text)
 
 
-def _of_signal(point: SignalPoint) -> tuple[Verdict, str]:
+def _value(reading: float | str | NoReading) -> float | str | None:
+    return None if isinstance(reading, NoReading) else reading
+
+
+def _of_signal(point: SignalPoint, units: Units) -> tuple[Verdict, str]:
     reading, tag, signal = point.reading, point.tag, point.signal
     if isinstance(reading, NoReading):
         remedy = _REMEDIES.get(kind_of(point.value), "Check the sensor, and that this is its tag.")
         return Verdict.PROBLEM, f"{reading.reason}. {remedy}"
-    shown = f"{reading:.5g} {signal.unit}".rstrip()
-    if tag.config.raw or tag.unit != signal.unit:
+    to = units.of(signal.unit)
+    shown = f"{to.shown(reading):.5g} {to.unit}".rstrip()
+    if tag.config.raw or tag.unit != to.unit:
         shown += f" (the tag holds {point.value:g} {'counts' if tag.config.raw else tag.unit})"
     lowest, highest = signal.possible
     if not lowest <= reading <= highest:
         return Verdict.PROBLEM, (
-            f"{shown} is impossible on a range of {signal.low:g} to {signal.high:g} {signal.unit}. "
+            f"{shown} is impossible on a range of {round(to.shown(signal.low), 9):g} to "
+            f"{to.shown(signal.high):g} {to.unit}. "
             "Check the sensor, and `range`, `unit` and `raw`."
         )
     if reading > point.limit:
-        return Verdict.NOTE, f"{shown}, ABOVE its alarm_high of {point.limit:g} bar"
+        return Verdict.NOTE, f"{shown}, ABOVE its alarm_high of {to.shown(point.limit):g} {to.unit}"
     return Verdict.OK, shown
 
 

@@ -76,6 +76,7 @@ class Catalog:
                 self._tags,
                 Commands(line, self._tags, self._desk),
                 conditions.pop(name) if name in conditions else LineConditions(name, self.events),
+                self._board.config.plant_units,
                 self._substitutes_as_good,
             )
             for name, line in self._board.lines.items()

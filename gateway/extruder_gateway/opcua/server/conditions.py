@@ -2,11 +2,12 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from asyncua import ua
 
+from extruder_gateway.config.plant_units import Units
 from extruder_gateway.control.board import Snapshot
 from extruder_gateway.core.alarms import OVERPRESSURE, SEVERITY, Alarm, AlarmKind, Shelf, alarm_name
 from extruder_gateway.opcua.server.codes import Id, Type, our_id, standard_id
@@ -142,12 +143,17 @@ class LineConditions:
             self._known[name] = Condition(self._line, kind, subject)
         return self._known[name]
 
-    def follow(self, snapshot: Snapshot) -> None:
+    def follow(self, snapshot: Snapshot, units: Units) -> None:
         alarms, shelves = snapshot.result.alarms, snapshot.result.shelves
         if (alarms, shelves) == self._followed:
             return
         self._followed = alarms, shelves
-        active = {self.get(alarm.kind, alarm.subject).name: alarm for alarm in alarms}
+        active = {
+            self.get(alarm.kind, alarm.subject).name: replace(
+                alarm, message=units.text(alarm.message)
+            )
+            for alarm in alarms
+        }
         shelved_until_s = {self.get(kind, subject).name: end_s for kind, subject, end_s in shelves}
         for name, condition in self._known.items():
             if condition.follow(active.get(name), shelved_until_s.get(name), snapshot):

@@ -8,7 +8,7 @@ from functools import partial
 
 from asyncua import ua
 
-from extruder_gateway.core.values import Output
+from extruder_gateway.config.published import Column
 from extruder_gateway.opcua.server import limits
 from extruder_gateway.opcua.server.catalog import Catalog
 from extruder_gateway.opcua.server.codes import Codes, fault, status_code
@@ -91,7 +91,7 @@ class History:
             raise fault(Codes.BadHistoryOperationUnsupported)
         if request.ReleaseContinuationPoints:
             return ua.HistoryReadResult()
-        series = partial(self._store.series, node.parent.name, node.name)
+        series = partial(self._store.series, node.parent.name, node.recorded.held.name)
         query = _query(details)
         if details.ReturnBounds:
             query = await _with_bounds(query, details, series)
@@ -117,11 +117,14 @@ class History:
         status = status_code(Codes.Good if values else Codes.GoodNoData)
         return ua.HistoryReadResult(status, continuation, history_data(values[:size]))
 
-    def _encoded(self, output: Output, point: Point) -> bytes:
-        value, stamp = point.value.value, encode_time(point.time)
+    def _encoded(self, column: Column, point: Point) -> bytes:
+        output, stamp = column.output, encode_time(point.time)
+        value = column.value(point.value).value
         status = shown_status(point.value.status, self._substitutes_as_good)
         if value is None:
             return encode_missing(status, stamp)
+        if isinstance(value, float):
+            value = round(value, output.decimals) + 0.0
         return ENCODERS[output.kind](value, status, stamp)
 
 

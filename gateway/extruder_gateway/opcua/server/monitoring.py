@@ -203,6 +203,6 @@ class MonitoredItems:
         if getattr(parameters.Filter, "DeadbandType", None) != ua.DeadbandType.Percent:
             return None
         node = self._catalog.find(node_id)
-        if isinstance(node, Variable) and node.recorded and node.recorded.range:
-            return node.recorded.range[1] - node.recorded.range[0]
+        if isinstance(node, Variable) and node.recorded and node.recorded.output.range:
+            return node.recorded.output.range[1] - node.recorded.output.range[0]
         return None

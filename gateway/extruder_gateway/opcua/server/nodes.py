@@ -10,6 +10,7 @@ from typing import Any
 
 from asyncua import ua
 
+from extruder_gateway.config.published import Column
 from extruder_gateway.core.values import Kind, Output
 from extruder_gateway.opcua.server.codes import (
     NAMESPACE_INDEX,
@@ -99,7 +100,7 @@ class Variable(Node):
     data_type: int
     value: Tag | Callable[[], ua.Variant]
     is_array: bool = False
-    recorded: Output | None = None
+    recorded: Column | None = None
     """What the store keeps its history as."""
     write: Callable[[str, Any], Awaitable[int]] | None = None
     """Takes the account's name and the value, and gives a status code."""

@@ -5,6 +5,8 @@ from functools import cache
 from itertools import compress
 from operator import ne
 
+from extruder_gateway.config.plant_units import Units
+from extruder_gateway.config.published import Published
 from extruder_gateway.control.board import LiveLine
 from extruder_gateway.core.values import Kind, Output, Status, Value
 from extruder_gateway.opcua.server.codes import Id
@@ -30,14 +32,17 @@ class ServedLine:
         tags: Tags,
         commands: Commands,
         conditions: LineConditions,
+        units: Units,
         substitutes_as_good: bool,
     ) -> None:
         self.conditions = conditions
         self._line = line
         self._commands = commands
         self._substitutes_as_good = substitutes_as_good
-        self._tags = [tags.serve(f"{line.name}.{o.name}", o.kind) for o in line.cycle.outputs]
-        self._decimals = [o.decimals if o.kind is Kind.NUMBER else None for o in line.cycle.outputs]
+        self._units = units
+        self._table = table = Published(line.cycle.outputs, units)
+        self._tags = [tags.serve(f"{line.name}.{o.name}", o.kind) for o in table.outputs]
+        self._decimals = [o.decimals if o.kind is Kind.NUMBER else None for o in table.outputs]
         self._published: Sequence[Value | None] = [None] * len(self._tags)
         self._simulated = tags.serve(f"{line.name}.{SIMULATED.name}", SIMULATED.kind)
         self.node = Node(
@@ -52,7 +57,7 @@ class ServedLine:
         snapshot = self._line.latest
         if snapshot is None:
             return
-        as_good, values = self._substitutes_as_good, snapshot.result.values
+        as_good, values = self._substitutes_as_good, self._table.values(snapshot.result.values)
         changed = map(ne, values, self._published)
         self._published = values
         for tag, decimals, (value, status) in compress(
@@ -63,12 +68,12 @@ class ServedLine:
                 value = round(value, decimals) + 0.0  # type: ignore[arg-type]
             tag.update(value, shown_status(status, as_good) if status else status, stamp)
         self._simulated.update(self._line.simulated, Status.Good, stamp)
-        self.conditions.follow(snapshot)
+        self.conditions.follow(snapshot, self._units)
 
     def _children(self) -> Iterator[Node]:
-        for output, tag in zip(self._line.cycle.outputs, self._tags, strict=True):
-            node = tag_node(output, tag)
-            node.recorded = output
+        for column, tag in zip(self._table.columns, self._tags, strict=True):
+            node = tag_node(column.output, tag)
+            node.recorded = column
             yield node
         yield tag_node(SIMULATED, self._simulated)
         for action in self._commands.actions:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from extruder_gateway.config.plant_units import STANDARD_UNITS, Units
 from extruder_gateway.config.spelling import did_you_mean, folded, printable, quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
@@ -25,22 +26,29 @@ def read_rows(path: Path, reading: ReadOptions, most: int) -> Table:
 
 
 def require_within(
-    table: Table, name: str, values: Floats, limits: tuple[float, float], unit: str
+    table: Table,
+    name: str,
+    values: Floats,
+    limits: tuple[float, float],
+    unit: str,
+    units: Units = STANDARD_UNITS,
 ) -> Floats:
     """Empty cells pass."""
     for row in np.flatnonzero((values < limits[0]) | (values > limits[1])).tolist():
+        to = units.of(unit)
+        value, low, high = map(to.shown, (values[row], *limits))
         raise UserError(
-            f"{table.place(row)}: {name} is {values[row]:g} {unit}, outside {limits[0]:g} to "
-            f"{limits[1]:g}. Check the number and its unit."
+            f"{table.place(row)}: {name} is {value:g} {to.unit}, outside {low:g} to {high:g}. "
+            "Check the number and its unit."
         )
     return values
 
 
 def scaled(
-    table: Table, name: str, scales: Mapping[str, float], allow_empty: bool = False
+    table: Table, name: str, scales: Mapping[str, float], allow_empty: bool = False, usual: str = ""
 ) -> Floats:
-    """In the first of the units, which is also taken where the table states none."""
-    stated = table.unit(name)
+    """In the first of the units. Where the table states none, it is `usual` or else that one."""
+    stated = table.unit(name) or usual
     by_spelling = {folded(unit): scale for unit, scale in scales.items()}
     scale = by_spelling.get(folded(stated or "") or next(iter(by_spelling)))
     if scale is None:

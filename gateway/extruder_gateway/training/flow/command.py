@@ -37,17 +37,21 @@ def train_from_files(
             f"{config_path}: lines.{name} has no flow sensor. "
             "Add `flow: {model: flow.json, pressure: ..., material: ...}` to the line."
         )
+    units = config.plant_units
     errors = Console(stderr=True)
     # The matrices are so small that threads only get in each other's way.
     with threadpool_limits(1):
-        files = read_runs(paths, line, settings, reading)
+        files = read_runs(paths, line, settings, reading, units)
         candidates = entrants(len(files.runs), serve, quick)
         with Progress(console=errors, disable=not errors.is_terminal) as bar:
             in_turn = tracked(bar, candidates, "Comparing models", len(candidates))
             scores = [score(candidate, files.runs) for candidate in in_turn]
         training = finish(files, scores, settings.pressure, serve)
-        report = sections(training, settings)
+        report = sections(training, settings, units)
 
     outcome = deliver(training.model, line.flow.model, report, config_path, name)
     marks = [SIMULATED] if files.simulated else []
-    show(Console(), [*marks, *files.notes, comparison_table(training), *verdict(training), outcome])
+    show(
+        Console(),
+        [*marks, *files.notes, comparison_table(training, units), *verdict(training), outcome],
+    )

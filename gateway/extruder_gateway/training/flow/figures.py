@@ -7,6 +7,7 @@ import numpy as np
 from plotly.graph_objects import Figure, Scatter
 from plotly.subplots import make_subplots
 
+from extruder_gateway.config.plant_units import Units
 from extruder_gateway.training.report import COLOURS, plot_text
 from extruder_models.fitting.flow.comparison import LearningPoint, Score
 from extruder_models.fitting.flow.runs import SteadyRuns
@@ -17,7 +18,8 @@ MOST_SPEEDS_DRAWN = 8
 PANEL_HEIGHT = 340
 
 
-def throughput(runs: SteadyRuns, model: FlowModel) -> Figure:
+def throughput(runs: SteadyRuns, model: FlowModel, units: Units) -> Figure:
+    pressure, flow = units.of("bar"), units.of("cm³/min")
     columns = min(len(runs.materials), 2)
     rows = math.ceil(len(runs.materials) / columns)
     titles = [plot_text(name) for name in runs.materials]
@@ -31,8 +33,8 @@ def throughput(runs: SteadyRuns, model: FlowModel) -> Figure:
             temperature_c = own.temperature_c[np.abs(own.speed_rpm - rpm).argmin()]
             flows = [curve.estimate(rpm, bar, temperature_c).cm3_min for bar in pressures]
             line = Scatter(
-                x=pressures,
-                y=flows,
+                x=pressure.shown(pressures),
+                y=flow.shown(np.array(flows)),
                 mode="lines+text",
                 text=[f"{rpm:g} rpm"] + [""] * (len(flows) - 1),
                 textposition="top right",
@@ -41,8 +43,8 @@ def throughput(runs: SteadyRuns, model: FlowModel) -> Figure:
             )
             figure.add_trace(line, *place)
         points = Scatter(
-            x=own.pressure_bar,
-            y=own.flow_cm3_min,
+            x=pressure.shown(own.pressure_bar),
+            y=flow.shown(own.flow_cm3_min),
             mode="markers",
             marker={"color": COLOURS[1], "size": 7},
             text=[
@@ -52,12 +54,13 @@ def throughput(runs: SteadyRuns, model: FlowModel) -> Figure:
             name="",
         )
         figure.add_trace(points, *place)
-    figure.update_xaxes(title=f"{plot_text(model.pressure)}, bar")
-    figure.update_yaxes(title="cm³/min", rangemode="tozero")
+    figure.update_xaxes(title=f"{plot_text(model.pressure)}, {pressure.unit}")
+    figure.update_yaxes(title=flow.unit, rangemode="tozero")
     return figure.update_layout(showlegend=False, height=PANEL_HEIGHT * rows + 100)
 
 
-def residuals(runs: SteadyRuns, scores: Sequence[Score]) -> Figure:
+def residuals(runs: SteadyRuns, scores: Sequence[Score], units: Units) -> Figure:
+    flow = units.of("cm³/min")
     titles = [scored.candidate.title for scored in scores]
     figure = make_subplots(1, len(scores), shared_yaxes=True, subplot_titles=titles)
     for column, scored in enumerate(scores, start=1):
@@ -65,8 +68,8 @@ def residuals(runs: SteadyRuns, scores: Sequence[Score]) -> Figure:
         for index, name in enumerate(runs.materials):
             own = runs.material == name
             points = Scatter(
-                x=scored.by_run[own],
-                y=(runs.flow_cm3_min - scored.by_run)[own],
+                x=flow.shown(scored.by_run[own]),
+                y=flow.shown(runs.flow_cm3_min - scored.by_run)[own],
                 mode="markers",
                 marker={"color": COLOURS[index % len(COLOURS)], "symbol": index // len(COLOURS)},
                 name=plot_text(name),
@@ -74,22 +77,22 @@ def residuals(runs: SteadyRuns, scores: Sequence[Score]) -> Figure:
                 showlegend=column == 1,
             )
             figure.add_trace(points, 1, column)
-    figure.update_xaxes(title="Predicted, cm³/min")
+    figure.update_xaxes(title=f"Predicted, {flow.unit}")
     figure.update_yaxes(zerolinecolor="#8a939e")
-    return figure.update_yaxes(title="Residual, cm³/min", col=1)
+    return figure.update_yaxes(title=f"Residual, {flow.unit}", col=1)
 
 
-def learning(curves: Mapping[str, Sequence[LearningPoint]]) -> Figure:
-    figure = Figure()
+def learning(curves: Mapping[str, Sequence[LearningPoint]], units: Units) -> Figure:
+    figure, flow = Figure(), units.of("cm³/min")
     for (title, curve), colour in zip(curves.items(), COLOURS, strict=False):
         sizes = [point.runs for point in curve]
         for name, errors, dash in (
-            ("the other runs", [point.held_out_rmse for point in curve], "solid"),
-            ("its training runs", [point.training_rmse for point in curve], "dot"),
+            ("the other runs", [flow.shown(point.held_out_rmse) for point in curve], "solid"),
+            ("its training runs", [flow.shown(point.training_rmse) for point in curve], "dot"),
         ):
             style = {"color": colour, "dash": dash}
             figure.add_trace(Scatter(x=sizes, y=errors, name=f"{title}, on {name}", line=style))
     figure.update_xaxes(title="Training runs")
     return figure.update_yaxes(
-        title="RMSE, cm³/min", type="log", dtick="D2", minorloglabels="complete"
+        title=f"RMSE, {flow.unit}", type="log", dtick="D2", minorloglabels="complete"
     )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from extruder_gateway.config.line import LineConfig
+from extruder_gateway.config.plant_units import Units
 from extruder_gateway.config.spelling import folded, quoted
 from extruder_gateway.core import signals
 from extruder_gateway.errors import UserError
@@ -99,11 +100,25 @@ def refuse_unread_settings(
         )
 
 
-def reading_notes(table: Table, line: LineConfig) -> list[str]:
+def reading_notes(table: Table, line: LineConfig, units: Units) -> list[str]:
     taken = ", ".join(f"{quoted(header)} as {name}" for name, header in table.aliases.items())
     left = _listed(unread(table, line))
     notes = [f"Read {taken}."] * bool(taken) + [f"Not read: {left}."] * bool(left)
+    if assumed := _assumed_units(table, line, units):
+        notes.append(f"Took {assumed}. Another unit goes in the header, in brackets.")
     return [f"{table.path.name}: {note}" for note in notes]
+
+
+def _assumed_units(table: Table, line: LineConfig, units: Units) -> str:
+    """The columns that state no unit, and would have another without the config's `units`."""
+    otherwise = {name: tag.unit for name, tag in line.tags.items()} | {"mass_flow": "kg/h"}
+    return ", ".join(
+        f"{name} to be in {units.of(unit).unit}"
+        for name, unit in otherwise.items()
+        if units.of(unit).unit != unit
+        and (header := find(table, line, name))
+        and not table.unit(header)
+    )
 
 
 def _listed(names: list[str]) -> str:

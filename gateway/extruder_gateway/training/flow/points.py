@@ -3,15 +3,20 @@
 import csv
 import math
 from pathlib import Path
+from typing import Any
 
 from extruder_gateway.config.files import refuse_overwrite, replacing, spreadsheet_safe
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.config.line import LineConfig
+from extruder_gateway.config.plant_units import Units
+from extruder_gateway.config.published import Published
 from extruder_gateway.config.settings import load_settings
 from extruder_gateway.config.spelling import counted
+from extruder_gateway.core.outputs import outputs_of
 from extruder_gateway.core.product.settings import INNER, WALL, WEIGHT, Product, ProductSettings
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import SCREW_SPEED
+from extruder_gateway.core.values import Output, Value
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.signals import table_signal
@@ -38,12 +43,12 @@ def predict_to_file(
             f"{config_path}: lines.{name} has no model yet. Run `train flow` or `train pressure`."
         )
     table = columns.read_rows(points, reading, MOST_POINTS)
-    line = config.lines[name]
+    line, units = config.lines[name], config.plant_units
     wanted = [*settings.inputs, *([settings.product.pressure] if settings.product else [])]
     headers.adopt_everyday_headers(table, line)
     headers.require_all(table, line, [SCREW_SPEED])
     headers.refuse_unread_settings(table, line, wanted, [*config.materials, *config.products])
-    given = _signals(table, line, wanted)
+    given = _signals(table, line, wanted, units)
     made = _products(table, product) if product else [Product("")] * len(table)
 
     predictor, rows = Predictor(settings), []
@@ -51,41 +56,55 @@ def predict_to_file(
         signals = {name: v[index] for name, v in given.items() if not math.isnan(v[index])}
         rows.append(predictor.predict(making.material, making.die, signals))
     signal_names = [n for n in line.tags if any(n in row.signals for row in rows)]
-    output_names = _output_names(settings, product)
+    shown = {name: units.of(line.tags[name].from_log.standard_unit) for name in signal_names}
+    published = Published(_outputs(settings, product), units)
     with replacing(out) as file:
         writer = csv.writer(file, lineterminator="\n")
         labels = [columns.MATERIAL, columns.DIE] if product else []
-        writer.writerow([*labels, *signal_names, *output_names, "InTrainingRange", "Reason"])
+        labels += signal_names
+        writer.writerow(
+            [*labels, *(o.name for o in published.outputs), "InTrainingRange", "Reason"]
+        )
         for making, row in zip(made, rows, strict=True):
             texts = [making.material, making.die or ""] if product else []
-            numbers = [*map(row.signals.get, signal_names), *map(row.outputs.get, output_names)]
+            numbers: list[Any] = [to.shown(row.signals.get(name)) for name, to in shown.items()]
+            numbers += [
+                c.value(Value(row.outputs.get(c.held.name))).value for c in published.columns
+            ]
             writer.writerow(
                 [
                     *map(spreadsheet_safe, texts),
                     *("" if value is None else f"{value:.6g}" for value in numbers),
                     row.in_range,
-                    spreadsheet_safe("; ".join(row.reasons)),
+                    spreadsheet_safe(units.text("; ".join(row.reasons))),
                 ]
             )
 
     summary = f"Wrote {counted(len(rows), 'row')} to {out}."
     if doubted := sum(bool(row.reasons) for row in rows):
         summary += f" See the column Reason for {doubted} that extrapolate or lack a value."
+    if moved := [n for n, to in shown.items() if to.unit != line.tags[n].as_typed(units).unit]:
+        changes = ", ".join(f"{n} from {line.tags[n].unit} to {shown[n].unit}" for n in moved)
+        summary += f" It converts {changes}. With `units` in the config, both are the plant's."
     if any(model.provenance.simulated for model in models):
         summary += " The line's models were trained on simulated data."
-    return "\n".join([*headers.reading_notes(table, line), summary])
+    return "\n".join([*headers.reading_notes(table, line, units), summary])
 
 
-def _signals(table: Table, line: LineConfig, names: list[str]) -> dict[str, list[float]]:
+def _signals(
+    table: Table, line: LineConfig, names: list[str], units: Units
+) -> dict[str, list[float]]:
     signals = {}
     for name in names:
-        tag = line.tags[name]
+        tag = line.tags[name].as_typed(units)
         if headers.find(table, line, name):
             values = table_signal(table, tag, allow_empty=name != SCREW_SPEED)
             # A transducer at rest may read a little below zero.
             limits = (0.0 if name in line.inputs else -LARGEST_SETTING, LARGEST_SETTING)
             unit = tag.from_log.standard_unit
-            signals[name] = columns.require_within(table, name, values, limits, unit).tolist()
+            signals[name] = columns.require_within(
+                table, name, values, limits, unit, units
+            ).tolist()
     return signals
 
 
@@ -103,7 +122,7 @@ def _products(table: Table, settings: ProductSettings) -> list[Product]:
     return made
 
 
-def _output_names(settings: LineSettings, product: ProductSettings | None) -> list[str]:
+def _outputs(settings: LineSettings, product: ProductSettings | None) -> list[Output]:
     names = [f"{name}.Network" for name in settings.pressures] if settings.pressure_model else []
     if product is not None:
         names += ["flow.Volumetric", "flow.Mass", "flow.MassUncertainty"]
@@ -111,4 +130,5 @@ def _output_names(settings: LineSettings, product: ProductSettings | None) -> li
             names += [
                 f"tube.{n}{part}" for n in (WEIGHT, INNER, WALL) for part in ("", "Uncertainty")
             ]
-    return names
+    declared = {output.name: output for output in outputs_of(settings)}
+    return [declared[name] for name in names]

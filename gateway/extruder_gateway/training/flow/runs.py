@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from extruder_gateway.config.line import LineConfig
+from extruder_gateway.config.plant_units import STANDARD_UNITS, Units
 from extruder_gateway.config.product_settings import signal_of
 from extruder_gateway.core.product.melt import ASSUMED_MELT_C
 from extruder_gateway.core.product.settings import ProductSettings
@@ -52,17 +53,21 @@ class RunFiles:
 
 
 def read_runs(
-    paths: Sequence[Path], line: LineConfig, settings: ProductSettings, reading: ReadOptions
+    paths: Sequence[Path],
+    line: LineConfig,
+    settings: ProductSettings,
+    reading: ReadOptions,
+    units: Units = STANDARD_UNITS,
 ) -> RunFiles:
     tables = [columns.read_rows(path, reading, MOST_RUNS) for path in paths]
     places = np.array([table.place(row) for table in tables for row in range(len(table))])
     # A day-one catch needs no more than the screw's speed.
     fitted = len(places) >= SCREW.fewest_runs
     for table in tables:
-        _check_headers(table, line, settings, fitted)
+        _check_headers(table, line, settings, fitted, units)
 
     def signal(name: str, required: bool) -> Floats:
-        return np.concatenate([_signal(table, line, name, required) for table in tables])
+        return np.concatenate([_signal(table, line, name, required, units) for table in tables])
 
     pressure_bar = signal(settings.pressure, fitted)
     temperature_c = signal(MELT_TEMPERATURE, fitted)
@@ -75,7 +80,7 @@ def read_runs(
         np.fmax(pressure_bar, LOWEST_PRESSURE_BAR),
         np.nan_to_num(temperature_c, nan=ASSUMED_MELT_C),
         signal(MANDREL_TURNS, False),
-        np.concatenate([_mass_flow_kg_h(table) for table in tables]),
+        np.concatenate([_mass_flow_kg_h(table, units) for table in tables]),
     )
     if len(runs) > MOST_RUNS or len(runs.materials) > MOST_MATERIALS:
         raise UserError(
@@ -100,31 +105,33 @@ def read_runs(
         any(_simulated(table) for table in tables),
         [DataSource(file=t.path.name, sha256=sha256_of(t.path), rows=len(t)) for t in tables],
         set_aside,
-        [note for table in tables for note in headers.reading_notes(table, line)],
+        [note for table in tables for note in headers.reading_notes(table, line, units)],
     )
 
 
-def _check_headers(table: Table, line: LineConfig, settings: ProductSettings, fitted: bool) -> None:
+def _check_headers(
+    table: Table, line: LineConfig, settings: ProductSettings, fitted: bool, units: Units
+) -> None:
     headers.adopt_everyday_headers(table, line)
     signals = [SCREW_SPEED, *[settings.pressure, MELT_TEMPERATURE] * fitted]
     needed = [name for name in signals if name in line.tags]
     needed += [columns.MATERIAL] * (len(settings.materials) > 1)
     is_timed = table.find("grams") or (table.find("seconds") and not table.find("mass_flow"))
     needed += ["grams", "seconds"] if is_timed else ["mass_flow"]
-    remedy = ' The flow is "mass_flow" in kg/h, or "grams" and "seconds".'
+    remedy = f' The flow is "mass_flow" in {units.of("kg/h").unit}, or "grams" and "seconds".'
     remedy += ' Another unit goes in brackets, as in "Catch weight (lb)".'
     headers.require_all(table, line, needed, remedy)
 
 
-def _signal(table: Table, line: LineConfig, name: str, required: bool) -> Floats:
+def _signal(table: Table, line: LineConfig, name: str, required: bool, units: Units) -> Floats:
     tag = line.tags.get(name)
     if tag is None or not headers.find(table, line, name):
         return np.full(len(table), np.nan)
     signal = signal_of(tag)
-    values = table_signal(table, tag, allow_empty=not required)
+    values = table_signal(table, tag.as_typed(units), allow_empty=not required)
     if name == MELT_TEMPERATURE:
-        columns.require_within(table, name, values, MELT_LIMITS_C, signal.unit)
-    return columns.require_within(table, name, values, signal.possible, signal.unit)
+        columns.require_within(table, name, values, MELT_LIMITS_C, signal.unit, units)
+    return columns.require_within(table, name, values, signal.possible, signal.unit, units)
 
 
 def _materials(table: Table, settings: ProductSettings) -> list[str]:
@@ -137,12 +144,12 @@ def _materials(table: Table, settings: ProductSettings) -> list[str]:
     return names
 
 
-def _mass_flow_kg_h(table: Table) -> Floats:
+def _mass_flow_kg_h(table: Table, units: Units) -> Floats:
     """A row gives `mass_flow`, or the `grams` caught in so many `seconds`."""
     timed = table.find("grams") is not None
     kg_h = np.full(len(table), np.nan)
     if table.find("mass_flow"):
-        kg_h = columns.scaled(table, "mass_flow", MASS_FLOW_UNITS, allow_empty=timed)
+        kg_h = columns.scaled(table, "mass_flow", MASS_FLOW_UNITS, timed, units.of("kg/h").unit)
     if timed:
         grams = columns.scaled(table, "grams", GRAMS, allow_empty=True)
         seconds = columns.scaled(table, "seconds", SECONDS, allow_empty=True)
@@ -150,7 +157,7 @@ def _mass_flow_kg_h(table: Table) -> Floats:
         kg_h = np.where(np.isnan(kg_h), 3.6 * grams / seconds, kg_h)
     for row in np.flatnonzero(np.isnan(kg_h)).tolist():
         raise UserError(f"{table.place(row)}: give mass_flow, or both grams and seconds.")
-    return columns.require_within(table, "the flow", kg_h, MASS_FLOW_LIMITS_KG_H, "kg/h")
+    return columns.require_within(table, "the flow", kg_h, MASS_FLOW_LIMITS_KG_H, "kg/h", units)
 
 
 def _simulated(table: Table) -> bool:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from extruder_gateway.config.plant_units import Units
+from extruder_gateway.config.unit_texts import roughly
 from extruder_gateway.core.product.settings import INNER, OUTER, WALL, ProductSettings
 from extruder_gateway.training.flow import figures
 from extruder_gateway.training.flow.trainer import Training
@@ -19,10 +21,10 @@ MOST_TUBES_SHOWN = 12
 LEAST_PRESSURE_SPREAD = 0.04
 
 
-def sections(training: Training, settings: ProductSettings) -> list[Section]:
+def sections(training: Training, settings: ProductSettings, units: Units) -> list[Section]:
     runs, model = training.files.runs, training.model
     method = (
-        "RMSE in cm³/min, on runs that the model never saw: by "
+        f"RMSE in {units.of('cm³/min').unit}, on runs that the model never saw: by "
         f"{FOLDS}-fold cross-validation, with each compound left out, and with each quarter of the "
         "speeds left out. A regression's settings come from a grid search on those same folds, "
         "which flatters it a little. The slipping screw is served unless another has under "
@@ -31,14 +33,14 @@ def sections(training: Training, settings: ProductSettings) -> list[Section]:
     )
     parts = [
         Section("Verdict", verdict(training)),
-        Section("Comparison", [method, comparison_table(training), _settings(training)]),
+        Section("Comparison", [method, comparison_table(training, units), _settings(training)]),
     ]
     if training.files.has_pressure:
         note = (
             "Points are runs. Each line is the served model at one speed and its runs' temperature."
         )
         parts.append(
-            Section("Throughput against pressure", [note, figures.throughput(runs, model)])
+            Section("Throughput against pressure", [note, figures.throughput(runs, model, units)])
         )
 
     shown = [
@@ -48,11 +50,13 @@ def sections(training: Training, settings: ProductSettings) -> list[Section]:
     ]
     if training.chosen.by_run is not None:
         note = "Each run less its prediction while it was left out. A pattern is something missed."
-        parts.append(Section("Residuals", [note, figures.residuals(training.chosen.runs, shown)]))
+        parts.append(
+            Section("Residuals", [note, figures.residuals(training.chosen.runs, shown, units)])
+        )
     if len(runs) >= SVR.fewest_runs:
         curves = {scored.candidate.title: learning_curve(scored) for scored in shown}
         note = "Where the solid line is still falling at its end, more runs would help."
-        parts.append(Section("Learning curves", [note, figures.learning(curves)]))
+        parts.append(Section("Learning curves", [note, figures.learning(curves, units)]))
 
     note = (
         "What one error does to the tube's values. The thicker the wall, the more the bore feels "
@@ -60,20 +64,21 @@ def sections(training: Training, settings: ProductSettings) -> list[Section]:
     )
     return [
         *parts,
-        Section("Sensitivity", [note, _sensitivity(settings)]),
-        Section("Data", [_materials(training), _sources(training)]),
+        Section("Sensitivity", [note, _sensitivity(settings, units)]),
+        Section("Data", [_materials(training, units), _sources(training)]),
     ]
 
 
-def comparison_table(training: Training) -> Table:
+def comparison_table(training: Training, units: Units) -> Table:
+    flow = units.of("cm³/min")
     rows = [
         [
             scored.candidate.title + (" (served)" if scored is training.chosen else ""),
-            *("-" if error is None else f"{error:.1f}" for _, error in scored.errors),
+            *("-" if error is None else flow.number(error, 1) for _, error in scored.errors),
         ]
         for scored in training.scores
     ]
-    header = ["RMSE in cm³/min, leaving out:", "Runs", "Compounds", "Speeds"]
+    header = [f"RMSE in {flow.unit}, leaving out:", "Runs", "Compounds", "Speeds"]
     return Table(header, rows)
 
 
@@ -125,25 +130,28 @@ def _pressure_spread(training: Training) -> float:
     return float(np.std(pressure - terms @ np.linalg.lstsq(terms, pressure)[0]))
 
 
-def _sensitivity(settings: ProductSettings) -> Table:
-    rows = []
+def _sensitivity(settings: ProductSettings, units: Units) -> Table:
+    rows, size = [], units.of("mm")
+    decimals = size.decimals(3)
     for outer_mm, inner_mm in _tubes(settings):
         weight, wall_mm = tube_weight_g_m(outer_mm, inner_mm, 1.0), (outer_mm - inner_mm) / 2
         errors = {
             "flow reads 1% high": (1.01, 0.0),
             "line speed reads 1% high": (1 / 1.01, 0.0),
-            "laser reads 0.05 mm high": (1.0, 0.05),
+            units.text("laser reads 0.05 mm high"): (1.0, 0.05),
         }
         for error, (ratio, more_mm) in errors.items():
             bore_mm = inner_diameter_mm(outer_mm + more_mm, weight * ratio, 1.0) or 0.0
             wall_error_mm = (outer_mm + more_mm - bore_mm) / 2 - wall_mm
             rows.append(
                 [
-                    f"{outer_mm:g} × {wall_mm:.3g} mm",
+                    units.text(f"{outer_mm:g} × {wall_mm:.3g} mm"),
                     error,
                     f"{ratio - 1:+.1%}",
-                    f"{bore_mm - inner_mm:+.3f} mm ({bore_mm / inner_mm - 1:+.2%})",
-                    f"{wall_error_mm:+.3f} mm ({wall_error_mm / wall_mm:+.2%})",
+                    f"{size.shown(bore_mm - inner_mm):+.{decimals}f} {size.unit} "
+                    f"({bore_mm / inner_mm - 1:+.2%})",
+                    f"{size.shown(wall_error_mm):+.{decimals}f} {size.unit} "
+                    f"({wall_error_mm / wall_mm:+.2%})",
                 ]
             )
     return Table(["Tube", "Error", "Weight", "Inner diameter", "Wall"], rows, word_columns=2)
@@ -159,17 +167,18 @@ def _tubes(settings: ProductSettings) -> list[tuple[float, float]]:
     return possible[:MOST_TUBES_SHOWN] or list(EXAMPLE_TUBES)
 
 
-def _materials(training: Training) -> Table:
+def _materials(training: Training, units: Units) -> Table:
     files, rows = training.files, []
+    pressure, melt, flow = map(units.of, ("bar", "°C", "kg/h"))
     for name in files.runs.materials:
         own = files.runs[files.runs.material == name]
         spans = [
-            f"{values.min():.4g} to {values.max():.4g}" if given else "-"
+            f"{roughly(values.min())} to {roughly(values.max())}" if given else "-"
             for values, given in (
                 (own.speed_rpm, True),
-                (own.pressure_bar, files.has_pressure),
-                (own.temperature_c, files.has_temperature),
-                (own.mass_flow_kg_h, True),
+                (pressure.shown(own.pressure_bar), files.has_pressure),
+                (melt.shown(own.temperature_c), files.has_temperature),
+                (flow.shown(own.mass_flow_kg_h), True),
             )
         ]
         viscosity = "given" if own.has_viscosity else "assumed"
@@ -180,9 +189,9 @@ def _materials(training: Training) -> Table:
         "Dies",
         "Runs",
         "Speed, rpm",
-        "Pressure, bar",
-        "Melt, °C",
-        "kg/h",
+        f"Pressure, {pressure.unit}",
+        f"Melt, {melt.unit}",
+        flow.unit,
     ]
     return Table(header, rows, word_columns=3)
 

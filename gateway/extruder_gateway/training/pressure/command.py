@@ -77,10 +77,10 @@ def _train(
         recordings = read(config, settings, progress)
         training = train_pressure(settings, recordings, quick=quick, seed=seed, progress=progress)
     comparison = compare(line.pressure_model, training)
-    report = sections(training, comparison)
+    report = sections(training, comparison, config.plant_units)
     outcome = deliver(training.model, line.pressure_model, report, config_path, name)
     marks = [SIMULATED] if training.model.provenance.simulated else []
     console = Console()
     console.print()
     show(console, [*marks, logs_table(training), *reading_notes(training)])
-    show(console, [*verdict(training, comparison), outcome])
+    show(console, [*verdict(training, comparison, config.plant_units), outcome])

@@ -4,6 +4,7 @@ import numpy as np
 from plotly.graph_objects import Bar, Figure, Heatmap, Scatter
 from plotly.subplots import make_subplots
 
+from extruder_gateway.config.plant_units import PlantUnit, Units
 from extruder_gateway.training.pressure.trainer import Training
 from extruder_gateway.training.report import COLOURS, MEASURED_COLOUR, plot_text
 from extruder_models.fitting.exploration import correlations
@@ -15,7 +16,7 @@ MOST_POINTS = 2500
 LEGEND_ON_TOP = {"orientation": "h", "y": 1, "yanchor": "bottom", "x": 1, "xanchor": "right"}
 
 
-def over_time(training: Training) -> Figure:
+def over_time(training: Training, pressure: PlantUnit) -> Figure:
     taught = training.curriculum
     rows = taught.rows.take(evenly(np.arange(len(taught.rows)), MOST_POINTS))
     predicted = held_out_predictions(rows, training.choices[0].trial.without_fold)
@@ -36,16 +37,17 @@ def over_time(training: Training) -> Figure:
         ):
             trace = Scatter(
                 x=hours,
-                y=values.astype(np.float32),
+                y=pressure.shown(values).astype(np.float32),
                 name=label,
                 legendgroup=label,
                 showlegend=row == 1,
                 line={"color": colour, "width": 1},
                 text=places if label == "Measured" else None,
-                hovertemplate="%{y:.1f} bar" + ("<br>%{text}" if label == "Measured" else ""),
+                hovertemplate=f"%{{y:.{pressure.decimals(1)}f}} {pressure.unit}"
+                + ("<br>%{text}" if label == "Measured" else ""),
             )
             figure.add_trace(trace, row, 1)
-        figure.update_yaxes(title=f"{plot_text(name)}, bar", row=row)
+        figure.update_yaxes(title=f"{plot_text(name)}, {pressure.unit}", row=row)
     for first in np.flatnonzero(np.diff(rows.run)) + 1:
         line = {"color": "#1c2430", "width": 1, "dash": "dot"}
         figure.add_shape(
@@ -55,7 +57,7 @@ def over_time(training: Training) -> Figure:
     return figure.update_layout(height=110 + 170 * len(predicted), legend=LEGEND_ON_TOP)
 
 
-def errors(training: Training) -> Figure:
+def errors(training: Training, pressure: PlantUnit) -> Figure:
     best = training.choices[0]
     series = {
         "Network, random split": {name: s.rmse for name, s in best.random_split.items()},
@@ -68,8 +70,8 @@ def errors(training: Training) -> Figure:
         Bar(
             name=label,
             x=[plot_text(name) for name in rmse],
-            y=list(rmse.values()),
-            texttemplate="%{y:.2f}",
+            y=list(map(pressure.shown, rmse.values())),
+            texttemplate=f"%{{y:.{pressure.decimals(2)}f}}",
             textposition="outside",
             cliponaxis=False,
             marker_color=colour,
@@ -77,21 +79,24 @@ def errors(training: Training) -> Figure:
         for (label, rmse), colour in zip(series.items(), colours, strict=True)
     ]
     return Figure(bars).update_layout(
-        yaxis_title="RMSE, bar", xaxis_type="category", height=340, legend=LEGEND_ON_TOP
+        yaxis_title=f"RMSE, {pressure.unit}",
+        xaxis_type="category",
+        height=340,
+        legend=LEGEND_ON_TOP,
     )
 
 
-def input_spread(training: Training) -> Figure:
+def input_spread(training: Training, units: Units) -> Figure:
     inputs, rows = training.curriculum.inputs, training.curriculum.rows
     figure = make_subplots(1, len(inputs))
     for column, name in enumerate(inputs, start=1):
-        values = rows.signals[name][rows.known([name])]
+        to = units.of(training.model.ranges[name].unit)
+        values = to.shown(rows.signals[name][rows.known([name])])
         counts, edges = np.histogram(values, 30)
         shares = 100 * counts / len(values)
         bars = Bar(x=(edges[1:] + edges[:-1]) / 2, y=shares, name=name, marker_color=COLOURS[0])
         figure.add_trace(bars, 1, column)
-        unit = plot_text(training.model.ranges[name].unit)
-        figure.update_xaxes(title=f"{name}, {unit}", col=column)
+        figure.update_xaxes(title=f"{name}, {plot_text(to.unit)}", col=column)
     return figure.update_layout(yaxis_title="% of production", height=280, showlegend=False)
 
 

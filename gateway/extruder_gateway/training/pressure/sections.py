@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from extruder_gateway.config.plant_units import STANDARD_UNITS, PlantUnit, Units
+from extruder_gateway.config.unit_texts import roughly
 from extruder_gateway.training.pressure import plots
 from extruder_gateway.training.pressure.comparison import Comparison
 from extruder_gateway.training.pressure.trainer import Training
@@ -20,42 +22,45 @@ from extruder_models.fitting.scores import Score, overall_rmse
 from extruder_models.fitting.search import Trial
 
 
-def sections(training: Training, comparison: Comparison | None) -> list[Section]:
+def sections(
+    training: Training, comparison: Comparison | None, units: Units = STANDARD_UNITS
+) -> list[Section]:
+    pressure = units.of("bar")
     over_time = (
         f"The network sees only the machine's inputs, and here it predicts {left_out(training)} "
         "that it was not fitted to. Dotted lines part the logs. Drag to zoom."
     )
     return [
-        Section("Verdict", verdict(training, comparison)),
-        Section("Predicted and measured", [over_time, plots.over_time(training)]),
-        Section("Errors", _errors(training)),
-        *([_present_model(comparison)] if comparison and not comparison.obstacle else []),
-        Section("Training ranges", _ranges(training)),
-        Section("Input sets", _input_sets(training)),
+        Section("Verdict", verdict(training, comparison, units)),
+        Section("Predicted and measured", [over_time, plots.over_time(training, pressure)]),
+        Section("Errors", _errors(training, pressure)),
+        *([_present_model(comparison, pressure)] if comparison and not comparison.obstacle else []),
+        Section("Training ranges", _ranges(training, units)),
+        Section("Input sets", _input_sets(training, pressure)),
         Section("Cleaning", _cleaning(training)),
         Section("Correlations", _correlations(training)),
-        Section("Search", _search(training)),
+        Section("Search", _search(training, pressure)),
     ]
 
 
-def _errors(training: Training) -> list[Block]:
+def _errors(training: Training, pressure: PlantUnit) -> list[Block]:
     rows = [
         [
             name,
-            f"{blind.rmse_bar:.2f}",
-            held_error(blind),
+            pressure.number(blind.rmse_bar, 2),
+            held_error(blind, pressure),
             f"{blind.availability:.1%}",
             f"{blind.coverage:.1%}",
             f"{blind.rows:,}",
         ]
         for name, blind in training.blind.items()
     ]
-    errors = "RMSE, bar", "Last value held, bar"
+    errors = f"RMSE, {pressure.unit}", f"Last value held, {pressure.unit}"
     header = "Pressure", *errors, "Had a value", "In its 95% interval", "Rows blanked"
     return [
         "A random split flatters a network, since each test row has near twins in training. "
         "Go by the figures for data left out.",
-        plots.errors(training),
+        plots.errors(training, pressure),
         "In the blind test each transducer is blanked in turn for 30 of every 36 minutes, and the "
         "service's own cycle estimates it from its last trusted level and the other signals. "
         "The errors include the transducer's own noise. Over days without it they grow.",
@@ -63,9 +68,9 @@ def _errors(training: Training) -> list[Block]:
     ]
 
 
-def _present_model(comparison: Comparison) -> Section:
+def _present_model(comparison: Comparison, pressure: PlantUnit) -> Section:
     rows = [
-        [name, f"{score.rmse:.2f}", f"{comparison.new[name].rmse:.2f}"]
+        [name, pressure.number(score.rmse, 2), pressure.number(comparison.new[name].rmse, 2)]
         for name, score in comparison.present.items()
     ]
     basis = (
@@ -74,30 +79,34 @@ def _present_model(comparison: Comparison) -> Section:
         if comparison.seen_before
         else "Both networks are judged on the same rows, which neither was fitted to."
     )
-    table = Table(("Pressure", "Present, RMSE in bar", "New, RMSE in bar"), rows)
+    table = Table(
+        ("Pressure", *(f"{m}, RMSE in {pressure.unit}" for m in ("Present", "New"))), rows
+    )
     return Section("The model it replaces", [basis, table])
 
 
-def _ranges(training: Training) -> list[Block]:
-    rows = [
-        [name, trained.unit, f"{trained.low:.4g}", f"{trained.high:.4g}"]
-        for name, trained in training.model.ranges.items()
-    ]
+def _ranges(training: Training, units: Units) -> list[Block]:
+    rows = []
+    for name, trained in training.model.ranges.items():
+        to = units.of(trained.unit)
+        rows.append(
+            [name, to.unit, roughly(to.shown(trained.low)), roughly(to.shown(trained.high))]
+        )
     return [
         "Outside these ranges, and in the gaps between the bars, the model is guessing.",
         Table(("Signal", "Unit", "Lowest", "Highest"), rows, word_columns=2),
-        plots.input_spread(training),
+        plots.input_spread(training, units),
     ]
 
 
-def _input_sets(training: Training) -> list[Block]:
+def _input_sets(training: Training, pressure: PlantUnit) -> list[Block]:
     pressures = training.curriculum.pressures
     rows = [
         [
             ", ".join(choice.trial.inputs),
             _shape(choice.trial),
-            *(f"{choice.trial.held_out[name].rmse:.2f}" for name in pressures),
-            f"{overall_rmse(choice.trial.held_out.values()):.2f}",
+            *(pressure.number(choice.trial.held_out[name].rmse, 2) for name in pressures),
+            pressure.number(overall_rmse(choice.trial.held_out.values()), 2),
             _mean_r2(choice.trial.held_out),
             _mean_r2(choice.random_split),
         ]
@@ -105,9 +114,9 @@ def _input_sets(training: Training) -> list[Block]:
     ]
     header = "Inputs", "Layers", *pressures, "All", "R², left out", "R², random split"
     return [
-        "RMSE in bar, on data left out; All is the geometric mean. The service uses the first "
-        "network whose inputs are healthy. The one on current, speed and mandrel, as far as the "
-        "line has them, leads unless another errs 5% less.",
+        f"RMSE in {pressure.unit}, on data left out; All is the geometric mean. The service uses "
+        "the first network whose inputs are healthy. The one on current, speed and mandrel, as far "
+        "as the line has them, leads unless another errs 5% less.",
         Table(header, rows, word_columns=2),
     ]
 
@@ -151,7 +160,7 @@ def _correlations(training: Training) -> list[Block]:
     ]
 
 
-def _search(training: Training) -> list[Block]:
+def _search(training: Training, pressure: PlantUnit) -> list[Block]:
     chosen = [choice.trial for choice in training.choices]
     rows = [
         [
@@ -159,14 +168,16 @@ def _search(training: Training) -> list[Block]:
             _shape(trial),
             "kept" if any(trial is kept for kept in chosen) else "",
             f"{trial.recipe.decay:g}",
-            f"{trial.error:.2f}",
+            pressure.number(trial.error, 2),
         ]
         for trial in sorted(training.trials, key=lambda trial: trial.error)
     ]
     return [
         "Every network tried, on the rows that have all inputs. Hidden layers of 10 and 8 are kept "
         "unless others err 5% less, and a stronger weight decay unless it costs 2%.",
-        Table(("Inputs", "Layers", "", "Weight decay", "RMSE, bar"), rows, word_columns=3),
+        Table(
+            ("Inputs", "Layers", "", "Weight decay", f"RMSE, {pressure.unit}"), rows, word_columns=3
+        ),
     ]
 
 

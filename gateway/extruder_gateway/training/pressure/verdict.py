@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from extruder_gateway.config.plant_units import STANDARD_UNITS, PlantUnit, Units
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.training.blind_test import BlindErrors
 from extruder_gateway.training.pressure.comparison import Comparison
@@ -41,13 +42,16 @@ NOISE_ROWS = 7
 SHARE_OF_REAL_STEPS = 0.02
 
 
-def verdict(training: Training, comparison: Comparison | None) -> list[str | Bullets | Table]:
-    remarks = [*_remarks(training), *([_replacement(comparison)] if comparison else [])]
+def verdict(
+    training: Training, comparison: Comparison | None, units: Units = STANDARD_UNITS
+) -> list[str | Bullets | Table]:
+    pressure = units.of("bar")
+    remarks = [*_remarks(training), *([_replacement(comparison, pressure)] if comparison else [])]
     return [
-        f"Errors (RMSE, bar) on {left_out(training)} that the model never saw. "
+        f"Errors (RMSE, {pressure.unit}) on {left_out(training)} that the model never saw. "
         "The fallback is the value published while that transducer is blanked for up to 30 "
         "minutes, and beside it is the error of simply holding its last value.",
-        _errors_table(training),
+        _errors_table(training, pressure),
         _grade(training),
         Bullets(remarks),
     ]
@@ -77,18 +81,22 @@ def reading_notes(training: Training) -> list[Bullets]:
     return [Bullets(notes)] if notes else []
 
 
-def held_error(blind: BlindErrors) -> str:
-    return f"{blind.held_rmse_bar:.2f}" if blind.held_rows else "–"
+def held_error(blind: BlindErrors, pressure: PlantUnit) -> str:
+    return pressure.number(blind.held_rmse_bar, 2) if blind.held_rows else "–"
 
 
-def _errors_table(training: Training) -> Table:
+def _errors_table(training: Training, pressure: PlantUnit) -> Table:
     rows = []
     for name, score in training.choices[0].trial.held_out.items():
         fallback = ["–"] * 3
         if blind := training.blind.get(name):
-            fallback = [f"{blind.rmse_bar:.2f}", held_error(blind), f"{blind.coverage:.0%}"]
-        noise = _noise_bar(training, name)
-        rows.append([name, f"{score.level:.1f}", f"{noise:.2f}", f"{score.rmse:.2f}", *fallback])
+            fallback = [
+                pressure.number(blind.rmse_bar, 2),
+                held_error(blind, pressure),
+                f"{blind.coverage:.0%}",
+            ]
+        errors = (pressure.number(bar, 2) for bar in (_noise_bar(training, name), score.rmse))
+        rows.append([name, pressure.number(score.level, 1), *errors, *fallback])
     alone = "Pressure", "Mean", "Noise", "Network"
     return Table((*alone, "Fallback", "Last value\nheld", "In its 95%\ninterval"), rows)
 
@@ -188,11 +196,11 @@ def _remarks(training: Training) -> Iterator[str]:
         yield "One run cannot show how days and lots differ, so expect larger errors than these."
 
 
-def _replacement(comparison: Comparison) -> str:
+def _replacement(comparison: Comparison, pressure: PlantUnit) -> str:
     if comparison.obstacle:
         return f"The present model cannot be compared. {comparison.obstacle}"
     new, present = overall_rmse(comparison.new.values()), overall_rmse(comparison.present.values())
-    figures = f"{new:.2f} bar against {present:.2f}"
+    figures = f"{pressure.amount(new, 2)} against {pressure.number(present, 2)}"
     if comparison.seen_before:
         return (
             f"The new network errs by {figures} for the present one. The present one may have "
