@@ -1,7 +1,7 @@
 """`predict` and `advise`: from settings to the tube, and back."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,9 +10,14 @@ from extruder_gateway.cli.reading import reads_tables
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 
+if TYPE_CHECKING:
+    from extruder_gateway.config.gateway import GatewayConfig
+
 commands = typer.Typer()
 
 SIZE_UNIT = "mm, or as the config's `units` says."
+# The history is written within seconds. Anything older is not the present.
+PRESENT_S = 60
 
 
 @commands.command()
@@ -53,14 +58,16 @@ def advise(
         float | None, typer.Option(help="m/min, or as `units` says, to fix the rate.")
     ] = None,
     screw_speed: Annotated[float | None, typer.Option(help="rpm, to fix the rate.")] = None,
-    mandrel_turns: Annotated[float | None, typer.Option(help="Where the runs noted it.")] = None,
+    mandrel_turns: Annotated[
+        float | None, typer.Option(help="By default, where the running gateway sees it.")
+    ] = None,
     line: LineName = None,
 ) -> None:
     """Find the screw and line speeds for a wanted tube."""
     from extruder_gateway.config.gateway import load_config
     from extruder_gateway.config.product_settings import product_settings
     from extruder_gateway.core.events import RefusedError
-    from extruder_gateway.core.product.advice import Wanted, advise
+    from extruder_gateway.core.product.advice import Present, Wanted, advise
 
     loaded = load_config(config)
     name = loaded.pick_line(line)
@@ -85,7 +92,7 @@ def advise(
         mandrel_turns,
     )
     try:
-        advice = advise(settings, wanted)
+        advice = advise(settings, wanted, present=Present(_mandrel_now(loaded, name)))
     except RefusedError as error:
         raise UserError(units.text(str(error))) from error
 
@@ -100,7 +107,36 @@ def advise(
     }
     for label, text in rows.items():
         typer.echo(f"{label:<18} {text}")
+    for assumption in advice.assumptions:
+        typer.echo(f"Assumed: {units.text(assumption)}.")
     for doubt in advice.doubts:
         typer.echo(f"Uncertain: {units.text(doubt)}.")
     if settings.model is not None and settings.model.provenance.simulated:
         typer.echo("The flow model was trained on simulated data.")
+
+
+def _mandrel_now(config: "GatewayConfig", line: str) -> float | None:
+    """From the history, if the gateway is running and this user may read it."""
+    from contextlib import suppress
+    from datetime import UTC, datetime, timedelta
+
+    from extruder_gateway.core.signals import MANDREL_TURNS
+    from extruder_gateway.store.entries import StorageError
+    from extruder_gateway.store.history_reader import read_series
+    from extruder_gateway.store.history_schema import HISTORY
+    from extruder_gateway.store.stored_line import StoredLine
+    from extruder_gateway.store.wiring import wiring_of
+
+    mandrel, now = config.lines[line].inputs.get(MANDREL_TURNS), datetime.now(UTC)
+    with suppress(StorageError, OSError):
+        if mandrel is None or not (config.state_dir / HISTORY.file_name).exists():
+            return None
+        with HISTORY.reading(config.state_dir) as connection:
+            stored = StoredLine(connection, line, wiring_of(config.lines))
+            since = now - timedelta(seconds=PRESENT_S)
+            for _, (turns, _) in read_series(
+                connection, stored, MANDREL_TURNS, since, now, 1, True
+            ):
+                if isinstance(turns, float) and mandrel.range[0] <= turns <= mandrel.range[1]:
+                    return turns
+    return None

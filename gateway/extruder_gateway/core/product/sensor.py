@@ -8,7 +8,7 @@ from typing import assert_never
 from extruder_gateway.core import events
 from extruder_gateway.core.alarms import AlarmKind, AlarmList
 from extruder_gateway.core.frame import NoReading
-from extruder_gateway.core.product.advice import Advice, Wanted, advise
+from extruder_gateway.core.product.advice import Advice, Present, Wanted, advise
 from extruder_gateway.core.product.feeding import Feeding
 from extruder_gateway.core.product.melt import Footing, Melt, MeltEstimator, number, shaft_power_kw
 from extruder_gateway.core.product.outputs import (
@@ -62,6 +62,7 @@ class ProductSensor:
         self._described: tuple[tuple[str, Product | None], ProductOutputs] | None = None
         self._changes_seen = self._selector.changes
         self._last_s: float | None = None
+        self._now: tuple[Mapping[str, Value], Melt | None] = {}, None
         self._period_s = math.inf
 
     @property
@@ -105,6 +106,7 @@ class ProductSensor:
         melt = self._melt(elapsed_s, line_state, inputs, head, head_uncertainty_bar)
         self.in_training_range = melt.in_range or self.settings.model is None
         self._samples.at_die.record(now_s, elapsed_s, melt, melt.kg_h)
+        self._now = inputs, melt
 
         flow = self._flow_outputs(now_s, elapsed_s, melt, inputs, alarms)
         if self._tube is None:
@@ -144,7 +146,7 @@ class ProductSensor:
         """For the present product unless another is named, and with the samples' corrections."""
         if not (wanted.product or wanted.material):
             wanted = replace(wanted, product=self._state.selection.product)
-        return advise(self.settings, wanted, self._state.calibration)
+        return advise(self.settings, wanted, self._state.calibration, Present.of(*self._now))
 
     def _mark_changeover(self) -> None:
         self._feeding.forget()

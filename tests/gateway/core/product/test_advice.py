@@ -1,10 +1,15 @@
 import math
+from statistics import fmean
 
 import pytest
 
 from extruder_gateway.core.events import CatchWeighed, LengthMeasured, RefusedError
 from extruder_gateway.core.product.advice import Wanted, advise
+from extruder_sim.scenario import Scenario, Start
+from extruder_sim.simulation import run
+from tests.gateway.cli.exporting import command
 from tests.gateway.core.product.line import Line, settings
+from tests.gateway.web.site import produce, tube_line
 
 
 @pytest.mark.parametrize(
@@ -64,3 +69,53 @@ def test_advice_on_a_running_line_includes_what_samples_taught():
 def test_what_cannot_be_advised_is_refused_with_the_remedy(wanted, words):
     with pytest.raises(RefusedError, match=words):
         advise(settings(), wanted)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "words"),
+    [
+        (Wanted("thin", outer_diameter_mm=25, wall_mm=0.7), "makes tubes of 16 mm, and may not"),
+        (Wanted("thin", inner_diameter_mm=8, wall_mm=1.5), "may not make one of 11 mm"),
+        (Wanted("thin", wall_mm=0.2), "the melt may tear"),
+        (Wanted("thin", weight_g_m=120), "gap may be too narrow"),
+    ],
+)
+def test_a_tube_far_from_the_dies_products_is_doubted(wanted, words):
+    assert words in " ".join(advise(settings(), wanted).doubts)
+
+
+def test_a_die_with_no_product_is_judged_by_the_tube_at_the_laser():
+    wanted = Wanted("soft", material="PP", outer_diameter_mm=25, wall_mm=1)
+    line = Line(products={"soft": settings().products["soft"]}, default_product="soft")
+    assert "no product says what it makes" in line.sensor.advise(wanted).assumptions[-1]
+    line.run(100)
+    assert "this die makes tubes of 16 mm" in " ".join(line.sensor.advise(wanted).doubts)
+
+
+def test_a_pressure_that_the_runs_do_not_explain_is_doubted():
+    line = Line(default_product="thin")
+    line.run(100)
+    assert line.sensor.advise(Wanted()).doubts == ()
+    line.run(100, head=180)
+    (doubt,) = line.sensor.advise(Wanted()).doubts
+    assert doubt.startswith("head reads 180 bar now, where the runs give 150 bar")
+
+
+@pytest.mark.parametrize("turns", [3.8, 4.4])
+async def test_the_simulated_line_makes_the_tube_advised_at_its_present_mandrel(make_rig, turns):
+    rig = await make_rig(tube_line(untrained=True))
+    asked = "advise", rig.path, "--wall", 1.5, "--line-speed", 9
+    unknown = command(*asked)
+    await produce(rig, 20, start={"mandrel_turns": turns})
+    advice = rig.board.lines["tube"].cycle.product.advise(Wanted(wall_mm=1.5, line_speed_m_min=9))
+
+    start = Start(mandrel_turns=turns, screw_speed=advice.screw_speed_rpm, line_speed=9)
+    made = [step.true for step in run(Scenario(seed=4, duration_s=150, start=start))][-60:]
+    weight_g_m, head_bar = (fmean(t[name] for t in made) for name in ("weight_per_metre", "head"))
+    assert weight_g_m == pytest.approx(advice.weight_g_m, abs=advice.weight_uncertainty_g_m)
+    assert head_bar == pytest.approx(advice.pressure_bar, rel=0.1)
+    assert f"the mandrel is at {turns} turns, where it is now" in advice.assumptions
+    assert f"Assumed: the mandrel is at {turns} turns, where it is now." in command(*asked)
+    assert "Assumed: the mandrel is at 4.14 turns, the mean of the runs." in unknown
+    assert "Uncertain: the mandrel's position is not known" in unknown
+    assert float(unknown.partition("±")[2].split()[0]) > 2 * advice.weight_uncertainty_g_m
