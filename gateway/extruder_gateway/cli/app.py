@@ -18,6 +18,7 @@ from extruder_gateway.cli import (
     inspect,
     predict,
     replay,
+    report,
     run,
     schema,
     simulate,
@@ -55,7 +56,7 @@ def _options(
 for module in (
     *(demo, simulate, discover, check, run),
     *(inspect, train, activate, fit_material, replay, predict),
-    *(export, accounts, certificates, schema),
+    *(report, export, accounts, certificates, schema),
 ):
     app.add_typer(module.commands)
 

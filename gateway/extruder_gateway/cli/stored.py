@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,8 +23,11 @@ From = Annotated[
 To = Annotated[str | None, typer.Option("--to", help="The same. A date alone includes that day.")]
 
 
-def read_range(start: str | None, end: str | None) -> tuple[datetime | None, datetime | None]:
-    first, last = _read_time("--from", start, time.min), _read_time("--to", end, time.max)
+def read_range(
+    start: str | None, end: str | None, zone: tzinfo | None = None
+) -> tuple[datetime | None, datetime | None]:
+    first = _read_time("--from", start, time.min, zone)
+    last = _read_time("--to", end, time.max, zone)
     if first and last and first > last:
         raise UserError("--from is later than --to. Swap them.")
     return first, last
@@ -79,13 +82,17 @@ def scan_history(
     return scan
 
 
-def _read_time(option: str, text: str | None, time_of_day: time) -> datetime | None:
+def _read_time(
+    option: str, text: str | None, time_of_day: time, zone: tzinfo | None
+) -> datetime | None:
     if text is None:
         return None
     try:
         if len(text.strip()) <= len("2026-05-04"):
-            return datetime.combine(date.fromisoformat(text.strip()), time_of_day).astimezone(UTC)
-        return datetime.fromisoformat(text.strip()).astimezone(UTC)
+            moment = datetime.combine(date.fromisoformat(text.strip()), time_of_day)
+        else:
+            moment = datetime.fromisoformat(text.strip())
+        return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
     except (ValueError, OverflowError):
         raise UserError(
             f'{option}: "{text}" is not a time. Write the year first, as in 2026-05-04, '

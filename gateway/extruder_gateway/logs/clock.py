@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from extruder_gateway.config.spelling import quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.moments import HOUR_S
+from extruder_gateway.logs.options import zone_named
 from extruder_models.network import Floats
 
 Rows = NDArray[np.intp]
@@ -28,13 +28,7 @@ class Clock:
     @classmethod
     def of(cls, sequences: Sequence[Floats], is_utc: bool, timezone: str | None) -> "Clock":
         """Each sequence is one tag's times in the order logged."""
-        try:
-            zone = ZoneInfo(timezone) if timezone else None
-        except (ZoneInfoNotFoundError, ValueError, OSError) as error:
-            raise UserError(
-                f"--timezone: {quoted(timezone or '')} is not a time zone. "
-                "Name one such as Europe/Berlin or America/Chicago."
-            ) from error
+        zone = zone_named(timezone)
         if is_utc or zone:
             return cls(is_utc, zone)
         hours = {float(_hour(s)[row]) for s in sequences for row in _steps_back(s)}

@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from extruder_gateway.config.spelling import quoted
+from extruder_gateway.errors import UserError
 
 
 class DecimalMark(StrEnum):
@@ -23,3 +27,13 @@ class ReadOptions:
     date_order: DateOrder | None = None
     timezone: str | None = None
     hold: bool = False
+
+
+def zone_named(timezone: str | None) -> ZoneInfo | None:
+    try:
+        return ZoneInfo(timezone) if timezone else None
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise UserError(
+            f"--timezone: {quoted(timezone or '')} is not a time zone. "
+            "Name one such as Europe/Berlin or America/Chicago."
+        ) from error

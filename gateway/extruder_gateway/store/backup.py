@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from extruder_gateway.errors import UserError
 from extruder_gateway.store.history_schema import HISTORY
+from extruder_gateway.store.production.schema import PRODUCTION
 from extruder_gateway.store.records import RECORDS
 
 _LEFT_OUT = shutil.ignore_patterns("*.db", "*.db-*", "*.damaged*", "*.salvaging*", "*.lock")
@@ -25,7 +26,7 @@ def back_up(folder: Path, out: Path, *, with_history: bool) -> None:
         with TemporaryDirectory(".partial", f".{out.name}.", out.parent) as scratch:
             copy = Path(shutil.copytree(folder, Path(scratch, "copy"), True, _LEFT_OUT))
             copy.chmod(0o700)
-            for schema in (RECORDS, HISTORY) if with_history else (RECORDS,):
+            for schema in (RECORDS, PRODUCTION, *[HISTORY] * with_history):
                 if (folder / schema.file_name).exists():
                     with (
                         schema.reading(folder, current=False) as source,

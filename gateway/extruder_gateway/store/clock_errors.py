@@ -6,10 +6,12 @@ one side of the step.
 """
 
 import sqlite3
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
+
+from extruder_gateway.store.rollup import SPAN_CYCLES
 
 CYCLE_MS = 1000
 # A late cycle and a skipped one stay within this.
@@ -24,7 +26,14 @@ MOST_BRIDGED = 1000
 _STEPS = f"""
     SELECT a.number, a.time_ms, b.number, b.time_ms
     FROM cycles a CROSS JOIN cycles b ON b.number = a.number + 1
-    WHERE abs(b.time_ms - a.time_ms - {CYCLE_MS}) > {JITTER_MS}"""
+    WHERE a.number BETWEEN ? AND ? AND abs(b.time_ms - a.time_ms - {CYCLE_MS}) > {JITTER_MS}"""
+# A full span that the next one follows on time has no step in it, and need not be searched.
+_UNEVEN_SPANS = f"""
+    SELECT a.number, coalesce(b.number - 1, 1 << 62)
+    FROM spans a LEFT JOIN spans b ON b.number = a.last_number + 1
+    WHERE b.number IS NULL OR b.number - a.number < {SPAN_CYCLES}
+    OR abs(b.time_ms - a.time_ms - (b.number - a.number) * {CYCLE_MS}) > {CYCLE_MS}
+    ORDER BY a.number"""
 
 
 class Period(NamedTuple):
@@ -38,12 +47,20 @@ class Period(NamedTuple):
 def periods(connection: sqlite3.Connection, now_ms: int) -> list[Period]:
     """All the cycles there are, in order."""
     ends = "SELECT number, time_ms FROM cycles ORDER BY number {} LIMIT 1"
-    connection.execute("BEGIN")
+    if not connection.in_transaction:
+        connection.execute("BEGIN")
     start, end = (connection.execute(ends.format(order)).fetchone() for order in ("ASC", "DESC"))
     if start is None:
         return []
-    steps = [cell for row in connection.execute(_STEPS) for cell in row]
-    first, first_ms, last, last_ms = np.reshape([*start, *steps, *end], (-1, 4)).T
+    first_span = connection.execute("SELECT min(number) FROM spans").fetchone()[0] or end[0]
+    searched = [(start[0], first_span - 1), *connection.execute(_UNEVEN_SPANS)]
+    steps = sorted({row for cycles in searched for row in connection.execute(_STEPS, cycles)})
+    return periods_of(np.reshape([*start, *chain(*steps), *end], (-1, 4)), now_ms)
+
+
+def periods_of(stretches: np.ndarray, now_ms: int) -> list[Period]:
+    """Each row is a stretch with no step: its first cycle and time, then its last."""
+    first, first_ms, last, last_ms = stretches.T
     leads_ms = first_ms - first * CYCLE_MS, last_ms - last * CYCLE_MS
     weights = (last - first + 1) * np.where(first_ms > now_ms, FUTURE_WEIGHT, 1.0)
     shifts_ms = _shifts(*leads_ms, _trusted(*leads_ms, weights))

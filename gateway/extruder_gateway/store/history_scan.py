@@ -49,16 +49,20 @@ class HistoryScan:
         end: datetime | None = None,
     ) -> None:
         self._folder, self._range = folder, between(start, end)
-        self._periods: list[Period] = []
+        self.periods: list[Period] = []
+        """The cycles within the range."""
         self.cycles = 0
         with HISTORY.reading(folder) as connection:
             self.line = StoredLine(connection, name, present)
             self._corrections = Corrections(connection, self.line)
             extent = f"SELECT min(number), max(number), count(*) FROM cycles WHERE {_WITHIN}"
-            for period in periods(connection, to_ms(datetime.now(UTC))):
+            everything = periods(connection, to_ms(datetime.now(UTC)))
+            self.oldest = everything[0].first if everything else None
+            """The history's first cycle, whatever the range."""
+            for period in everything:
                 *ends, count = connection.execute(extent, self._range | period._asdict()).fetchone()
                 if count:
-                    self._periods.append(Period(ends[0], ends[1], period.shift_ms))
+                    self.periods.append(Period(ends[0], ends[1], period.shift_ms))
                     self.cycles += count
 
     @property
@@ -67,16 +71,16 @@ class HistoryScan:
         return list(dict.fromkeys([*self.line.notes, *self._corrections.notes]))
 
     def every(self, seconds: int) -> Iterator[Block]:
-        return self._blocks(self._periods, seconds)
+        return self._blocks(self.periods, seconds)
 
-    def stretches(self, cycles: Sequence[tuple[int, int]]) -> Iterator[Block]:
-        """Every row from each first cycle to its last."""
+    def stretches(self, cycles: Sequence[tuple[int, int]], every_s: int = 1) -> Iterator[Block]:
+        """From each first cycle to its last."""
         parts = [
             Period(max(first, period.first), min(last, period.last), period.shift_ms)
             for first, last in cycles
-            for period in self._periods
+            for period in self.periods
         ]
-        return self._blocks(parts, 1)
+        return self._blocks(parts, every_s)
 
     def _blocks(self, parts: Sequence[Period], every: int) -> Iterator[Block]:
         clock = RisingClock(every * CYCLE_MS)
@@ -99,7 +103,7 @@ class HistoryScan:
     def _chunks(self, part: Period, every: int) -> Iterator[list[Any]]:
         query = f"""{self.line.rows} WHERE {_WITHIN} AND (number - :origin) % :every = 0
             ORDER BY number"""
-        fixed = self._range | {"origin": self._periods[0].first, "every": every}
+        fixed = self._range | {"origin": self.periods[0].first, "every": every}
         first = part.first
         while first is not None and first <= part.last:
             chunk = Period(first, min(first + ROWS_PER_CHUNK * every - 1, part.last), part.shift_ms)

@@ -23,6 +23,7 @@ from extruder_gateway.store.history_scan import HistoryScan
 from extruder_gateway.store.history_schema import HISTORY
 from extruder_gateway.store.history_writer import HistoryWriter, PackedCycle
 from extruder_gateway.store.layout import Packed
+from extruder_gateway.store.production.writer import ProductionWriter
 from extruder_gateway.store.record_reader import Selection
 from extruder_gateway.store.records import RECORDS, RecordWriter
 from extruder_gateway.store.saved_state import STATE_JSON, SavedState
@@ -52,7 +53,8 @@ class Store:
         self._states_lost = False
         self._folder = folder
         self._records = RecordWriter(folder)
-        self._databases = (self._records.database, self.history.database)
+        self._production = ProductionWriter(folder, self.history)
+        self._databases = (self._records.database, self.history.database, self._production.database)
         self._cursors: dict[str, int] = {}
         self._writer = ThreadPoolExecutor(1, "store-writer")
         self._readers = ThreadPoolExecutor(2, "store-reader")
@@ -83,8 +85,8 @@ class Store:
         since_s = self._writing_since_s
         if since_s is not None and time.monotonic() - since_s > PATIENCE_S:
             return f"Writing to {self._folder} does not finish. Check the disk."
-        records, history = self._databases
-        return records.problem or history.problem or self.history.shortage
+        records, history, production = self._databases
+        return records.problem or history.problem or production.problem or self.history.shortage
 
     async def run(self) -> None:
         """Writes after each cycle."""
@@ -225,6 +227,8 @@ class Store:
             used.append(last := self.history.last_number() or 0)
             self._states_lost |= bool(last) and not self.states
             self._last_rows = self._read_last_rows(last)
+        with suppress(StorageError):
+            self._production.open()
         # Numbers start at the Unix time and rise no faster, so that is beyond any that was lost.
         self.next_number = (max(used, default=0) or int(time.time())) + 1
 
@@ -245,6 +249,8 @@ class Store:
         with suppress(StorageError):
             self.history.write()
             self.history.tidy()
+            with suppress(StorageError):
+                self._production.catch_up(self.next_number - 1)
             return self.history.backlog > 0
         return False
 

@@ -1,4 +1,4 @@
-"""A training report: one HTML file that needs no network, and its gist in the terminal."""
+"""The frame of a report: one HTML file that needs no network, and its gist in the terminal."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -32,12 +32,34 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .3rem .7rem; border-bottom: 1px solid #e6e9ed; text-align: right }
 th { vertical-align: bottom; border-color: #8a939e }
 .words { text-align: left }
+.warning { border-left: 4px solid #b3261e; padding: .3rem 1rem; font-weight: 600 }
+@page { margin: 15mm }
+@media print {
+  body { font-size: 10pt; margin: 0; padding: 0; max-width: none }
+  nav, .modebar { display: none !important }
+  h2 { margin-top: 1.5rem; break-after: avoid }
+  .table { overflow: visible; font-size: 8.5pt }
+  th, td { padding: .2rem .35rem }
+  tr, .plotly-graph-div { break-inside: avoid }
+  .simulated { border: 1px solid }
+}
 """
+# A plot keeps the screen's width on paper, unless it is drawn again. 680 px fit on A4 and Letter.
+PRINTING = """<script>
+for (const [event, width] of [["beforeprint", 680], ["afterprint", null]])
+  addEventListener(event, () => document.querySelectorAll(".plotly-graph-div").forEach(
+    (plot) => Plotly.relayout(plot, { width, autosize: !width })));
+</script>"""
 
 
 @dataclass(frozen=True)
 class Bullets:
     items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Alert:
+    text: str
 
 
 @dataclass(frozen=True)
@@ -48,7 +70,7 @@ class Table:
     """So many columns are aligned left. The rest hold numbers."""
 
 
-Block: TypeAlias = str | Bullets | Table | Figure
+Block: TypeAlias = str | Alert | Bullets | Table | Figure
 """A string is a paragraph. All text is plain, except in a figure: see `plot_text`."""
 
 
@@ -64,20 +86,27 @@ def plot_text(text: str) -> str:
 
 
 def write_report(path: Path, title: str, sections: Sequence[Section], *, simulated: bool) -> None:
+    with replacing(path) as file:
+        file.write(report_html(title, sections, simulated=simulated))
+
+
+def report_html(
+    title: str, sections: Sequence[Section], *, simulated: bool, subtitle: str = ""
+) -> str:
     links = (f'<a href="#s{n}">{escape(part.title)}</a>' for n, part in enumerate(sections))
     page = [
         '<!doctype html><html lang="en"><head><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f'<title>{escape(title)}</title><link rel="icon" href="data:,"><style>{STYLE}</style>',
         f"<script>{get_plotlyjs()}</script></head><body><h1>{escape(title)}</h1>",
+        subtitle and _html(subtitle),
         f'<p class="simulated">{SIMULATED}</p>' if simulated else "",
         f"<nav>{''.join(links)}</nav>",
     ]
     for number, section in enumerate(sections):
         page.append(f'<h2 id="s{number}">{escape(section.title)}</h2>')
         page.extend(_html(block) for block in section.blocks)
-    with replacing(path) as file:
-        file.write("\n".join([*page, "</body></html>\n"]))
+    return "\n".join([*page, PRINTING, "</body></html>\n"])
 
 
 def show(console: Console, blocks: Iterable[str | Bullets | Table]) -> None:
@@ -100,12 +129,14 @@ def show(console: Console, blocks: Iterable[str | Bullets | Table]) -> None:
 def _html(block: Block) -> str:
     if isinstance(block, str):
         return f"<p>{escape(block)}</p>"
+    if isinstance(block, Alert):
+        return f'<p class="warning">{escape(block.text)}</p>'
     if isinstance(block, Bullets):
         return f"<ul>{''.join(f'<li>{escape(item)}</li>' for item in block.items)}</ul>"
     if isinstance(block, Table):
-        rows = [_row("th", block.header, block.word_columns)]
-        rows += [_row("td", row, block.word_columns) for row in block.rows]
-        return f'<div class="table"><table>{"".join(rows)}</table></div>'
+        header = _row("th", block.header, block.word_columns)
+        rows = "".join(_row("td", row, block.word_columns) for row in block.rows)
+        return f'<div class="table"><table><thead>{header}</thead>{rows}</table></div>'
     block.update_layout(
         template="plotly_white",
         colorway=COLOURS,

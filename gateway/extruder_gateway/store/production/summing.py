@@ -1,0 +1,220 @@
+"""Sums rows of history up into spells. The store, a report and a replayed log all use this."""
+
+import math
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from extruder_gateway.core.outputs import source_of
+from extruder_gateway.core.product.settings import DIMENSION_UNITS, OUTER, WALL, WEIGHT
+from extruder_gateway.core.signals import SCREW_SPEED
+from extruder_gateway.core.values import LineState, Source, Status, Value
+from extruder_gateway.store.clock_errors import CYCLE_MS, JITTER_MS
+from extruder_gateway.store.history_scan import Block
+from extruder_gateway.store.layout import read_marks
+from extruder_gateway.store.production.spell import (
+    ENERGY,
+    GIVEN_AWAY,
+    MASS,
+    MASS_UNCERTAINTY,
+    Job,
+    Spell,
+    Stats,
+)
+from extruder_models.network import Floats
+
+TOTAL_LENGTH = "tube.TotalLength"
+DIMENSIONS = tuple(DIMENSION_UNITS)
+_SIZES = [f"tube.{dimension}" for dimension in DIMENSIONS]
+
+
+class Pace(NamedTuple):
+    spell_ms: int
+    """A spell ends at each multiple of this on the clock."""
+    row_ms: int = CYCLE_MS
+    slack_ms: int = JITTER_MS
+    """A row stands for the time until the next, unless that is later than usual by more."""
+
+
+class _Words(NamedTuple):
+    product: str
+    material: str
+    alarms: tuple[str, ...]
+    simulated: bool
+
+
+def sum_up(blocks: Iterable[Block], pace: Pace) -> Iterator[Spell]:
+    for block, following in pairwise(chain(blocks, [None])):
+        if block is not None:
+            yield from spells_of(block, following, pace)
+
+
+def spells_of(block: Block, following: Block | None, pace: Pace) -> list[Spell]:
+    """Of `following` only the first row is looked at, to which the last of `block` extends."""
+    steps_ms, gaps, metres = _steps(block, following, pace)
+    seconds = steps_ms / 1000
+    words, word_of_row, stood_in = _marks(block)
+    states = np.nan_to_num(_column(block, "State"), nan=LineState.Disconnected)
+    sizes = _columns(block, _SIZES)
+    lows, highs = (
+        _columns(block, [f"product.{dimension}{side}" for dimension in DIMENSIONS])
+        for side in ("Low", "High")
+    )
+    kinds = np.column_stack([block.time_ms // pace.spell_ms, word_of_row, states, lows, highs])
+    changes = np.diff(np.nan_to_num(kinds), axis=0).any(axis=1) | gaps[:-1]
+    starts = np.append(0, np.flatnonzero(changes) + 1)
+
+    outside = (sizes < lows) | (sizes > highs)
+    is_outside = outside.any(axis=1)
+    unknown = (np.isnan(sizes) & ~np.isnan(lows)) @ (1 << np.arange(len(DIMENSIONS)))
+    masks = np.unique(unknown)
+    inside_m = (metres * ~is_outside)[:, None] * (unknown[:, None] == masks)
+    sums = np.column_stack([metres, metres * is_outside, seconds * stood_in, inside_m])
+
+    kg = np.nan_to_num(_column(block, MASS)) * seconds / 3600
+    pressures = [name for name in block.layout.columns if name.endswith(".Best")]
+    timed = [MASS, MASS_UNCERTAINTY, SCREW_SPEED, *pressures]
+    names = [*_SIZES, GIVEN_AWAY, ENERGY, *timed]
+    stats = _stats(
+        np.column_stack([sizes, _given_away(sizes, lows), _columns(block, [ENERGY, *timed])]),
+        np.column_stack([*[metres] * (len(_SIZES) + 1), kg, *[seconds] * len(timed)]),
+        np.column_stack([_estimated(block, name) for name in names]),
+        np.pad(outside, ((0, 0), (0, len(names) - len(_SIZES)))),
+        starts,
+    )
+
+    spells, lacking = [], [_dimensions_in(mask) for mask in masks]
+    ends = np.append(starts[1:], len(metres)) - 1
+    for start, end, summed, found in zip(
+        starts, ends, np.add.reduceat(sums, starts).tolist(), stats.tolist(), strict=True
+    ):
+        said = words[word_of_row[start]]
+        spells.append(
+            Spell(
+                first=int(block.cycles[start]),
+                last=int(block.cycles[end]),
+                start_ms=int(block.time_ms[start]),
+                end_ms=int(block.time_ms[end] + steps_ms[end]),
+                state=LineState(int(states[start])),
+                job=Job(said.product, said.material, _limits(lows[start], highs[start])),
+                alarms=said.alarms,
+                simulated=said.simulated,
+                length_m=summed[0] if TOTAL_LENGTH in block.layout.columns else None,
+                outside_m=summed[1],
+                on_estimates_s=summed[2],
+                inside_m={key: m for key, m in zip(lacking, summed[3:], strict=True) if m},
+                stats={n: Stats(*each) for n, each in zip(names, found, strict=True) if each[0]},
+            )
+        )
+    return spells
+
+
+def _steps(
+    block: Block, following: Block | None, pace: Pace
+) -> tuple[np.ndarray, np.ndarray, Floats]:
+    """For each row: the time that it stands for, whether a gap follows, and the length hauled."""
+    next_ms = following.time_ms[0] if following else block.time_ms[-1] - 1
+    steps_ms = np.diff(block.time_ms, append=next_ms)
+    gaps = (steps_ms < 0) | (steps_ms > pace.row_ms + pace.slack_ms)
+    next_m = _column(following, TOTAL_LENGTH)[0] if following else math.nan
+    rises_m = np.diff(_column(block, TOTAL_LENGTH), append=next_m)
+    # The total falls back after a crash, and may be anything after a restore from a backup.
+    metres = np.where(gaps | ~(rises_m > 0), 0.0, rises_m)
+    return np.where(gaps, pace.row_ms, steps_ms), gaps, metres
+
+
+def _marks(block: Block) -> tuple[list[_Words], np.ndarray, np.ndarray]:
+    """The different words, which of them each row has, and whether an estimate stood in."""
+    layout = block.layout
+    places: dict[bytes, int] = {}
+    place_of_row = np.array([places.setdefault(packed, len(places)) for packed in block.marks])
+    marks = [read_marks(packed) for packed in places]
+
+    def texts(name: str) -> list[str]:
+        index = layout.positions.get(name)
+        return ["" if index is None else layout.text_of(index, each) or "" for each in marks]
+
+    def has_status(name: str, status: Status) -> np.ndarray:
+        index = layout.positions.get(name)
+        found = [index is not None and each.statuses[index] is status for each in marks]
+        return np.take(found, place_of_row)
+
+    words: dict[_Words, int] = {}
+    said = zip(*map(texts, ("product.Name", "product.Material", "Alarms")), marks, strict=True)
+    word_of_place = [
+        words.setdefault(_Words(name, material, tuple(alarms.split()), m.simulated), len(words))
+        for name, material, alarms, m in said
+    ]
+    stood_in = np.zeros(len(place_of_row), dtype=bool)
+    for name in (MASS, *_SIZES):
+        stood_in |= has_status(name, Status.UncertainSubstituteValue)
+    for pressure in (n.removesuffix(".Best") for n in layout.columns if n.endswith(".Best")):
+        has_transducer = ~has_status(f"{pressure}.Measured", Status.BadNotConnected)
+        stood_in |= has_transducer & (_column(block, f"{pressure}.Source") == Source.Estimated)
+    return list(words), np.array(word_of_place)[place_of_row], stood_in
+
+
+def _stats(
+    values: Floats, extents: Floats, estimated: np.ndarray, outside: np.ndarray, starts: np.ndarray
+) -> Floats:
+    """By spell, number and field of `Stats`."""
+    counts = np.isfinite(values) & (extents > 0)
+    values, extents = np.where(counts, values, np.nan), np.where(counts, extents, 0.0)
+    extent = np.add.reduceat(extents, starts)
+
+    def mean_of(numbers: np.ndarray) -> Floats:
+        total = np.add.reduceat(np.where(counts, numbers * extents, 0.0), starts)
+        return np.asarray(total / np.where(extent > 0, extent, 1.0))
+
+    mean = mean_of(values)
+    variance = np.maximum(mean_of(values**2) - mean**2, 0.0)
+    low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+    return np.stack([extent, mean, variance, low, high, mean_of(estimated), mean_of(outside)], -1)
+
+
+def _given_away(sizes: Floats, lows: Floats) -> Floats:
+    """With no limit on the weight, the lightest tube allowed has the thinnest wall allowed."""
+    size, low = (dict(zip(DIMENSIONS, each.T, strict=True)) for each in (sizes, lows))
+    outer_mm = np.where(np.isnan(low[OUTER]), size[OUTER], low[OUTER])
+    section = size[WALL] * (size[OUTER] - size[WALL])
+    by_wall = low[WALL] * (outer_mm - low[WALL]) / np.where(section > 0, section, np.nan)
+    least_g_m = np.where(np.isnan(low[WEIGHT]), size[WEIGHT] * by_wall, low[WEIGHT])
+    return np.asarray(np.maximum(size[WEIGHT] - least_g_m, 0.0))
+
+
+def _estimated(block: Block, name: str) -> np.ndarray:
+    source = f"{name.rpartition('.')[0]}.Source"
+    is_measured = _column(block, source) == Source.Measured
+    return np.where(is_measured, *_is_estimate(name, source))
+
+
+@lru_cache(maxsize=256)
+def _is_estimate(name: str, source: str) -> tuple[bool, ...]:
+    """While its subject's `Source` is Measured, and otherwise."""
+    rows = ({name: Value(1.0), source: Value(each)} for each in (Source.Measured, Source.Estimated))
+    return tuple(source_of(name, row) is not Source.Measured for row in rows)
+
+
+def _column(block: Block, name: str) -> Floats:
+    index = block.layout.columns.get(name)
+    return np.full(len(block.cycles), np.nan) if index is None else block.matrix[:, index]
+
+
+def _columns(block: Block, names: Iterable[str]) -> Floats:
+    return np.column_stack([_column(block, name) for name in names])
+
+
+def _limits(lows: Floats, highs: Floats) -> tuple[tuple[str, float, float], ...]:
+    """As they were typed, before single precision."""
+    return tuple(
+        (dimension, float(f"{low:.7g}"), float(f"{high:.7g}"))
+        for dimension, low, high in zip(DIMENSIONS, lows.tolist(), highs.tolist(), strict=True)
+        if not math.isnan(low)
+    )
+
+
+def _dimensions_in(mask: int) -> str:
+    return " ".join(dimension for bit, dimension in enumerate(DIMENSIONS) if mask >> bit & 1)

@@ -1,0 +1,43 @@
+"""From an order to the text of the report."""
+
+import time
+from datetime import UTC, datetime, tzinfo
+
+from extruder_gateway.config.plant_units import Units
+from extruder_gateway.control.report_process import ReportOrder
+from extruder_gateway.errors import UserError
+from extruder_gateway.store.entries import from_ms, to_ms
+from extruder_gateway.store.production.reader import read_production
+from extruder_gateway.training.production.period import Period
+from extruder_gateway.training.production.table import run_table
+
+
+def from_history(order: ReportOrder) -> Period:
+    start, end = order.start, order.end
+    recorded = read_production(order.folder, order.name, order.wiring, start, end)
+    if not recorded.spells:
+        within = " in that period. Choose another" if start or end else " yet"
+        raise UserError(f"Nothing is recorded of the line {order.name}{within}.")
+    return Period(
+        order.name,
+        order.line,
+        Units(order.units),
+        recorded,
+        to_ms(start) if start else None,
+        # What has yet to happen is no gap.
+        min(to_ms(end), max(to_ms(datetime.now(UTC)), recorded.spells[-1].end_ms)) if end else None,
+        lambda ms: from_ms(ms).astimezone(order.zone),
+        zone_name(order.zone),
+    )
+
+
+def zone_name(zone: tzinfo | None) -> str:
+    return str(zone or "/".join(dict.fromkeys(time.tzname)))
+
+
+def render(period: Period, *, as_csv: bool) -> str:
+    if as_csv:
+        return run_table(period)
+    from extruder_gateway.training.production.sections import page
+
+    return page(period)
