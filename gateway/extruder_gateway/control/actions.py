@@ -1,9 +1,10 @@
 """The table of what an operator can do. It drives the OPC UA methods and the page's forms."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
+from extruder_gateway.config.plant_units import Units
 from extruder_gateway.control.board import LiveLine
 from extruder_gateway.control.parameters import Parameter, ParameterKind
 from extruder_gateway.core import events
@@ -19,6 +20,8 @@ class Action:
     event: Callable[..., events.Event]
     """Takes the parameters in their order."""
     offered: Callable[[LiveLine], bool] = lambda line: True
+    which_sample: Parameter | None = None
+    """A last parameter that the page always gives, and that HMIs do not have."""
 
 
 def _sets_mandrel(line: LiveLine) -> bool:
@@ -117,11 +120,12 @@ _TABLE = (
     ),
     Action(
         "UndoSample",
-        "Undo the last sample",
-        "Takes back the latest sample or measured length that still counts.",
+        "Undo a sample",
+        "Takes back one entry: from an HMI, the latest that counts. The others keep their effect.",
         (),
         events.SampleUndone,
         _has_flow,
+        Parameter("number", ParameterKind.NUMBER, "Sample"),
     ),
     Action(
         "RecordScreenChange",
@@ -147,7 +151,7 @@ _TABLE = (
     _on_transducer(
         "TakeOutOfService",
         "Take a transducer out of service",
-        "Its reading is ignored, and the estimate takes its place.",
+        "Its reading is ignored. If the transducer is covered, an estimate takes its place.",
         partial(events.TransducerServiceSet, in_service=False),
     ),
     _on_transducer(
@@ -186,5 +190,10 @@ _TABLE = (
 ACTIONS = {action.name: action for action in _TABLE}
 
 
-def actions_for(line: LiveLine) -> list[Action]:
-    return [action for action in _TABLE if action.offered(line)]
+def actions_for(line: LiveLine, units: Units | None = None) -> list[Action]:
+    units = units or Units()
+    return [
+        replace(action, parameters=tuple(each.in_units(units) for each in action.parameters))
+        for action in _TABLE
+        if action.offered(line)
+    ]

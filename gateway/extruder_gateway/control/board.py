@@ -1,7 +1,8 @@
 """The latest results of every line. The cycle writes here and never waits for a reader."""
 
 import asyncio
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from extruder_gateway.config.gateway import GatewayConfig
@@ -9,6 +10,10 @@ from extruder_gateway.config.line import LineConfig
 from extruder_gateway.core.cycle import Cycle, Result
 from extruder_gateway.core.frame import Frame, Reading
 from extruder_gateway.core.settings import LineSettings
+from extruder_gateway.store.entries import AuditEntry
+
+# More than a line gets between two cycles.
+RECENT_ACTIONS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +42,7 @@ class LiveLine:
     cycle: Cycle
     latest: Snapshot | None = None
     simulated: bool = False
+    recent_actions: deque[AuditEntry] = field(default_factory=lambda: deque(maxlen=RECENT_ACTIONS))
 
 
 class Board:

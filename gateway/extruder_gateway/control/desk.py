@@ -1,11 +1,13 @@
 """The one way in for an operator's action: validate, apply, record, and only then confirm."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import structlog
 
-from extruder_gateway.control.actions import ACTIONS
+from extruder_gateway.config.plant_units import Units
+from extruder_gateway.control.actions import ACTIONS, Action
 from extruder_gateway.control.board import Board
 from extruder_gateway.control.parameters import ParameterError, read_text
 from extruder_gateway.core.events import Outcome, RefusedError
@@ -33,24 +35,38 @@ class Desk:
             raise RefusedError(f'There is no line "{line}".')
         if chosen is None or not chosen.offered(live):
             raise RefusedError(f'The line "{line}" has no action "{action}".')
-        names = [parameter.name for parameter in chosen.parameters]
-        if unknown := parameters.keys() - names:
-            takes = ", ".join(names) or "none"
-            raise ParameterError(f'{action} has no parameter "{min(unknown)}". It takes: {takes}.')
-        values = [parameter.read(parameters.get(parameter.name)) for parameter in chosen.parameters]
+        units = self._board.config.plant_units
+        values = _read(chosen, parameters, units)
         note = read_text("The note", note)
 
-        outcome = live.cycle.apply(chosen.event(*values))
+        try:
+            outcome = live.cycle.apply(chosen.event(*values.values()))
+        except RefusedError as refusal:
+            raise type(refusal)(units.text(str(refusal))) from None
 
-        given = " ".join(f"{name}={value}" for name, value in zip(names, values, strict=True))
+        message = units.text(outcome.message)
+        given = " ".join(f"{name}={value}" for name, value in values.items())
         now = datetime.now(UTC)
         entry = AuditEntry(now, line, user, action, outcome.old, outcome.new, note, given)
+        live.recent_actions.append(entry)
         log.info("action_performed", line=line, user=user, action=action, parameters=given)
         try:
             await self._store.commit_action(entry, outcome, live.cycle.state, live.simulated)
         except StorageError as error:
             raise NotSavedError(
-                f"{outcome.message} Do not enter it again. It is not on disk yet, "
+                f"{message} Do not enter it again. It is not on disk yet, "
                 f"and would be lost in a restart: {error}"
             ) from error
-        return outcome
+        return replace(outcome, message=message)
+
+
+def _read(action: Action, given: Mapping[str, object], units: Units) -> dict[str, object]:
+    """In the action's order, and in standard units."""
+    parameters = list(action.parameters)
+    if action.which_sample and action.which_sample.name in given:
+        parameters.append(action.which_sample)
+    asked = [parameter.in_units(units).name for parameter in parameters]
+    if unknown := given.keys() - asked - {parameter.name for parameter in parameters}:
+        takes = ", ".join(asked) or "none"
+        raise ParameterError(f'{action.name} has no parameter "{min(unknown)}". It takes: {takes}.')
+    return {parameter.name: parameter.take(given, units) for parameter in parameters}

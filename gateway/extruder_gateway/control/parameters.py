@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from extruder_gateway.config.plant_units import Units
 from extruder_gateway.control.board import LiveLine
 from extruder_gateway.core.events import RefusedError
 
@@ -35,6 +36,19 @@ class Parameter:
     """None where a value is required."""
     choices: Callable[[LiveLine], Sequence[str]] | None = None
     """What a form may offer. The cycle has the last word."""
+
+    def in_units(self, units: Units) -> "Parameter":
+        """As people are asked for it: `length_m` in m becomes `length_ft` in ft."""
+        return replace(self, name=units.name(self.name, self.unit), unit=units.of(self.unit).unit)
+
+    def take(self, given: Mapping[str, object], units: Units) -> float | bool | str:
+        """In the standard unit. A name that states a unit is read in that one."""
+        asked = self.in_units(units)
+        if asked == self or asked.name not in given:
+            return self.read(given.get(self.name))
+        if asked.name != self.name and self.name in given:
+            raise ParameterError(f"Give {asked.name} or {self.name}, and not both.")
+        return units.of(self.unit).typed(float(self.read(given[asked.name])))
 
     def read(self, given: object) -> float | bool | str:
         text = "" if given is None else read_text(self.label, str(given))

@@ -23,9 +23,22 @@ ALARM_TITLES = {
     "CertificateExpiring": "Certificate expiring",
     "RefitNeeded": "Model needs training",
 }
-# The subjects of all other kinds are the plant's own names, which stay as they are written.
-_ABOUT_OUR_NAMES = {"InputFailed", "OutOfTolerance"}
-_SUBJECTS = {"weight_per_metre": "weight", "outer_diameter_y": "outer diameter, Y axis"}
+# Any other subject is the plant's own name, which stays as it is written.
+_OUR_SUBJECTS = {
+    "screw_speed": "screw speed",
+    "motor_current": "motor current",
+    "mandrel_turns": "mandrel",
+    "melt_temperature": "melt temperature",
+    "feeder_throughput": "feeder",
+    "line_speed": "line speed",
+    "outer_diameter": "outer diameter",
+    "outer_diameter_y": "outer diameter, Y axis",
+    "wall_thickness": "wall gauge",
+    "WeightPerMetre": "weight",
+    "OuterDiameter": "outer diameter",
+    "InnerDiameter": "inner diameter",
+    "WallThickness": "wall",
+}
 
 HEALTH_WORDS = {
     Health.Normal: "Normal",
@@ -39,7 +52,6 @@ HEALTH_WORDS = {
 def alarm_title(name: str) -> str:
     """From a name such as `HighPressureEstimated:head`."""
     kind, _, subject = name.partition(":")
-    if kind in _ABOUT_OUR_NAMES:
-        subject = _SUBJECTS.get(subject, subject.replace("_", " "))
+    subject = _OUR_SUBJECTS.get(subject, subject)
     title = ALARM_TITLES.get(kind, kind)
     return f"{title}: {subject}" if subject else title

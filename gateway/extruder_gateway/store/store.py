@@ -179,6 +179,10 @@ class Store:
     ) -> list[entries.SampleEntry]:
         return await self._read(RECORDS, record_reader.read_samples, Selection(line, limit=limit))
 
+    async def read_records(self, read: Callable[..., T], *arguments: object) -> T:
+        """`read` is one of `record_reader`'s."""
+        return await self._read(RECORDS, read, *arguments)
+
     async def export(
         self,
         config: GatewayConfig,

@@ -1,4 +1,4 @@
-"""The lowest and highest value in each of evenly spaced buckets."""
+"""The lowest and highest value in each of evenly spaced buckets, or else every single cycle."""
 
 import math
 import sqlite3
@@ -19,6 +19,8 @@ MOST_BUCKETS = 10_000
 ROWS_AT_A_TIME = 4096
 # Wider than the time between two cycles or spans, or jitter would leave a bucket empty.
 NARROWEST_MS, NARROWEST_OF_SPANS_MS = 1500, LONGEST_SPAN_MS + 1500
+# Where buckets would be narrower, each cycle gets its own, and its time to within this.
+CYCLE_BUCKET_MS = 100
 
 
 def read_trend(
@@ -31,12 +33,15 @@ def read_trend(
 ) -> Trend:
     start_ms, end_ms = to_ms(start), max(to_ms(end), to_ms(start))
     buckets = min(max(buckets, 1), MOST_BUCKETS)
-    width_ms = max(math.ceil((end_ms - start_ms) / buckets), NARROWEST_MS)
-    if width_ms > NARROWEST_OF_SPANS_MS / 2:
+    width_ms = math.ceil((end_ms - start_ms) / buckets)
+    if width_ms < NARROWEST_MS:
+        width_ms = CYCLE_BUCKET_MS
+    elif width_ms > NARROWEST_OF_SPANS_MS / 2:
         width_ms = max(width_ms, NARROWEST_OF_SPANS_MS)
     count = max(math.ceil((end_ms - start_ms) / width_ms), 1)
     layouts = line.layouts
     low, high = np.full((2, len(names), count), np.nan)
+    filled = np.zeros(count, bool)
     within = {"start": start_ms, "end": end_ms}
     by_time = f"{line.rows} WHERE time_ms BETWEEN :start AND :end"
     # The plus keeps SQLite from using the index on time.
@@ -56,6 +61,7 @@ def read_trend(
                 else:
                     lows = highs = layout.matrix(first)
                 index = np.minimum((np.array(times_ms) - start_ms) // width_ms, count - 1)
+                filled[index] = True
                 for row, name in enumerate(names):
                     if name in layout.columns:
                         np.fmin.at(low[row], index, lows[:, layout.columns[name]])
@@ -69,12 +75,20 @@ def read_trend(
         # The spans at either end lie partly outside the range.
         gather(by_time, end=min(start_ms + LONGEST_SPAN_MS, end_ms))
         gather(by_time, start=max(end_ms - LONGEST_SPAN_MS, start_ms))
+    kept = _cycles_and_gaps(filled) if width_ms == CYCLE_BUCKET_MS else np.arange(count)
     known = list(layouts.values())
     return Trend(
-        [(start_ms + bucket * width_ms) / 1000 for bucket in range(count)],
-        {name: _rounded(low[row], name, known) for row, name in enumerate(names)},
-        {name: _rounded(high[row], name, known) for row, name in enumerate(names)},
+        [(start_ms + bucket * width_ms) / 1000 for bucket in kept.tolist()],
+        {name: _rounded(low[row, kept], name, known) for row, name in enumerate(names)},
+        {name: _rounded(high[row, kept], name, known) for row, name in enumerate(names)},
     )
+
+
+def _cycles_and_gaps(filled: np.ndarray) -> np.ndarray:
+    """The buckets that hold a cycle, and an empty one where the next cycle is missing."""
+    cycles = np.flatnonzero(filled)
+    before_gaps = cycles[:-1][np.diff(cycles) * CYCLE_BUCKET_MS > NARROWEST_MS]
+    return np.union1d(cycles, before_gaps + 1000 // CYCLE_BUCKET_MS)
 
 
 def _extremes(rows: Sequence[bytes]) -> np.ndarray:

@@ -4,9 +4,11 @@ from typing import Any
 
 from aiohttp import web
 
+from extruder_gateway.config.plant_units import Units
 from extruder_gateway.control.board import Board
 from extruder_gateway.control.parameters import Parameter, ParameterKind
-from extruder_gateway.core.product.advice import Wanted
+from extruder_gateway.core.events import RefusedError
+from extruder_gateway.core.product.advice import Advice, Wanted
 from extruder_gateway.core.product.sensor import ProductSensor
 from extruder_gateway.core.product.settings import ProductSettings
 from extruder_gateway.web.exchange import answer, body_of, line_of
@@ -22,6 +24,8 @@ NUMBERS = (
     Parameter("screw_speed_rpm", ParameterKind.NUMBER, "Screw speed", "rpm"),
 )
 MANDREL = Parameter("mandrel_turns", ParameterKind.NUMBER, "Mandrel", "turns")
+# What an empty field stands for.
+UNSAID = {"product": "As now", MANDREL.name: "As now"}
 
 
 class Adviser:
@@ -35,18 +39,24 @@ class Adviser:
 
     async def _offer(self, request: web.Request) -> web.Response:
         parameters = _parameters(self._sensor(request).settings)
-        line = line_of(request, self._board)
-        return answer([form_field(parameter, line, optional=True) for parameter in parameters])
+        line, units = line_of(request, self._board), self._board.config.plant_units
+        fields = [form_field(each.in_units(units), line, optional=True) for each in parameters]
+        return answer([field | {"placeholder": UNSAID.get(str(field["name"]))} for field in fields])
 
     async def _advise(self, request: web.Request) -> web.Response:
         sensor = self._sensor(request)
         given = (await body_of(request, Entry)).parameters
+        given = {name: value for name, value in given.items() if value not in (None, "")}
+        units = self._board.config.plant_units
         wanted: dict[str, Any] = {
-            parameter.name: parameter.read(given[parameter.name])
+            parameter.name: parameter.take(given, units)
             for parameter in _parameters(sensor.settings)
-            if given.get(parameter.name) not in (None, "")
+            if given.keys() & {parameter.name, parameter.in_units(units).name}
         }
-        return answer(sensor.advise(Wanted(**wanted)))
+        try:
+            return answer(_described(sensor.advise(Wanted(**wanted)), units))
+        except RefusedError as refusal:
+            raise RefusedError(units.text(str(refusal))) from None
 
     def _sensor(self, request: web.Request) -> ProductSensor:
         self._sign_in.require_user(request)
@@ -54,6 +64,26 @@ class Adviser:
         if sensor is None:
             raise web.HTTPNotFound(text="This line has no flow sensor, which advice needs.")
         return sensor
+
+
+def _described(advice: Advice, units: Units) -> dict[str, object]:
+    def figure(label: str, value: float, unit: str, decimals: int) -> dict[str, object]:
+        to = units.of(unit)
+        shown = {"value": to.shown(value), "unit": to.unit, "decimals": to.decimals(decimals)}
+        return {"label": label, **shown}
+
+    weight = units.of("g/m").amount(advice.weight_g_m, 1, advice.weight_uncertainty_g_m)
+    return {
+        "figures": [
+            figure("Screw speed", advice.screw_speed_rpm, "rpm", 1),
+            figure("Line speed", advice.line_speed_m_min, "m/min", 2),
+            figure("Pressure", advice.pressure_bar, "bar", 0),
+            figure("Throughput", advice.mass_flow_kg_h, "kg/h", 1),
+        ],
+        "outcome": f"For {weight} of {advice.material}{advice.die and f', die {advice.die}'}.",
+        "assumptions": [],
+        "doubts": list(map(units.text, advice.doubts)),
+    }
 
 
 def _parameters(settings: ProductSettings) -> list[Parameter]:

@@ -1,37 +1,57 @@
-"""What the page reads from the store: trends, records and the history as a file."""
+"""What the page reads from the store: trends and records."""
 
-import asyncio
-import re
+import sqlite3
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from typing import TypeVar
 
 from aiohttp import web
 from pydantic import Field
 
+from extruder_gateway.config.plant_units import PlantUnit
 from extruder_gateway.control.board import Board
 from extruder_gateway.core.values import Kind
-from extruder_gateway.store.entries import StorageError
+from extruder_gateway.store.record_reader import (
+    Selection,
+    read_actions,
+    read_alarms,
+    read_audit,
+    read_failures,
+    read_stored_samples,
+)
 from extruder_gateway.store.store import Store
 from extruder_gateway.web.exchange import Fields, answer, line_of, query_of
+from extruder_gateway.web.record_words import (
+    MARKED_ACTIONS,
+    alarm_row,
+    audit_row,
+    mark_of,
+    sample_rows,
+)
 from extruder_gateway.web.sign_in import SignIn
 from extruder_gateway.web.turnstile import Turnstile
 
+T = TypeVar("T")
+
 LONGEST_SPAN_S = 3660 * 86_400
+LATEST_S = 2**33
 MAX_SERIES = 6
 # About one to a pixel.
 BUCKETS = 600
-# A download that takes nothing for this long has been abandoned.
-STALLED_S = 60.0
+MOST_MARKS = 200
+RECORDS_AT_A_TIME = 200
 
 
 class TrendQuery(Fields):
     series: str
     """Names, with commas between them."""
     span_s: float = Field(ge=10, le=LONGEST_SPAN_S)
-    end_s: float | None = Field(default=None, ge=LONGEST_SPAN_S, le=2**33)
+    end_s: float | None = Field(default=None, ge=LONGEST_SPAN_S, le=LATEST_S)
 
 
-class HistoryQuery(Fields):
-    span_s: float | None = Field(default=None, gt=0, le=LONGEST_SPAN_S)
+class RecordQuery(Fields):
+    until_s: float | None = Field(default=None, ge=0, le=LATEST_S)
+    skip: int = Field(default=0, ge=0, le=10**6)
 
 
 class Archive:
@@ -41,63 +61,64 @@ class Archive:
         self._sign_in = sign_in
         # One at a time, since each competes with the cycle for the interpreter.
         self._queries = Turnstile("queries", at_once=1, waiting=50)
-        self._downloads = Turnstile("downloads", at_once=2, waiting=0)
 
     def routes(self) -> list[web.RouteDef]:
+        records = "/api/lines/{line}/records"
         return [
             web.get("/api/lines/{line}/trend", self._trend),
-            web.get("/api/lines/{line}/records/{kind:alarms|audit|samples}", self._records),
-            web.get("/api/lines/{line}/history.csv", self._download, allow_head=False),
+            web.get(records + "/{kind:alarms|failures}", self._alarms),
+            web.get(records + "/audit", self._audit),
+            web.get(records + "/samples", self._samples),
         ]
 
     async def _trend(self, request: web.Request) -> web.Response:
-        line = line_of(request, self._board)
+        line, units = line_of(request, self._board), self._board.config.plant_units
         query = query_of(request, TrendQuery)
         names = query.series.split(",")
-        known = {output.name for output in line.cycle.outputs if output.kind is not Kind.TEXT}
-        if len(names) > MAX_SERIES or not known.union(line.settings.inputs).issuperset(names):
+        held_in = {o.name: o.unit for o in line.cycle.outputs if o.kind is not Kind.TEXT}
+        held_in |= {name: signal.unit for name, signal in line.settings.inputs.items()}
+        if len(names) > MAX_SERIES or not held_in.keys() >= set(names):
             raise web.HTTPBadRequest(
                 text=f"series: Name up to {MAX_SERIES} of this line's inputs and numeric outputs."
             )
         async with self._queries.enter():
             end = datetime.fromtimestamp(query.end_s, UTC) if query.end_s else datetime.now(UTC)
             start = end - timedelta(seconds=query.span_s)
-            # Narrower buckets would be empty now and then, and look like gaps in the record.
-            buckets = min(BUCKETS, int(query.span_s / 2))
-            return answer(await self._store.trend(line.name, names, start, end, buckets))
-
-    async def _records(self, request: web.Request) -> web.Response:
-        store, kind = self._store, request.match_info["kind"]
-        if kind != "alarms":
-            self._sign_in.require_user(request)
-        read = {"alarms": store.alarms, "audit": store.audit, "samples": store.samples}[kind]
-        async with self._queries.enter():
-            return answer(await read(line_of(request, self._board).name))
-
-    async def _download(self, request: web.Request) -> web.StreamResponse:
-        self._sign_in.require_user(request)
-        line = line_of(request, self._board).name
-        span_s = query_of(request, HistoryQuery).span_s
-        now = datetime.now(UTC)
-        start = None if span_s is None else now - timedelta(seconds=span_s)
-        name = re.sub(r"[^A-Za-z0-9_-]", "_", line) + f"-{now:%Y%m%d-%H%M}.csv"
-        response = web.StreamResponse(
-            headers={
-                "Content-Type": "text/csv; charset=utf-8",
-                "Content-Disposition": f'attachment; filename="{name}"',
-            }
+            trend = await self._store.trend(line.name, names, start, end, BUCKETS)
+            within = Selection(line.name, start, end, MOST_MARKS)
+            actions = await self._store.read_records(read_actions, within, MARKED_ACTIONS)
+        low, high = (
+            {name: _shown(ends[name], units.of(held_in[name])) for name in names}
+            for ends in (trend.low, trend.high)
         )
-        chunks = self._store.export(self._board.config, line, start, None)
-        async with self._downloads.enter():
-            try:
-                async for chunk in chunks:
-                    await response.prepare(request)
-                    async with asyncio.timeout(STALLED_S):
-                        await response.write(chunk)
-            except (TimeoutError, ConnectionError, StorageError):
-                if not response.prepared:
-                    raise
-                # With no proper end, a browser cannot take half a file for the whole.
-                if request.transport:
-                    request.transport.abort()
-        return response
+        marks = list(map(mark_of, actions))
+        return answer({"times_s": trend.times_s, "low": low, "high": high, "marks": marks})
+
+    async def _alarms(self, request: web.Request) -> web.Response:
+        read = read_alarms if request.match_info["kind"] == "alarms" else read_failures
+        entries = await self._read_page(request, read)
+        return answer([alarm_row(entry, self._board.config.plant_units) for entry in entries])
+
+    async def _audit(self, request: web.Request) -> web.Response:
+        self._sign_in.require_user(request)
+        entries = await self._read_page(request, read_audit)
+        return answer([audit_row(entry, self._board.config.plant_units) for entry in entries])
+
+    async def _samples(self, request: web.Request) -> web.Response:
+        self._sign_in.require_user(request)
+        stored = await self._read_page(request, read_stored_samples)
+        sensor = line_of(request, self._board).cycle.product
+        return answer(list(sample_rows(stored, sensor, self._board.config.plant_units)))
+
+    async def _read_page(
+        self, request: web.Request, read: Callable[[sqlite3.Connection, Selection], T]
+    ) -> T:
+        line, query = line_of(request, self._board).name, query_of(request, RecordQuery)
+        end = None if query.until_s is None else datetime.fromtimestamp(query.until_s, UTC)
+        page = Selection(line, end=end, limit=RECORDS_AT_A_TIME, skip=query.skip)
+        async with self._queries.enter():
+            return await self._store.read_records(read, page)
+
+
+def _shown(numbers: list[float | None], to: PlantUnit) -> list[float | None]:
+    return [None if number is None else to.limit(number) for number in numbers]

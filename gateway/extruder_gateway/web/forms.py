@@ -4,6 +4,7 @@ from pydantic import Field
 
 from extruder_gateway.control.board import LiveLine
 from extruder_gateway.control.parameters import Parameter
+from extruder_gateway.core.wording import alarm_title
 from extruder_gateway.web.exchange import Fields
 
 
@@ -15,6 +16,10 @@ class Entry(Fields):
 def form_field(
     parameter: Parameter, line: LiveLine, *, optional: bool = False
 ) -> dict[str, object]:
+    label_of = alarm_title if parameter.name == "alarm" else str
+    choices = parameter.choices and [
+        {"value": choice, "label": label_of(choice)} for choice in parameter.choices(line)
+    ]
     return {
         "name": parameter.name,
         "kind": parameter.kind.name,
@@ -22,5 +27,5 @@ def form_field(
         "unit": parameter.unit,
         "default": parameter.default,
         "required": parameter.default is None and not optional,
-        "choices": list(parameter.choices(line)) if parameter.choices else None,
+        "choices": choices,
     }

@@ -1,6 +1,7 @@
 """What a signed-in user does from the page."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from aiohttp import web
 
@@ -9,6 +10,9 @@ from extruder_gateway.control.board import Board, LiveLine
 from extruder_gateway.control.demo import DemoControl
 from extruder_gateway.control.desk import Desk, NotSavedError
 from extruder_gateway.core.events import UnconfirmedError
+from extruder_gateway.store.entries import StorageError
+from extruder_gateway.store.record_reader import Author, read_authors
+from extruder_gateway.store.store import Store
 from extruder_gateway.web.exchange import answer, body_of, line_of
 from extruder_gateway.web.forms import Entry, form_field
 from extruder_gateway.web.sign_in import SignIn
@@ -16,10 +20,16 @@ from extruder_gateway.web.sign_in import SignIn
 
 class Operations:
     def __init__(
-        self, board: Board, desk: Desk, sign_in: SignIn, demo_controls: Sequence[DemoControl]
+        self,
+        board: Board,
+        desk: Desk,
+        store: Store,
+        sign_in: SignIn,
+        demo_controls: Sequence[DemoControl],
     ) -> None:
         self._board = board
         self._desk = desk
+        self._store = store
         self._sign_in = sign_in
         self._demo_controls = {str(index): c for index, c in enumerate(demo_controls)}
 
@@ -34,7 +44,36 @@ class Operations:
         # This also keeps the session from ending while the form is filled in.
         self._sign_in.require_user(request)
         line = line_of(request, self._board)
-        return answer([_form(action, line) for action in actions_for(line)])
+        actions = actions_for(line, self._board.config.plant_units)
+        return answer([await self._form(action, line) for action in actions])
+
+    async def _form(self, action: Action, line: LiveLine) -> dict[str, object]:
+        fields = [form_field(parameter, line) for parameter in action.parameters]
+        if action.which_sample is not None:
+            fields.append(
+                form_field(action.which_sample, line) | {"choices": await self._undoable(line)}
+            )
+        return {
+            "name": action.name,
+            "label": action.label,
+            "description": action.description,
+            "parameters": fields,
+        }
+
+    async def _undoable(self, line: LiveLine) -> list[dict[str, object]]:
+        steps = line.cycle.product.undoable() if line.cycle.product else []
+        authors: dict[int, Author] = {}
+        # A failing disk must not keep anyone from an action.
+        with suppress(StorageError):
+            if steps:
+                authors = await self._store.read_records(read_authors, line.name, steps[-1].number)
+        choices: list[dict[str, object]] = []
+        for step in steps:
+            label, time_s = self._board.config.plant_units.text(step.description), None
+            if author := authors.get(step.number):
+                label, time_s = f"{author.user}: {label}", author.time.timestamp()
+            choices.append({"value": step.number, "label": label, "time": time_s})
+        return choices
 
     async def _perform(self, request: web.Request) -> web.Response:
         user = self._sign_in.require_user(request)
@@ -55,12 +94,3 @@ class Operations:
             raise web.HTTPNotFound(text="The demo has no such button.")
         await control.press()
         return answer({"result": "done", "message": f"Sent to the simulator: {control.label}"})
-
-
-def _form(action: Action, line: LiveLine) -> dict[str, object]:
-    return {
-        "name": action.name,
-        "label": action.label,
-        "description": action.description,
-        "parameters": [form_field(parameter, line) for parameter in action.parameters],
-    }

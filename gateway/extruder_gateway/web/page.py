@@ -28,6 +28,7 @@ from extruder_gateway.web.advice import Adviser
 from extruder_gateway.web.archive import Archive
 from extruder_gateway.web.assets import asset_routes
 from extruder_gateway.web.description import Description
+from extruder_gateway.web.downloads import Downloads
 from extruder_gateway.web.exchange import MAX_BODY_BYTES
 from extruder_gateway.web.guard import Guard, add_headers
 from extruder_gateway.web.line_metrics import LineMetrics
@@ -71,8 +72,9 @@ class OperatorPage:
             Monitoring(self._line_metrics, metrics, self._streams.pages),
             Description(board, demo_controls),
             Archive(board, store, sign_in),
+            Downloads(board, store, sign_in),
             Adviser(board, sign_in),
-            Operations(board, desk, sign_in, demo_controls or ()),
+            Operations(board, desk, store, sign_in, demo_controls or ()),
         ):
             app.add_routes(part.routes())
         self._runner = web.AppRunner(

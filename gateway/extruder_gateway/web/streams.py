@@ -5,12 +5,14 @@ Nothing is queued for a page, so a slow one only misses cycles.
 
 import asyncio
 from contextlib import suppress
+from itertools import chain
 
 from aiohttp import WSMsgType, web
 
 from extruder_gateway.control.board import Board
+from extruder_gateway.web.alarm_view import ShownAlarm, alarms_of, banner_of, is_audible, sounding
 from extruder_gateway.web.exchange import encode
-from extruder_gateway.web.live_view import line_view, lines_in_alarm, overview, revision
+from extruder_gateway.web.live_view import line_view, overview, revision
 from extruder_gateway.web.turnstile import Turnstile
 
 MAX_OPEN_PAGES = 100
@@ -24,7 +26,7 @@ class Streams:
         self.pages = Turnstile("open pages", at_once=MAX_OPEN_PAGES, waiting=0)
         self._turn = asyncio.Event()
         self._messages: dict[str | None, bytes] = {}
-        self._in_alarm: list[str] | None = None
+        self._alarms: dict[str, list[ShownAlarm]] = {}
 
     def routes(self) -> list[web.RouteDef]:
         return [web.get("/api/stream", self._serve)]
@@ -32,7 +34,7 @@ class Streams:
     def release(self) -> None:
         """Call it after each cycle."""
         self._messages.clear()
-        self._in_alarm = None
+        self._alarms.clear()
         self._turn.set()
         self._turn = asyncio.Event()
 
@@ -64,15 +66,25 @@ class Streams:
             line = board.lines[name] if name else next(iter(board.lines.values()))
             if line.latest is None:
                 return None
-            if self._in_alarm is None:
-                self._in_alarm = lines_in_alarm(board)
-            view = line_view(line, line.latest) if name else overview(board)
+            units, alarms = board.config.plant_units, self._alarms
+            if alarms.keys() != board.lines.keys():
+                self._alarms = alarms = {
+                    each.name: alarms_of(each.name, each.latest, units) if each.latest else []
+                    for each in board.lines.values()
+                }
+            everywhere = sounding(chain.from_iterable(alarms.values()))
+            view = (
+                line_view(line, line.latest, alarms[name], units)
+                if name
+                else overview(board, alarms)
+            )
             self._messages[name] = encode(
                 {
                     "time": line.latest.time.timestamp(),
                     "revision": revision(board),
                     "simulated": line.simulated if name else board.simulated,
-                    "lines_in_alarm": self._in_alarm,
+                    "banner": banner_of(name, everywhere),
+                    "audible": is_audible(everywhere),
                     **view,
                 }
             )

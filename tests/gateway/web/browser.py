@@ -20,6 +20,8 @@ ARGUMENTS = [
     f"--host-resolver-rules=MAP {PLANT_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
+SIZES = {"panel": {"width": 1024, "height": 768}, "phone": {"width": 360, "height": 740}}
+
 expect.set_options(timeout=30_000)
 
 
@@ -38,12 +40,25 @@ class Tab:
         page.on("request", lambda request: self.hosts.add(urlsplit(request.url).netloc))
         page.on("websocket", lambda socket: self.hosts.add(urlsplit(socket.url).netloc))
 
-    def __call__(self, selector):
-        return self.page.locator(selector)
+    def __call__(self, selector, **options):
+        return self.page.locator(selector, **options)
 
     async def open(self, url):
         self.opened.add(urlsplit(url).netloc)
         await self.page.goto(url)
+
+    async def leave_out_plots(self):
+        """Plotly's script takes most of a page's CPU."""
+        await self.page.route(
+            "**/plotly.min.js", lambda route: route.fulfill(content_type="text/javascript")
+        )
+
+    async def aim_at(self, locator):
+        """Gives a function that taps that spot of the glass, whatever is there by then."""
+        await locator.tap(trial=True)
+        box = await locator.bounding_box()
+        spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        return lambda: self.page.touchscreen.tap(*spot)
 
     async def press(self, label, within="body"):
         await self(within).get_by_role("button", name=label, exact=True).first.tap()
@@ -54,7 +69,7 @@ class Tab:
 
     async def submit(self, **fields):
         await self.fill(**fields)
-        await self("dialog button.primary").tap()
+        await self("dialog button.primary").last.tap()
 
     async def sign_in(self):
         await self.submit(user=USER, password=PASSWORD)

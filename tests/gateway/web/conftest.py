@@ -4,7 +4,7 @@ import aiohttp
 import pytest
 from playwright.async_api import async_playwright
 
-from tests.gateway.web.browser import Tab, launch
+from tests.gateway.web.browser import SIZES, Tab, launch
 from tests.gateway.web.site import Site
 
 
@@ -31,8 +31,15 @@ async def tab():
     """A panel-sized tab in Chromium. The test fails on a console error or a foreign request."""
     async with async_playwright() as playwright:
         browser = await launch(playwright)
-        tab = Tab(await browser.new_page(viewport={"width": 1024, "height": 768}, has_touch=True))
+        tab = Tab(await browser.new_page(viewport=SIZES["panel"], has_touch=True))
         yield tab
         await browser.close()
     assert tab.errors == []
     assert tab.hosts <= tab.opened
+
+
+@pytest.fixture(params=SIZES)
+async def screen(tab, request):
+    """The tab at each size."""
+    await tab.page.set_viewport_size(SIZES[request.param])
+    return tab

@@ -69,3 +69,13 @@ async def produce(rig, seconds, **scenario):
 def readings_of(step):
     bad = NoReading(Absence.BAD, "the PLC reports BadSensorFailure")
     return {name: bad if value is None else value for name, value in step.readings.items()}
+
+
+def producing(rig, simulation):
+    async def keep_producing():
+        while True:
+            rig.time = datetime.now(UTC)
+            await rig.step(**readings_of(simulation.step()))
+            await asyncio.sleep(0.5)
+
+    return running(keep_producing())

@@ -1,6 +1,4 @@
-import asyncio
 import re
-from datetime import UTC, datetime
 
 import yaml
 from playwright.async_api import expect
@@ -11,21 +9,10 @@ from extruder_gateway.core.pressure.staleness import Staleness
 from extruder_sim.scenario import Fault, SetPoints
 from tests.gateway.rig import USER
 from tests.gateway.web.browser import PLANT_NAME
-from tests.gateway.web.site import produce, readings_of, tube_line
-from tests.waiting import running
+from tests.gateway.web.site import produce, producing, readings_of, tube_line
 
 MARKUP = '<img src=x onerror="document.body.remove()">'
 DIGIT = re.compile(r"\d")
-
-
-def producing(rig, simulation):
-    async def keep_producing():
-        while True:
-            rig.time = datetime.now(UTC)
-            await rig.step(**readings_of(simulation.step()))
-            await asyncio.sleep(0.5)
-
-    return running(keep_producing())
 
 
 def pressure(tab, name):
@@ -68,10 +55,10 @@ async def test_a_broken_transducer_turns_into_an_estimate_that_looks_like_none(m
         await tab.press("1 wk")
         await tab.press("Earlier")
         await expect(tab("#trend-subject")).to_have_value("p1")
-        await expect(tab("#trend-legend")).to_contain_text("NOT LIVE: UNTIL")
+        await expect(tab("#trend")).to_contain_text("NOT LIVE: UNTIL")
 
         await tab.press("Acknowledge", within="#banner")
-        await expect(tab("#alarms")).to_contain_text("acknowledged")
+        await expect(tab("#alarms")).to_contain_text("Acknowledged")
     (entry,) = await site.rig.store.audit()
     assert (entry.user, entry.parameters) == ("demo", "alarm=TransducerFailed:p3")
 
@@ -152,7 +139,7 @@ async def test_an_operator_enters_samples_and_gets_advice(make_site, tab):
         await tab.press("Actions", within="dialog")
         await expect(tab("dialog tbody tr").last).to_contain_text(MARKUP)
         await tab.press("Samples", within="dialog")
-        await expect(tab("dialog thead")).to_contain_text("Weighed")
+        await expect(tab("dialog thead")).to_contain_text("Sample, kg/h")
         await expect(tab("dialog tbody tr")).to_have_count(2)
         await tab.press("Close")
 
@@ -165,7 +152,7 @@ async def test_an_operator_enters_samples_and_gets_advice(make_site, tab):
         await tab.press("Actions")
         await tab.press("Download history")
         async with tab.page.expect_download() as download:
-            await tab("dialog a").first.tap()
+            await tab.submit()
         assert "head.Best" in (await (await download.value).path()).read_text()
 
 
@@ -233,7 +220,7 @@ async def test_several_lines_open_on_an_overview_that_follows_a_reload(make_site
 
         await tab(".tile").nth(1).tap()
         await expect(tab("#drawing .value")).to_have_text(["100"] * 8)
-        await expect(tab("header")).to_contain_text("1 more in alarm")
+        await expect(tab("#banner .chip")).to_contain_text("High pressure: head")
         assert await tab.page.evaluate("document.documentElement.scrollWidth") == 360
 
         rig.readings |= dict.fromkeys(rig.readings, NoReading(Absence.NO_CONNECTION, MARKUP))

@@ -43,7 +43,8 @@ async def test_the_forms_are_those_of_the_action_table(make_site):
     await site.rig.step()
     forms = {form["name"]: form for form in await site.get("/api/lines/tube/actions")}
     assert list(forms) == [action.name for action in actions_for(site.rig.board.lines["tube"])]
-    assert forms["TakeOutOfService"]["parameters"][0]["choices"] == ["p3", "head"]
+    (transducer,) = forms["TakeOutOfService"]["parameters"]
+    assert [choice["value"] for choice in transducer["choices"]] == ["p3", "head"]
 
 
 async def test_bad_entries_are_refused_in_words_and_change_nothing(make_site):

@@ -1,14 +1,19 @@
 // Picks the screen from the address, and feeds it.
 
+import { isAddressed, takeMoment } from "./address.js";
 import { Refusal, get, linePath, post, unlessRefused } from "./api.js";
+import { revealAlarm, scrollUnderBanner, showBanner } from "./banner.js";
 import { byId, onPress } from "./dom.js";
-import { actionMenu, openAction, perform, serviceMenu } from "./forms/actions.js";
-import { attempt, closeDialog, notify } from "./forms/dialog.js";
+import { clock, pressure } from "./format.js";
+import { isActing, openAction, openActionMenu, openServiceMenu, perform } from "./forms/actions.js";
+import { attempt, closeDialogs, notify } from "./forms/dialog.js";
 import { openRecords } from "./forms/records.js";
-import { refreshSession, session, signOut, signedIn } from "./forms/session.js";
+import { refreshSession, session, signIn, signOut } from "./forms/session.js";
 import { showAccount, showDemo, showHeader, showStale } from "./header.js";
 import { LineView } from "./line/view.js";
-import { lineAddress, showOverview } from "./overview.js";
+import { showOverview } from "./overview.js";
+import { sound } from "./sound.js";
+import { hold, settle, steadily } from "./steady.js";
 import { Stream } from "./stream.js";
 
 const NOTHING = { values: {}, alarms: [], stale: false, waiting: true };
@@ -38,20 +43,23 @@ async function open() {
 
 async function describe() {
   const [found] = await Promise.all([get("api/plant"), refreshSession()]);
-  const { lines } = found;
-  const name = lines.length === 1 ? lines[0] : lines.find((n) => location.hash === lineAddress(n));
+  const name = addressed(found);
   return [found, name == null ? null : await get(linePath(name))];
 }
+
+const addressed = ({ lines }) => (lines.length === 1 ? lines[0] : lines.find(isAddressed));
 
 function start(newPlant, newLine) {
   // An upgrade may have changed these scripts.
   if (plant && plant.version !== newPlant.version) return location.reload();
   if (line?.name !== newLine?.name) {
-    closeDialog();
+    closeDialogs();
+    settle();
     cycle = { ...NOTHING, stale: cycle.stale };
     window.scrollTo(0, 0);
   }
   [plant, line] = [newPlant, newLine];
+  Object.assign(pressure, plant.pressure);
   cycle = { ...cycle, values: {}, waiting: true };
   byId("overview").replaceChildren();
   byId("line").hidden = !line;
@@ -61,20 +69,36 @@ function start(newPlant, newLine) {
   showDemo(plant);
   showAccount(plant, line, session);
   render();
+  visitMoment();
   const query = line ? `?${new URLSearchParams({ line: line.name })}` : "";
   stream?.close();
   stream = new Stream(`api/stream${query}`, receive, goStale);
 }
 
+function visitMoment() {
+  const moment = view && takeMoment();
+  if (!moment) return;
+  closeDialogs();
+  view.trend.visit(moment);
+  scrollUnderBanner(byId("trend"));
+}
+
 function receive(next) {
   // After a reload or a restart, the lines and their signals may be others.
   if (next.revision === plant.revision) {
+    announce(next.actions?.at(-1));
     cycle = { values: {}, alarms: [], ...next, stale: false, received: Date.now() };
   } else {
     cycle = { ...cycle, values: {}, waiting: true };
     if (!opening) open();
   }
   render();
+}
+
+// What was done on another page or on an HMI.
+function announce(action) {
+  const isNew = action && !cycle.waiting && action.time !== cycle.actions?.at(-1)?.time;
+  if (isNew && !isActing()) notify(`Entered elsewhere at ${clock(action.time)}. ${action.title}`);
 }
 
 // Every number goes. Alarms stay, marked as the last known: none may vanish with the network.
@@ -84,38 +108,46 @@ function goStale() {
 }
 
 function render() {
-  showStale(cycle);
-  if (!plant) return;
-  showHeader(plant, line, cycle);
-  if (view) view.show(cycle);
-  else showOverview(cycle);
+  steadily(() => {
+    showStale(cycle);
+    if (!plant) return;
+    showHeader(plant, line, cycle);
+    showBanner(plant, line, cycle);
+    if (view) view.show(cycle);
+    else showOverview(cycle);
+  });
+  sound(cycle.audible);
 }
 
-const asUser = (work) => attempt(() => signedIn(work));
-
 const OPENERS = {
-  actions: () => asUser(() => actionMenu(line)),
-  records: () => attempt(() => openRecords(line)),
-  "sign-in": () => asUser(() => notify(`Signed in as ${session.user}.`)),
-  "sign-out": () => attempt(signOut),
+  actions: () => openActionMenu(line, view.trend.range),
+  records: () => openRecords(line),
+  "sign-in": () =>
+    attempt("Sign in", () => signIn().then(() => notify(`Signed in as ${session.user}.`))),
+  "sign-out": () => attempt("Sign out", signOut),
 };
 
+onPress("aim", (_, button) => hold(button));
 onPress("open", (data) => OPENERS[data.open]());
-onPress("action", ({ action, ...given }) => asUser(() => openAction(line, action, given)));
-onPress("acknowledge", (data) =>
-  asUser(() => perform(line, "Acknowledge", { alarm: data.acknowledge })),
+onPress("action", ({ action, ...given }) => openAction(line, action, given));
+onPress("acknowledge", ({ acknowledge: alarm }) =>
+  attempt("Acknowledge", () => perform(line, "Acknowledge", { alarm })),
 );
-onPress("unshelve", (data) =>
-  asUser(() => perform(line, "Shelve", { alarm: data.unshelve, minutes: 0 })),
+onPress("unshelve", ({ unshelve: alarm }) =>
+  attempt("Unshelve", () => perform(line, "Shelve", { alarm, minutes: 0 })),
 );
-onPress("service", ({ service }) => asUser(() => serviceMenu(line, service)));
+onPress("service", ({ service }) => openServiceMenu(line, service));
 onPress("demo", ({ demo }) =>
-  attempt(async () => notify((await post(`api/demo/${demo}`)).message)),
+  attempt("Demo", async () => notify((await post(`api/demo/${demo}`)).message)),
 );
-onPress("reveal", ({ reveal }) => byId(reveal).scrollIntoView({ block: "center" }));
+onPress("reveal", ({ reveal }) => {
+  revealAlarm(reveal);
+  settle();
+});
 onPress("trend", ({ trend }) => {
   view.trend.choose(trend);
   byId("trend").scrollIntoView({ block: "nearest" });
+  settle();
 });
 
 session.onChange = () => plant && showAccount(plant, line, session);
@@ -125,5 +157,9 @@ setInterval(
 );
 setInterval(() => cycle.stale && render(), 1000);
 window.addEventListener("resize", render);
-window.addEventListener("hashchange", open);
+window.addEventListener("hashchange", () => {
+  const isSameLine = line && !opening && addressed(plant) === line.name;
+  if (isSameLine) visitMoment();
+  else open();
+});
 open();

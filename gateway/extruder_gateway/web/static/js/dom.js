@@ -52,6 +52,6 @@ function patchElement(old, node) {
 export function onPress(attribute, handler) {
   document.addEventListener("click", ({ target }) => {
     const element = target.closest(`[data-${attribute}]`);
-    if (element) handler({ ...element.dataset });
+    if (element) handler({ ...element.dataset }, element);
   });
 }

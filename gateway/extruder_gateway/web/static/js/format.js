@@ -1,26 +1,22 @@
-// Numbers, times and names as an operator reads them.
+// Numbers and times as an operator reads them.
 
 export const NO_VALUE = "– – –";
+
+// The plant's unit, with the decimals that stand for whole bars and for tenths. Set at the start.
+export const pressure = { unit: "bar", per_bar: 1, coarse: 0, fine: 1 };
+
+export const pressureDecimals = (number) =>
+  Math.abs(number) < 10 * pressure.per_bar ? pressure.fine : pressure.coarse;
 
 export function fixed(number, decimals) {
   const text = number.toFixed(decimals);
   return Number(text) === 0 ? text.replace("-", "") : text.replace("-", "−");
 }
 
-// "HighPressureEstimated" and "screw_speed" become sentences.
-export function words(name) {
-  const text = name
-    .replace(/([a-z])([A-Z])/g, "$1 $2")
-    .replaceAll("_", " ")
-    .toLowerCase();
-  return sentence(text.replace(/\bplc\b/, "PLC"));
-}
+// A configured number, as a person would have typed it.
+export const plain = (number) => String(Number(number.toPrecision(5))).replace("-", "−");
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-
-// Keeps the end, since long names of signals tend to start alike.
-export const shortened = (name, letters) =>
-  name.length > letters ? `…${name.slice(2 - letters)}` : name;
 
 // In the browser's time zone, as 2026-03-01 14:05:09.
 export function localTime(seconds) {

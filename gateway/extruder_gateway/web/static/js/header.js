@@ -4,11 +4,11 @@ import { button, byId, html, show } from "./dom.js";
 import { clock } from "./format.js";
 import { coverSummary } from "./line/cover.js";
 import { isExtrapolating, isStale } from "./line/models.js";
-import { valueOf } from "./readout.js";
+import { breakable } from "./names.js";
+import { stateOf } from "./readout.js";
 
 export function showHeader(plant, line, cycle) {
-  const { values, stale, time, simulated, lines_in_alarm: inAlarm = [] } = cycle;
-  const elsewhere = stale ? 0 : inAlarm.filter((name) => name !== line?.name).length;
+  const { values, stale, time, simulated } = cycle;
   const title = line?.name ?? "All lines";
   const cover = line && coverSummary(cycle);
   document.title = `${stale ? "NOT LIVE: " : ""}${title} – Extruder gateway`;
@@ -18,14 +18,12 @@ export function showHeader(plant, line, cycle) {
       plant.lines.length > 1 &&
       html(
         "a",
-        { class: "button", href: "#/" },
-        "‹ All lines",
-        elsewhere > 0 && html("strong", {}, `(${elsewhere} more in alarm)`),
+        { class: "button", href: "#/", "aria-label": "All lines" },
+        "‹",
+        html("span", { class: "wide-only" }, "All lines"),
       ),
-    html("h1", {}, title),
-    line &&
-      !stale &&
-      html("span", { class: "state", id: "state" }, valueOf(values, "State") ?? "Unknown"),
+    html("h1", {}, breakable(title)),
+    line && !stale && html("span", { class: "state", id: "state" }, stateOf(values)),
     cover && html("span", { class: "quiet", id: "cover" }, cover),
     isStale(values) && html("span", { class: "tag" }, "MODEL STALE"),
     line?.has_pressure_model &&

@@ -21,5 +21,4 @@ const key = (label, draw) => html("span", {}, svg("svg", { viewBox: "0 0 20 14" 
 export const legend = (...names) => names.filter(Boolean).map((name) => key(...KEYS[name]));
 
 // With its figures, since a limit far from the curve lies outside the plot.
-export const limitKey = (limits) =>
-  limits.length > 0 && key(`Limit ${limits.join(" to ")}`, () => stroke("key-limit"));
+export const limitKey = (label) => key(label, () => stroke("key-limit"));

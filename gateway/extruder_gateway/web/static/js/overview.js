@@ -1,61 +1,59 @@
 // All lines on one screen.
 
-import { alarmRow, calm, reasonOf, symbol } from "./alarms.js";
+import { lineAddress } from "./address.js";
+import { alarmRow, lastKnown, titleOf } from "./alarms.js";
 import { byId, html, show } from "./dom.js";
-import { shortened } from "./format.js";
-import { bestOf, readout, valueOf } from "./readout.js";
+import { pressure } from "./format.js";
+import { breakable, shortNames } from "./names.js";
+import { bestOf, readout, stateOf } from "./readout.js";
+import { settle } from "./steady.js";
 
-// Tiles keep their places. With more than this, those in alarm may be off the screen.
-const FIT_ON_A_PANEL = 9;
+const NAME_LETTERS = 11;
+let lastOrder;
 
-export const lineAddress = (name) => `#/line/${encodeURIComponent(name)}`;
+const isCrowded = () => document.documentElement.scrollHeight > innerHeight;
 
-export function showOverview({ lines = [], stale, waiting }) {
-  const alarmed = lines
-    .filter((line) => line.alarm)
-    .sort((one, other) => other.alarm.severity - one.alarm.severity);
-  const [worst] = alarmed;
+// Tiles keep their places while all fit on the screen. Otherwise those in alarm come first.
+export function showOverview(cycle) {
+  const { lines = [], banner, stale, waiting } = cycle;
+  const crowded = isCrowded();
+  const priorityOf = ({ headline }) => Math.min(4, ...headline.map((alarm) => alarm.priority));
+  const tiles = lines.map((line) => ({ ...line, priority: priorityOf(line) }));
+  const rank = ({ name, priority }) => priority - 0.5 * (name === banner?.lead?.line);
+  if (crowded) tiles.sort((one, other) => rank(one) - rank(other));
+  const order = tiles.map(({ name }) => name).join(" ");
+  if (order !== lastOrder) settle();
+  lastOrder = order;
   show(
     byId("overview"),
-    html("nav", { class: "in-alarm" }, lines.length > FIT_ON_A_PANEL && alarmed.map(shortcut)),
-    lines.map((line) => tile(line, stale || waiting ? {} : line.values)),
+    tiles.map((line) => tile(line, stale || waiting ? {} : line.values)),
   );
-  show(
-    byId("banner"),
-    worst ? banner(worst, alarmed.length, stale) : noAlarms(lines, stale || waiting),
-  );
+  if (!crowded && isCrowded()) showOverview(cycle);
 }
 
-const noAlarms = (lines, unknown) =>
-  calm(unknown ? "Alarms unknown" : `No alarms on ${lines.length} lines`);
-
-const banner = ({ name, alarm }, count, stale) =>
-  alarmRow(
-    alarm,
-    `${stale ? "Last known: " : ""}${count} in alarm. Worst on ${name}: ${reasonOf(alarm)}`,
-    html("a", { class: "button", href: lineAddress(name) }, "Go to line"),
-  );
-
-const shortcut = ({ name, alarm }) =>
-  html("a", { class: "button", href: lineAddress(name) }, symbol(alarm.priority), name);
-
-const tile = ({ name, simulated, pressures, alarm, alarms }, values) =>
-  html(
+function tile({ name, simulated, pressures, priority, headline, alarms }, values) {
+  const short = shortNames(pressures, NAME_LETTERS);
+  const more = alarms - headline.length;
+  return html(
     "a",
-    { class: alarm ? `tile priority-${alarm.priority}` : "tile", href: lineAddress(name) },
+    { class: headline.length > 0 ? `tile priority-${priority}` : "tile", href: lineAddress(name) },
     html(
       "div",
       { class: "title" },
-      html("h2", {}, name),
+      html("h2", {}, breakable(name)),
       simulated && html("span", { class: "tag" }, "SIMULATED"),
-      valueOf(values, "State") ?? "Unknown",
+      stateOf(values),
     ),
+    headline.map((alarm) =>
+      alarmRow(alarm, html("div", { class: "text" }, titleOf(alarm), lastKnown(alarm))),
+    ),
+    more > 0 && html("p", {}, `and ${more} more`),
     html(
       "dl",
       { class: "readouts" },
-      pressures.map((pressure) =>
-        readout(shortened(pressure, 10), bestOf(values, pressure), "bar"),
+      pressures.map((each, index) =>
+        readout(short[index], bestOf(values, each), pressure.unit, { title: each }),
       ),
     ),
-    alarm && alarmRow(alarm, alarms > 1 && `and ${alarms - 1} more`),
   );
+}

@@ -1,7 +1,7 @@
 // The one place that decides how a number looks, by where it comes from.
 
 import { html } from "./dom.js";
-import { NO_VALUE, fixed } from "./format.js";
+import { NO_VALUE, fixed, pressureDecimals } from "./format.js";
 
 const LOOKS = {
   measured: { before: "", after: "", mark: "" },
@@ -20,6 +20,10 @@ const PEAK_STATUSES = ["UncertainEngineeringUnitsExceeded", "UncertainLastUsable
 export const valueOf = (values, name) => values[name]?.[0] ?? null;
 export const isUncertain = (values, name) => values[name]?.[1].startsWith("Uncertain") ?? false;
 
+// The gateway sends this state, and no other value, when an error keeps it from judging the line.
+export const FAILED = "Gateway error";
+export const stateOf = (values) => valueOf(values, "State") ?? "Unknown";
+
 export function reading(look, number, decimals) {
   if (number == null) return { look: "missing", number, text: NO_VALUE, mark: "" };
   const { before, after, mark } = LOOKS[look];
@@ -28,7 +32,7 @@ export function reading(look, number, decimals) {
 
 export function bestOf(values, pressure) {
   const number = valueOf(values, `${pressure}.Best`);
-  return reading(lookOfBest(values, pressure), number, Math.abs(number) < 10 ? 1 : 0);
+  return reading(lookOfBest(values, pressure), number, pressureDecimals(number));
 }
 
 function lookOfBest(values, pressure) {
@@ -39,11 +43,18 @@ function lookOfBest(values, pressure) {
   return status === "Good" && healthy ? "measured" : "doubted";
 }
 
-export const measured = (values, name, decimals) =>
-  reading(isUncertain(values, name) ? "doubted" : "measured", valueOf(values, name), decimals);
-
 export const calculated = (values, name, decimals) =>
   reading(isUncertain(values, name) ? "uncertain" : "calculated", valueOf(values, name), decimals);
+
+// Of a signal as the line's description has it. One with a `source` is measured only at times.
+export function readingOf({ name, decimals, source, is_measured: isMeasured }, values) {
+  const number = valueOf(values, name);
+  if (values[name]?.[1] === "UncertainSubstituteValue")
+    return reading("substitute", number, decimals);
+  if (!isMeasured && valueOf(values, source) !== "Measured")
+    return calculated(values, name, decimals);
+  return reading(isUncertain(values, name) ? "doubted" : "measured", number, decimals);
+}
 
 export const figure = ({ look, text }) => html("span", { class: `value ${look}` }, text);
 

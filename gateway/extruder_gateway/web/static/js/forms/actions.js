@@ -1,52 +1,68 @@
 // Forms made from the gateway's table of actions.
 
-import { get, linePath, post } from "../api.js";
-import { html } from "../dom.js";
-import { adviceForm } from "./advice.js";
-import { closeDialog, form, menu, notify, openDialog, warn } from "./dialog.js";
+import { Refusal, get, linePath, post } from "../api.js";
+import { button, html } from "../dom.js";
+import { armLater } from "../steady.js";
+import { openAdvice } from "./advice.js";
+import { closeDialog, form, menu, notify, openAwaiting, problem, warn } from "./dialog.js";
+import { openHistoryForm, openReportForm } from "./downloads.js";
 import { field, parameterField } from "./fields.js";
-import { downloadForm } from "./records.js";
+import { signedIn } from "./session.js";
 
-const offered = (line) => get(linePath(line.name, "/actions"));
+const UNPROCESSABLE = 422;
+
+// Until a cycle has surely shown an action of this page, it needs no news of any.
+const ECHO_MS = 3000;
+let unechoed = 0;
+export const isActing = () => unechoed > 0;
+
+const offered = (line) => signedIn(() => get(linePath(line.name, "/actions")));
 const takes = (action, parameter) => action.parameters.some(({ name }) => name === parameter);
 const entries = (line, actions, given) =>
-  actions.map((action) => [action.label, () => openForm(line, action, given)]);
+  actions.map(({ name, label }) => [label, () => openAction(line, name, given)]);
 
-export async function actionMenu(line) {
-  const actions = (await offered(line)).filter((action) => !takes(action, "alarm"));
+// `period` is that of the trend.
+export function openActionMenu(line, period) {
   const extras = [
-    line.has_flow_model && ["Get set-up advice", () => adviceForm(line)],
-    ["Download history", () => downloadForm(line)],
+    line.has_flow_model && ["Get set-up advice", () => openAdvice(line)],
+    ["Download history", () => openHistoryForm(line, period)],
+    ["Production report", () => openReportForm(line, period)],
   ];
-  openDialog(
-    `Actions on ${line.name}`,
-    menu([...entries(line, actions, {}), ...extras.filter(Boolean)]),
-    { wide: true },
-  );
+  const load = async () => {
+    const actions = (await offered(line)).filter((action) => !takes(action, "alarm"));
+    return menu([...entries(line, actions, {}), ...extras.filter(Boolean)]);
+  };
+  openAwaiting(`Actions on ${line.name}`, load, { wide: true });
 }
 
-export async function serviceMenu(line, pressure) {
-  const actions = (await offered(line)).filter((action) => takes(action, "pressure"));
-  openDialog(`Transducer ${pressure}`, menu(entries(line, actions, { pressure })));
-}
+export const openServiceMenu = (line, pressure) =>
+  openAwaiting(`Transducer ${pressure}`, async () => {
+    const actions = (await offered(line)).filter((action) => takes(action, "pressure"));
+    return menu(entries(line, actions, { pressure }));
+  });
 
-export async function openAction(line, name, given) {
-  const action = (await offered(line)).find((action) => action.name === name);
-  if (action) openForm(line, action, given);
-  else warn("Not done", "This line does not offer that now.");
-}
+export const openAction = (line, name, given) =>
+  openAwaiting(`${line.actions[name]} on ${line.name}`, async () => {
+    const action = (await offered(line)).find((action) => action.name === name);
+    if (!action) return problem("This line does not offer that now.");
+    const empty = action.parameters.find(({ choices }) => choices?.length === 0);
+    if (empty && !given[empty.name])
+      return problem(`There is no ${empty.label.toLowerCase()} to choose.`);
+    return actionForm(line, action, given);
+  });
 
 export async function perform(line, name, parameters, note = "") {
-  const answer = await post(linePath(line.name, `/actions/${name}`), { parameters, note });
+  const path = linePath(line.name, `/actions/${name}`);
+  const answer = await signedIn(() => {
+    unechoed++;
+    return post(path, { parameters, note }).finally(() => setTimeout(() => unechoed--, ECHO_MS));
+  });
   if (answer.result === "unsaved") warn("Done, but not saved", answer.message);
-  if (answer.result === "done") {
-    closeDialog();
-    notify(answer.message);
-  }
+  if (answer.result === "done") notify(answer.message);
   return answer;
 }
 
-function openForm(line, action, given) {
+function actionForm(line, action, given) {
   // The only flag is the confirmation, which is asked for when the gateway wants it.
   const asked = action.parameters.filter(({ kind }) => kind !== "FLAG");
   const fields = [
@@ -54,40 +70,32 @@ function openForm(line, action, given) {
     asked.map((parameter) => parameterField(parameter, given[parameter.name])),
     field("Note (optional)", html("input", { name: "note", maxlength: 200, autocomplete: "off" })),
   ];
-  let questioned = false;
-  const element = form(
-    action.label,
-    fields,
-    async ({ note, ...parameters }, { refusal, submit }) => {
-      const answer = await perform(
-        line,
-        action.name,
-        questioned ? { ...parameters, confirmed: true } : parameters,
-        note,
-      );
-      if (answer.result !== "unconfirmed") return;
-      refusal.textContent = answer.message;
-      // A question of its own, so that a double tap on the button cannot answer it.
-      const confirm = menu([
-        [
-          "The numbers are right: confirm",
-          () => {
-            questioned = true;
-            confirm.remove();
-            element.requestSubmit();
-          },
-        ],
-      ]);
-      confirm.classList.add("confirm");
-      element.querySelector(".confirm")?.remove();
-      submit.after(confirm);
-    },
-  );
   // A confirmation holds only for the numbers that were questioned.
-  element.oninput = ({ target }) => {
-    if (target.name === "note") return;
-    questioned = false;
-    element.querySelector(".confirm")?.remove();
-  };
-  openDialog(`${action.label} on ${line.name}`, element);
+  let confirmed = null;
+  const withdrawQuestion = () => element.querySelector(".confirm")?.remove();
+
+  async function send({ note, ...typed }) {
+    withdrawQuestion();
+    const numbers = JSON.stringify(typed);
+    const parameters = numbers === confirmed ? { ...typed, confirmed: true } : typed;
+    const { result, message } = await perform(line, action.name, parameters, note);
+    if (result !== "unconfirmed") return closeDialog(element.closest("dialog"));
+    if (element.isConnected) ask(numbers);
+    throw new Refusal(message, UNPROCESSABLE);
+  }
+
+  function ask(numbers) {
+    const confirm = button("The numbers are right: confirm", {});
+    confirm.onclick = () => {
+      confirmed = numbers;
+      element.requestSubmit();
+    };
+    armLater(confirm);
+    element.append(html("div", { class: "menu confirm" }, confirm));
+    requestAnimationFrame(() => confirm.scrollIntoView({ block: "nearest" }));
+  }
+
+  const element = form(action.label, fields, send, { changesLine: true });
+  element.oninput = ({ target }) => target.name === "note" || withdrawQuestion();
+  return element;
 }

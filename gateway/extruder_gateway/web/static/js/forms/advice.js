@@ -2,54 +2,67 @@
 
 import { get, linePath, post } from "../api.js";
 import { html } from "../dom.js";
-import { fixed, sentence } from "../format.js";
+import { sentence } from "../format.js";
 import { reading, readout } from "../readout.js";
+import { form, openAwaiting, problem } from "./dialog.js";
 import { parameterField } from "./fields.js";
-import { form, openDialog, problem } from "./dialog.js";
+import { signedIn } from "./session.js";
 
-const FIGURES = [
-  ["screw_speed_rpm", "Screw speed", "rpm", 1],
-  ["line_speed_m_min", "Line speed", "m/min", 2],
-  ["pressure_bar", "Pressure", "bar", 0],
-  ["mass_flow_kg_h", "Throughput", "kg/h", 1],
-];
+const HOW =
+  "Pick a product, or give the weight, or two sizes. Give one speed to fix the rate. Nothing is sent to the machine.";
 
-export async function adviceForm(line) {
+export function openAdvice(line) {
   const path = linePath(line.name, "/advice");
+  const load = async () => adviceForm(path, await signedIn(() => get(path)));
+  openAwaiting(`Set-up advice for ${line.name}`, load, { wide: true });
+}
+
+function adviceForm(path, parameters) {
   const result = html("div", { class: "stack", id: "advice" });
   const fields = [
-    html(
-      "p",
-      { class: "quiet" },
-      "Pick a product, or give the weight, or two sizes. Give one speed to fix the rate. Nothing is sent to the machine.",
-    ),
+    html("p", { class: "quiet" }, HOW),
     html(
       "div",
       { class: "fields" },
-      (await get(path)).map((parameter) => parameterField(parameter)),
+      parameters.map((parameter) => parameterField(parameter)),
     ),
   ];
-  const element = form("Get advice", fields, async (parameters) => {
-    result.replaceChildren(...described(await post(path, { parameters })));
+  // Advice never stands beside other numbers than those it is for.
+  let edits = 0;
+  const element = form("Get advice", fields, async (typed) => {
+    const asked = edits;
+    result.replaceChildren();
+    const advice = await signedIn(() => post(path, { parameters: typed }));
+    if (asked !== edits) return;
+    result.replaceChildren(...described(advice));
     result.scrollIntoView({ block: "nearest" });
   });
-  element.oninput = () => result.replaceChildren();
+  element.oninput = () => {
+    edits++;
+    result.replaceChildren();
+  };
   element.append(result);
-  openDialog(`Set-up advice for ${line.name}`, element, { wide: true });
+  return element;
 }
 
-const described = (advice) => [
+const described = ({ figures, outcome, assumptions, doubts }) => [
+  problem(doubts.map((doubt) => `${sentence(doubt)}.`).join(" ")),
   html(
     "dl",
     { class: "readouts" },
-    FIGURES.map(([name, label, unit, decimals]) =>
-      readout(label, reading("calculated", advice[name], decimals), unit),
+    figures.map(({ label, value, unit, decimals }) =>
+      readout(
+        label,
+        reading(doubts.length > 0 ? "uncertain" : "calculated", value, decimals),
+        unit,
+      ),
     ),
   ),
+  html("p", {}, outcome),
+  html("h3", {}, "It assumes"),
   html(
-    "p",
-    {},
-    `For ${fixed(advice.weight_g_m, 1)} ±${fixed(advice.weight_uncertainty_g_m, 1)} g/m of ${advice.material}${advice.die && `, die ${advice.die}`}.`,
+    "ul",
+    { class: "assumptions" },
+    assumptions.map((assumption) => html("li", {}, `${sentence(assumption)}.`)),
   ),
-  problem(advice.doubts.map((doubt) => `${sentence(doubt)}.`).join(" ")),
 ];

@@ -1,104 +1,128 @@
-// What has happened on a line, and its history as a file.
+// What has happened on a line, newest first and as far back as it is kept.
 
-import { titleOf } from "../alarms.js";
-import { get, linePath } from "../api.js";
+import { momentAddress } from "../address.js";
+import { get, linePath, queryOf } from "../api.js";
 import { button, html } from "../dom.js";
-import { NO_VALUE, fixed, localTime, words } from "../format.js";
-import { attempt, openDialog } from "./dialog.js";
+import { NO_VALUE, fixed, localTime, sentence } from "../format.js";
+import { breakable } from "../names.js";
+import { attempt, openDialog, problem } from "./dialog.js";
+import { field, secondsOf, timeInput } from "./fields.js";
 import { signedIn } from "./session.js";
 
-const alarmTitle = (name) =>
-  titleOf({ kind: name.split(":")[0], subject: name.split(":")[1] ?? "" });
+const PAGE = 200;
 
 const figure = (number) => (number == null ? NO_VALUE : fixed(number, 2));
 
-const RECORDS = {
+const recordsOf = ({ has_flow: hasFlow, pressures, throughput_unit: unit }) => ({
   alarms: {
     label: "Alarms",
+    isPublic: true,
     columns: {
-      Alarm: (e) => alarmTitle(e.alarm),
-      Change: (e) => e.change,
-      Reason: (e) => e.message,
+      Alarm: (e) => breakable(e.title),
+      Change: (e) => sentence(e.change),
+      Reason: (e) => e.reason,
     },
+  },
+  failures: pressures.length > 0 && {
+    label: "Failures",
+    isPublic: true,
+    columns: { Transducer: (e) => breakable(e.about), Reason: (e) => e.reason },
   },
   audit: {
     label: "Actions",
     columns: {
       Who: (e) => e.user,
-      Action: (e) => [words(e.action), html("p", { class: "quiet" }, e.parameters)],
+      Action: (e) => [e.title, html("p", { class: "quiet" }, breakable(e.entered))],
       Before: (e) => e.old,
       After: (e) => e.new,
       Note: (e) => e.note,
     },
   },
-  samples: {
+  samples: hasFlow && {
     label: "Samples",
     columns: {
       Who: (e) => e.user,
-      Material: (e) => e.sample.material,
-      "Weighed, kg/h": (e) => figure(e.sample.mass_flow_kg_h),
-      "Estimated, kg/h": (e) => figure(e.sample.estimate_kg_h),
-      "Off by, %": (e) => figure(e.sample.error_percent),
-      Counts: (e) => (e.undone ? "No, undone" : "Yes"),
+      Material: (e) => e.material,
+      [`Sample, ${unit}`]: (e) => figure(e.weighed),
+      [`Estimated, ${unit}`]: (e) => figure(e.estimated),
+      "Off by, %": (e) => figure(e.error_percent),
+      Counts: (e) => e.counts,
     },
   },
-};
+});
 
-const PERIODS = {
-  "Last hour": 3600,
-  "Last 8 hours": 28800,
-  "Last day": 86400,
-  "Last week": 604800,
-  Everything: null,
-};
+export function openRecords(line) {
+  const records = recordsOf(line);
+  const until = timeInput("until", null, { step: 60 });
+  const listing = html("div");
+  let kind;
+  const tabs = Object.keys(records)
+    .filter((name) => records[name])
+    .map((name) =>
+      Object.assign(button(records[name].label, {}), { name, onclick: () => turn(name) }),
+    );
 
-export async function openRecords(line, kind = "alarms") {
-  const entries = await get(linePath(line.name, `/records/${kind}`));
-  const kinds = Object.keys(RECORDS).filter((other) => other !== "samples" || line.has_flow);
-  const tabs = kinds.map((other) => {
-    const tab = button(RECORDS[other].label, { "aria-pressed": String(other === kind) });
-    const open = () => openRecords(line, other);
-    tab.onclick = () => attempt(() => (other === "alarms" ? open() : signedIn(open)));
-    return tab;
-  });
-  const columns = {
-    Time: (entry) => localTime(Date.parse(entry.time) / 1000),
-    ...RECORDS[kind].columns,
-  };
-  const content =
-    entries.length > 0 ? table(columns, entries) : html("p", { class: "quiet" }, "Nothing yet.");
-  openDialog(
-    `Records of ${line.name}`,
-    html("div", { class: "stack" }, html("div", { class: "segments" }, tabs), content),
-    { wide: true },
+  function turn(name) {
+    kind = name;
+    for (const tab of tabs) tab.setAttribute("aria-pressed", tab.name === kind);
+    listing.replaceChildren(list(line, kind, records[kind], secondsOf(until.value)));
+  }
+
+  until.onchange = () => until.validity.valid && turn(kind);
+  const choices = [html("div", { class: "segments" }, tabs), field("Up to", until)];
+  const content = html(
+    "div",
+    { class: "stack" },
+    html("div", { class: "choices" }, choices),
+    listing,
   );
+  openDialog(`Records of ${line.name}`, content, { wide: true });
+  turn("alarms");
 }
 
-function table(columns, entries) {
-  const heads = Object.keys(columns).map((name) => html("th", {}, name));
-  const cells = (entry) =>
-    Object.entries(columns).map(([name, read]) => html("td", { "data-label": name }, read(entry)));
-  const rows = entries.map((entry) => html("tr", {}, cells(entry)));
-  return html(
+// Grows as its end comes into view.
+function list(line, kind, { isPublic, columns }, until) {
+  const heads = ["Time", ...Object.keys(columns)].map((name) => html("th", {}, name));
+  const [body, refusal] = [html("tbody"), problem("")];
+  const older = button("Show older", { disabled: true });
+  const table = html(
     "table",
     { class: "records" },
-    html("thead", {}, html("tr", {}, heads)),
-    html("tbody", {}, rows),
+    html("thead", {}, html("tr", {}, heads, html("td"))),
+    body,
   );
+  const element = html("div", { class: "stack" }, table, refusal, older);
+
+  async function grow() {
+    const path = linePath(line.name, `/records/${kind}`);
+    const ask = () => get(path + queryOf({ until_s: until, skip: body.children.length }));
+    const entries = await (isPublic ? ask() : signedIn(ask));
+    // What is recorded meanwhile must not shift the next page.
+    if (entries.length > 0) until ??= Math.max(...entries.map(({ time }) => time));
+    body.append(...entries.map((entry) => row(line, columns, entry)));
+    if (entries.length === PAGE) return;
+    const end = body.children.length > 0 ? "There is nothing older." : "Nothing is recorded.";
+    older.replaceWith(html("p", { class: "quiet" }, end));
+  }
+
+  older.onclick = async () => {
+    [older.disabled, refusal.textContent] = [true, ""];
+    await attempt("Records", grow, (text) => (refusal.textContent = text));
+    older.disabled = false;
+  };
+  older.onclick();
+  const inView = ([end]) => end.isIntersecting && body.children.length > 0 && older.click();
+  new IntersectionObserver(inView).observe(older);
+  return element;
 }
 
-export function downloadForm(line) {
-  const links = Object.entries(PERIODS).map(([label, span]) => {
-    const href = linePath(line.name, span ? `/history.csv?span_s=${span}` : "/history.csv");
-    return html("a", { class: "button", href, download: true }, label);
-  });
-  const about = html(
-    "p",
-    { class: "quiet" },
-    "A CSV file with a row for each second. Times are UTC.",
-  );
-  openDialog(
-    `History of ${line.name}`,
-    html("div", { class: "stack" }, about, html("div", { class: "menu" }, links)),
+function row(line, columns, entry) {
+  const href = momentAddress(line.name, entry.time, entry.about);
+  return html(
+    "tr",
+    {},
+    html("td", { class: "time" }, localTime(entry.time)),
+    Object.entries(columns).map(([name, read]) => html("td", { "data-label": name }, read(entry))),
+    html("td", { class: "link" }, html("a", { class: "button", href }, "Trend")),
   );
 }

@@ -1,22 +1,20 @@
 // One pressure in the drawing: its number, its bar, its limit and its estimate.
 
 import { svg } from "../dom.js";
-import { fixed, shortened } from "../format.js";
+import { fixed, plain, pressure as shown } from "../format.js";
 
 const SHORT_MARKS = { substitute: "EST.", doubted: "DOUBT", held: "PEAK" };
 
 export function column(pressure, x, plan, y) {
-  const { name, best, alarm, alarm_high: limit } = pressure;
-  const { unit, pitch, floor, numberSize } = plan;
+  const { name, label, best, alarm, alarm_low: lowLimit, alarm_high: limit } = pressure;
+  const { unit, pitch, floor, numberSize, nameSize, headHeight } = plan;
   const half = Math.min(1.2 * unit, 0.2 * pitch);
   const left = x - pitch / 2;
-  const letters = Math.floor(pitch / (0.62 * unit));
   const over = limit != null && best.number > limit;
-  const mark = markOf(pressure, pitch / unit);
   return svg(
     "g",
     { "data-trend": name, class: alarm && `priority-${alarm.priority}` },
-    svg("title", {}, `${name}: ${best.text} bar ${best.mark}`),
+    svg("title", {}, `${name}: ${best.text} ${shown.unit} ${best.mark}`),
     svg("rect", { class: "touch", x: left, y: 0, width: pitch, height: floor }),
     alarm &&
       svg("rect", {
@@ -24,9 +22,9 @@ export function column(pressure, x, plan, y) {
         x: left + 2,
         y: 2,
         width: pitch - 4,
-        height: numberSize + 2.4 * unit,
+        height: headHeight,
       }),
-    svg("text", { class: "name", x, y: 1.3 * unit }, shortened(name, letters)),
+    svg("text", { class: "name", x, y: 1.3 * unit, "font-size": nameSize }, label),
     svg(
       "text",
       {
@@ -37,21 +35,31 @@ export function column(pressure, x, plan, y) {
       },
       best.text,
     ),
-    mark && svg("text", { class: `mark ${best.look}`, x, y: 2.2 * unit + numberSize }, mark),
+    marksOf(pressure, pitch / unit).map((mark, line) =>
+      svg(
+        "text",
+        { class: `mark ${best.look}`, x, y: (2.2 + 0.9 * line) * unit + numberSize },
+        mark,
+      ),
+    ),
     svg("path", { class: "stem", d: `M${x} ${floor}V${plan.axis}` }),
     best.number != null && bar(best, x, half, floor, y, over),
     best.number == null && pressure.failed && cross(x, floor - 8),
     limit != null && limitMark(limit, x, half, y(limit), unit, over),
+    lowLimit != null && limitMark(lowLimit, x, half, y(lowLimit), unit, false),
     estimateMark(pressure, x + half + 0.5 * unit, y),
   );
 }
 
-function markOf({ best, uncertainty }, room) {
-  const reach =
-    best.look === "substitute" && uncertainty != null ? ` ±${Math.ceil(uncertainty)}` : "";
-  const long = best.mark + reach;
-  const short = SHORT_MARKS[best.look] ?? "";
-  return [long, short + reach, short].find((text) => 0.6 * text.length < room) ?? short;
+// The lines under the number. An interval that does not fit beside its mark goes below it.
+export function marksOf({ best, uncertainty }, room) {
+  if (!best.mark) return [];
+  const step = 10 ** -shown.coarse;
+  const hasReach = best.look === "substitute" && uncertainty != null;
+  const reach = hasReach ? [`±${fixed(step * Math.ceil(uncertainty / step), shown.coarse)}`] : [];
+  const [long, short] = [best.mark, SHORT_MARKS[best.look]].map((mark) => [mark, ...reach]);
+  const line = [long.join(" "), short.join(" ")].find((text) => 0.6 * text.length < room);
+  return line ? [line] : short;
 }
 
 // Three bold digits fill a column. Slanted ones are narrower.
@@ -79,7 +87,7 @@ const limitMark = (limit, x, half, y, unit, over) => [
   svg(
     "text",
     { class: "caption limit-value", x, y: y + (over ? 1.05 : -0.3) * unit },
-    fixed(limit, 0),
+    plain(limit),
   ),
 ];
 

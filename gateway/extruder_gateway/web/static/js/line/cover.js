@@ -1,23 +1,26 @@
 // Whether an estimate could stand in for each transducer, and how well.
 
-import { fixed } from "../format.js";
-import { valueOf } from "../readout.js";
+import { fixed, pressure, pressureDecimals } from "../format.js";
+import { FAILED, valueOf } from "../readout.js";
 
 // Never "±0.0", which would promise a perfect estimate.
-const bar = (number) => `±${fixed(Math.max(number, 0.1), number < 10 ? 1 : 0)} bar`;
+function within(number) {
+  const least = Math.max(number, 10 ** -pressure.fine);
+  return `±${fixed(least, pressureDecimals(number))} ${pressure.unit}`;
+}
 
 const WORDS = {
   not_running: () => "Not covered while the line is not running",
   learning: () => "Learning the line",
-  covered: ({ rehearsed }) => `Covered: an outage would cost about ${bar(rehearsed)}`,
-  rough: ({ interval }) => `Roughly covered: the estimate is within ${bar(interval)}`,
-  standing_in: ({ interval }) => `The estimate stands in, within ${bar(interval)}`,
+  covered: ({ rehearsed }) => `Covered: an outage would cost about ${within(rehearsed)}`,
+  rough: ({ interval }) => `Roughly covered: the estimate is within ${within(interval)}`,
+  standing_in: ({ interval }) => `The estimate stands in, within ${within(interval)}`,
   no_estimate: () => "Not covered: there is no healthy reading to learn from",
 };
 
 export function coverOf(name, { values, cover }) {
   const state = valueOf(values, "State");
-  if (state == null) return null;
+  if (state == null || state === FAILED) return null;
   if (state === "Disconnected") return "Not covered without readings from the PLC";
   return WORDS[cover[name]]({
     rehearsed: valueOf(values, `${name}.RehearsedError`),
@@ -36,5 +39,5 @@ export function coverSummary({ values, cover }) {
   if (each.includes("learning")) return WORDS.learning();
   if (each.includes("rough")) return "Roughly covered";
   const errors = names.map((name) => valueOf(values, `${name}.RehearsedError`));
-  return `Covered to about ${bar(Math.max(...errors))}`;
+  return `Covered to about ${within(Math.max(...errors))}`;
 }

@@ -1,7 +1,9 @@
-// The machine's own signals.
+// The machine's own signals, and the other tags that the plant has chosen to watch.
 
+import { sounding } from "../alarms.js";
 import { html } from "../dom.js";
-import { reading, readout, valueOf } from "../readout.js";
+import { breakable } from "../names.js";
+import { reading, readingOf, readout, valueOf } from "../readout.js";
 
 export const inputs = (line, { values, entered = [] }) =>
   html(
@@ -13,3 +15,19 @@ export const inputs = (line, { values, entered = [] }) =>
       return readout(label, shown, unit, { "data-trend": name });
     }),
   );
+
+export const watched = (line, { values, alarms }) =>
+  line.watched.length > 0 && [
+    html("div", { class: "title" }, html("h2", {}, "Watched")),
+    html(
+      "dl",
+      { class: "readouts" },
+      line.watched.map((signal) => {
+        const alarm = sounding(alarms).find(({ subject }) => subject === signal.about);
+        return readout(breakable(signal.label), readingOf(signal, values), signal.unit, {
+          "data-trend": signal.name,
+          class: alarm && `framed priority-${alarm.priority}`,
+        });
+      }),
+    ),
+  ];

@@ -2,37 +2,14 @@
 
 import { button, html, svg } from "../dom.js";
 import { fixed, sentence } from "../format.js";
-import { calculated, figure, isUncertain, measured, readout, valueOf } from "../readout.js";
-
-const DIMENSIONS = [
-  { name: "WeightPerMetre", label: "Weight", decimals: 1 },
-  { name: "InnerDiameter", label: "Inner diameter", decimals: 2 },
-  { name: "WallThickness", label: "Wall", decimals: 2 },
-  { name: "OuterDiameter", label: "Outer diameter", decimals: 2, isMeasured: true },
-];
-
-// The laser's reading is among the inputs, and gets a gauge only to show its tolerance.
-export const dimensionsOf = ({ units }) =>
-  DIMENSIONS.filter(
-    ({ name, isMeasured }) => (isMeasured ? `product.${name}Low` : `tube.${name}`) in units,
-  );
-
-export const limitsOf = (values, name) =>
-  ["Low", "High"]
-    .map((end) => valueOf(values, `product.${name}${end}`))
-    .filter((limit) => limit != null);
-
-export const FIGURES = [
-  ["flow.Mass", "Throughput", 1],
-  ["flow.Correction", "Sample correction", 1],
-  ["flow.SpecificEnergy", "Specific energy", 3],
-];
+import { figure, isUncertain, readingOf, readout, tag, valueOf } from "../readout.js";
 
 export function product(line, { values, stale }) {
   if (!line.has_flow) return null;
   const names = [valueOf(values, "product.Name"), valueOf(values, "product.Material")];
   const connected = valueOf(values, "State") !== "Disconnected";
-  const reason = connected && (valueOf(values, "tube.Reason") || valueOf(values, "flow.Reason"));
+  const reasons = new Set(["tube", "flow"].map((part) => valueOf(values, `${part}.Reason`)));
+  const reason = connected && [...reasons].filter(Boolean).map(sentence).join(". ");
   const uncertain = isUncertain(values, "tube.WeightPerMetre") || isUncertain(values, "flow.Mass");
   // A first figure with no model comes from a catch, which needs no laser and no line speed.
   const sample = line.has_tube && line.has_flow_model ? "EnterWeighedLength" : "EnterTimedCatch";
@@ -48,14 +25,12 @@ export function product(line, { values, stale }) {
       ),
       button("Enter sample", { "data-action": sample, disabled: stale }),
     ),
-    dimensionsOf(line).map((dimension) => gauge(dimension, line.units, values)),
+    line.dimensions.map((dimension) => gauge(dimension, values)),
     html(
       "dl",
       { class: "readouts" },
-      FIGURES.filter(([name]) => name in line.units).map(([name, label, decimals]) =>
-        readout(label, calculated(values, name, decimals), line.units[name], {
-          "data-trend": name,
-        }),
+      line.figures.map((each) =>
+        readout(each.label, readingOf(each, values), each.unit, { "data-trend": each.name }),
       ),
     ),
     reason &&
@@ -63,33 +38,36 @@ export function product(line, { values, stale }) {
         "p",
         { class: "reason" },
         uncertain && html("span", { class: "tag" }, "UNCERTAIN"),
-        ` ${sentence(reason)}.`,
+        ` ${reason}.`,
       ),
   ];
 }
 
-function gauge({ name, label, decimals, isMeasured }, units, values) {
-  const shown = (isMeasured ? measured : calculated)(values, `tube.${name}`, decimals);
-  const reach = valueOf(values, `tube.${name}Uncertainty`);
-  const [low, high] = limitsOf(values, name);
+function gauge(dimension, values) {
+  const { name, label, unit, decimals, uncertainty, tolerance } = dimension;
+  const shown = readingOf(dimension, values);
+  const reach = valueOf(values, uncertainty);
+  const [low, high] = tolerance.map((limit) => valueOf(values, limit));
   const limited = high != null;
-  const keepsRoom = `product.${name}Low` in units;
+  const keepsRoom = tolerance.length > 0;
   const verdict =
     limited && shown.number != null && (shown.number < low ? "LOW" : shown.number > high && "HIGH");
   return html(
     "div",
-    { class: verdict ? "gauge outside" : "gauge", "data-trend": `tube.${name}` },
+    { class: verdict ? "gauge outside" : "gauge", "data-trend": name },
     html(
       "div",
       { class: "reading" },
-      html("div", {}, label, " ", verdict && html("span", { class: "tag verdict" }, verdict)),
-      figure(shown),
       html(
-        "small",
+        "div",
         {},
-        reach != null && [`±${fixed(reach, decimals)}`, html("br")],
-        units[`tube.${name}`],
+        label,
+        " ",
+        verdict && html("span", { class: "tag verdict" }, verdict),
+        tag(shown),
       ),
+      figure(shown),
+      html("small", {}, reach != null && [`±${fixed(reach, decimals)}`, html("br")], unit),
     ),
     limited
       ? scale(shown, reach ?? 0, low, high, decimals)

@@ -1,17 +1,18 @@
 // Each transducer's health and cover, with its reading beside its estimate.
 
 import { button, html, svg } from "../dom.js";
-import { NO_VALUE, fixed, sentence } from "../format.js";
+import { NO_VALUE, fixed, pressure, sentence } from "../format.js";
+import { breakable } from "../names.js";
 import { calculated, figure, reading, valueOf } from "../readout.js";
 import { coverOf } from "./cover.js";
 
-// The names and shapes of NAMUR NE 107.
+// The shapes of NAMUR NE 107.
 const HEALTH = {
-  Normal: ["Normal", "M3 3h14v14H3zM6 10l3 3 5-6", ""],
-  Failure: ["Failure", "M10 1a9 9 0 100 18 9 9 0 000-18", "×"],
-  CheckFunction: ["Out of service", "M.5 2h19L10 19z", ""],
-  OffSpec: ["Out of specification", "M10 .5l9.5 18H.5z", "?"],
-  MaintenanceRequired: ["Maintenance required", "M2 2h16v16H2z", "!"],
+  Normal: ["M3 3h14v14H3zM6 10l3 3 5-6", ""],
+  Failure: ["M10 1a9 9 0 100 18 9 9 0 000-18", "×"],
+  CheckFunction: ["M.5 2h19L10 19z", ""],
+  OffSpec: ["M10 .5l9.5 18H.5z", "?"],
+  MaintenanceRequired: ["M2 2h16v16H2z", "!"],
 };
 
 export function transducers(line, cycle) {
@@ -28,13 +29,14 @@ export function transducers(line, cycle) {
           "tr",
           {},
           html("th", { colspan: 2 }, "Health"),
-          html("th", { class: "right" }, "Reading, bar"),
-          html("th", { class: "right wide-only" }, "Estimate, bar"),
-          line.has_pressure_model && html("th", { class: "right wide-only" }, "Network, bar"),
+          html("th", { class: "right" }, `Reading, ${pressure.unit}`),
+          html("th", { class: "right wide-only" }, `Estimate, ${pressure.unit}`),
+          line.has_pressure_model &&
+            html("th", { class: "right wide-only" }, `Network, ${pressure.unit}`),
           html("td"),
         ),
       ),
-      line.pressures.map((pressure) => row(line, pressure.name, cycle)),
+      line.pressures.map(({ name }) => row(line, name, cycle)),
     ),
   ];
 }
@@ -50,21 +52,25 @@ function row(line, name, cycle) {
   const cells = html(
     "tr",
     {},
-    html("th", { scope: "row" }, name),
-    html("td", {}, known ? badge(health) : NO_VALUE),
+    html("th", { scope: "row" }, breakable(name)),
+    html("td", {}, known ? badge(health, line.health_words[health]) : NO_VALUE),
     html(
       "td",
       { class: "right" },
-      figure(reading(health === "Normal" ? "measured" : "doubted", measured, 1)),
+      figure(reading(health === "Normal" ? "measured" : "doubted", measured, pressure.fine)),
     ),
     html(
       "td",
       { class: "right wide-only" },
-      figure(calculated(values, `${name}.Estimated`, 1)),
-      uncertainty != null && html("small", {}, ` ±${fixed(uncertainty, 1)}`),
+      figure(calculated(values, `${name}.Estimated`, pressure.fine)),
+      uncertainty != null && html("small", {}, ` ±${fixed(uncertainty, pressure.fine)}`),
     ),
     line.has_pressure_model &&
-      html("td", { class: "right wide-only" }, figure(calculated(values, `${name}.Network`, 1))),
+      html(
+        "td",
+        { class: "right wide-only" },
+        figure(calculated(values, `${name}.Network`, pressure.fine)),
+      ),
     html("td", { class: "right" }, button("Service", { "data-service": name, disabled: stale })),
   );
   return html(
@@ -77,10 +83,10 @@ function row(line, name, cycle) {
 }
 
 const remark = (kind, text) =>
-  text && html("tr", { class: `remark ${kind}` }, html("td"), html("td", { colspan: 5 }, text));
+  text && html("tr", { class: `remark ${kind}` }, html("td", { colspan: 6 }, text));
 
-function badge(health) {
-  const [label, outline, sign] = HEALTH[health];
+function badge(health, label) {
+  const [outline, sign] = HEALTH[health];
   return html(
     "span",
     { class: `health ${health}` },

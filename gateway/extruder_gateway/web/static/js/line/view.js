@@ -1,10 +1,10 @@
 // One line's screen.
 
-import { alarmBanner, alarmList } from "../alarms.js";
+import { alarmList } from "../alarms.js";
 import { byId, show } from "../dom.js";
 import { Trend } from "../trend/trend.js";
 import { Drawing } from "./drawing.js";
-import { inputs } from "./inputs.js";
+import { inputs, watched } from "./inputs.js";
 import { models } from "./models.js";
 import { product } from "./product.js";
 import { transducers } from "./transducers.js";
@@ -18,12 +18,12 @@ export class LineView {
   }
 
   show(cycle) {
-    show(byId("banner"), alarmBanner(cycle));
     show(byId("alarms"), alarmList(cycle));
     this.drawing.show(cycle);
     show(byId("inputs"), inputs(this.line, cycle));
     show(byId("product"), product(this.line, cycle));
     show(byId("transducers"), transducers(this.line, cycle));
+    show(byId("watched"), watched(this.line, cycle));
     show(byId("models"), models(this.line, cycle));
     this.trend.follow(cycle);
   }

@@ -8,10 +8,18 @@ const QUIET = "#4f565e";
 const SUBSTITUTE = "#1450b4";
 // A limit further above the curve than this would only flatten it.
 const NEAR_LIMIT = 1.3;
+const DAY_S = 86400;
 const GAP = [null, null];
 
-export function figureOf(subject, samples, [from, to], fontSize) {
-  const { measured, estimated, uncertainty, source, limits, decimals } = subject;
+const fontSizeOf = (element) => parseFloat(getComputedStyle(element).fontSize);
+
+export function marginsOf(element) {
+  const fontSize = fontSizeOf(element);
+  return { l: 3.4 * fontSize, r: 8, t: 4, b: 1.6 * fontSize };
+}
+
+export function figureOf(subject, samples, { from, to, marks, moment }, element) {
+  const { measured, estimated, uncertainty, source, limits, limitSeries, decimals } = subject;
   const traces = [
     source && substituted(samples, subject, (to - from) / 600),
     uncertainty && band(samples, estimated, uncertainty),
@@ -27,16 +35,12 @@ export function figureOf(subject, samples, [from, to], fontSize) {
     measured &&
       curve(samples, measured, "Reading ", decimals, { color: INK, width: 1.5 }, extremes),
   ];
-  const dotted = { line: { color: INK, width: 1.5, dash: "2px,4px" } };
-  const limitLines = limits.map((limit) =>
-    trace(
-      [
-        [from, limit],
-        [to, limit],
-      ],
-      dotted,
-    ),
-  );
+  const dotted = { line: { color: INK, width: 1.5, dash: "2px,4px", shape: "hv" } };
+  const limitLines = [
+    ...limits.map((limit) => [from, to].map((time) => [time, limit])),
+    ...limitSeries.map((name) => samples.map((sample) => [sample.time, sample[name]?.[0] ?? null])),
+  ].map((points) => trace(points, dotted));
+  const moments = moment == null ? [] : [upright(moment, { color: SUBSTITUTE, width: 2 })];
   const axis = {
     gridcolor: "#dcdee1",
     linecolor: "#7b828a",
@@ -45,8 +49,12 @@ export function figureOf(subject, samples, [from, to], fontSize) {
     fixedrange: true,
   };
   const layout = {
-    margin: { l: 3.4 * fontSize, r: 8, t: 4, b: 1.6 * fontSize },
-    font: { family: "system-ui, sans-serif", size: 0.85 * fontSize, color: QUIET },
+    margin: marginsOf(element),
+    shapes: [...moments, ...marks.map(({ time }) => upright(time, { color: QUIET, width: 1 }))],
+    annotations: marks
+      .filter(({ number }, index) => number && number !== marks[index - 1]?.number)
+      .map(flag),
+    font: { family: "system-ui, sans-serif", size: 0.85 * fontSizeOf(element), color: QUIET },
     paper_bgcolor: "transparent",
     plot_bgcolor: "#f7f7f8",
     showlegend: false,
@@ -58,10 +66,10 @@ export function figureOf(subject, samples, [from, to], fontSize) {
       range: [localTime(from), localTime(to)],
       tickformat: tickFormat(to - from),
       tickangle: 0,
-      nticks: window.innerWidth > 600 ? 7 : 4,
+      nticks: window.innerWidth > 600 ? 7 : tickFormat(to - from).length > 5 ? 4 : 6,
       hoverformat: "%e %b %H:%M:%S",
     },
-    yaxis: { ...axis, range: rangeOf(traces, subject), exponentformat: "none" },
+    yaxis: { ...axis, range: rangeOf(traces, limitLines, subject), exponentformat: "none" },
     yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },
   };
   return {
@@ -71,7 +79,28 @@ export function figureOf(subject, samples, [from, to], fontSize) {
   };
 }
 
-const tickFormat = (span) => (span <= 300 ? "%H:%M:%S" : span <= 86400 ? "%H:%M" : "%e %b");
+function tickFormat(span) {
+  if (span < 600) return "%H:%M:%S";
+  if (span <= DAY_S) return "%H:%M";
+  return span < 7 * DAY_S ? "%a %H:%M" : "%e %b";
+}
+
+const upright = (time, line) => {
+  const x = localTime(time);
+  return { type: "line", x0: x, x1: x, y0: 0, y1: 1, yref: "paper", line };
+};
+
+const flag = ({ time, number }) => ({
+  x: localTime(time),
+  y: 0,
+  yref: "paper",
+  yanchor: "bottom",
+  text: String(number),
+  showarrow: false,
+  bgcolor: QUIET,
+  borderpad: 2,
+  font: { color: "#fff" },
+});
 
 const trace = (points, style) => ({
   x: points.map(([time]) => (time == null ? null : localTime(time))),
@@ -137,11 +166,12 @@ function substituted(samples, { source, measured }, pad) {
 }
 
 // Never so narrow that noise fills the plot and looks like trouble.
-function rangeOf(traces, { narrowest, limits }) {
+function rangeOf(traces, limitLines, { narrowest }) {
   const values = traces.flatMap((one) => (one && !one.yaxis ? one.y : [])).filter((y) => y != null);
   if (values.length === 0) return [0, narrowest];
   const peak = Math.max(...values);
-  values.push(...limits.filter((limit) => limit < NEAR_LIMIT * peak));
+  const limits = new Set(limitLines.flatMap(({ y }) => y).filter((y) => y != null));
+  values.push(...[...limits].filter((limit) => limit < NEAR_LIMIT * peak));
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const half = 0.56 * Math.max(high - low, narrowest, 0.15 * Math.abs(high));
   return [(low + high) / 2 - half, (low + high) / 2 + half];

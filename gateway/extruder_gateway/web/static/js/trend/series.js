@@ -4,6 +4,8 @@ import { valueOf } from "../readout.js";
 
 // A longer silence between two cycles is drawn as a gap.
 const GAP_S = 3.5;
+// Points closer than this are single cycles.
+const NARROWEST_BUCKET_S = 1.5;
 export const SOURCES = { Measured: 0, Estimated: 1, Unavailable: 2 };
 
 export function samplesOf(names, history, cycles, from) {
@@ -11,7 +13,8 @@ export function samplesOf(names, history, cycles, from) {
   const add = (time, read) =>
     samples.push({ time, ...Object.fromEntries(names.map((n) => [n, read(n)])) });
   const stored = history?.times_s ?? [];
-  const width = stored.length > 1 ? stored[1] - stored[0] : 0;
+  const step = stored.length > 1 ? stored[1] - stored[0] : 0;
+  const width = step < NARROWEST_BUCKET_S ? 0 : step;
   const hasData = (index) => names.some((name) => history.high[name][index] != null);
   // The newest buckets may be empty only because the store had not caught up.
   const last = stored.findLastIndex((_, index) => hasData(index));

@@ -1,48 +1,39 @@
 // What a line can show a trend of.
 
-import { FIGURES, dimensionsOf, limitsOf } from "../line/product.js";
+import { pressure } from "../format.js";
 
 export function subjectsOf(line) {
-  const pressures = line.pressures.map(({ name, alarm_high: limit, low, high }) => ({
+  const pressures = line.pressures.map(({ name, low, high, ...rest }) => ({
     name,
-    label: `${name}, bar`,
+    about: name,
+    label: `${name}, ${pressure.unit}`,
     measured: `${name}.Measured`,
     source: `${name}.Source`,
     estimated: `${name}.Estimated`,
     uncertainty: `${name}.Uncertainty`,
-    limits: () => (limit == null ? [] : [limit]),
+    limits: limitsOf(rest),
     narrowest: 0.02 * (high - low),
-    decimals: 1,
+    decimals: pressure.fine,
   }));
-  const tube = dimensionsOf(line).map(({ name, label, decimals, isMeasured }) => ({
-    ...output(line, `tube.${name}`, label, decimals),
-    ...(isMeasured && { measured: `tube.${name}`, estimated: null }),
-    limits: (values) => limitsOf(values, name),
-  }));
-  const flow = FIGURES.filter(([name]) => name in line.units).map((figure) =>
-    output(line, ...figure),
-  );
-  const inputs = line.inputs.map(({ name, label, unit, decimals }) => ({
-    name,
-    label: `${label}, ${unit}`,
-    measured: name,
-    narrowest: 10 ** (1 - decimals),
-    decimals,
-  }));
-  return [...pressures, ...tube, ...flow, ...inputs].map((subject) => ({
-    limits: () => [],
-    series: [subject.measured, subject.estimated, subject.uncertainty, subject.source].filter(
-      Boolean,
-    ),
-    ...subject,
-  }));
+  const others = [...line.dimensions, ...line.figures, ...line.inputs, ...line.watched];
+  return [...pressures, ...others.map(subjectOf)].map(({ limitSeries = [], ...subject }) => {
+    const { measured, estimated, uncertainty, source } = subject;
+    const series = [measured, estimated, uncertainty, source, ...limitSeries].filter(Boolean);
+    return { ...subject, limitSeries, series };
+  });
 }
 
-const output = (line, name, label, decimals) => ({
+const limitsOf = ({ alarm_low: low, alarm_high: high }) =>
+  [low, high].filter((limit) => limit != null);
+
+const subjectOf = ({ name, about, label, unit, decimals, uncertainty, ...rest }) => ({
   name,
-  label: `${label}, ${line.units[name]}`,
-  estimated: name,
-  uncertainty: `${name}Uncertainty` in line.units && `${name}Uncertainty`,
+  about,
+  label: unit ? `${label}, ${unit}` : label,
+  [rest.is_measured ? "measured" : "estimated"]: name,
+  uncertainty,
+  limits: limitsOf(rest),
+  limitSeries: rest.tolerance,
   narrowest: 10 ** (1 - decimals),
   decimals,
 });
