@@ -1,9 +1,8 @@
 """A spell: some minutes of one line in one state, with one product and the same alarms."""
 
 from collections.abc import Iterable
+from operator import mul
 from typing import NamedTuple
-
-import numpy as np
 
 from extruder_gateway.core.values import LineState
 
@@ -66,9 +65,12 @@ def pooled(spells: Iterable[Spell], name: str) -> Stats | None:
     found = [spell.stats[name] for spell in spells if name in spell.stats]
     if len(found) < 2:
         return found[0] if found else None
-    extent, means, variances, lows, highs, estimated, outside = np.array(found).T
-    shares = extent / extent.sum()
-    mean = shares @ means
-    variance = shares @ (variances + (means - mean) ** 2)
-    figures = mean, variance, lows.min(), highs.max(), shares @ estimated, shares @ outside
-    return Stats(float(extent.sum()), *map(float, figures))
+    extents, means, variances, lows, highs, estimated, outside = zip(*found, strict=True)
+    extent = sum(extents)
+
+    def mean_of(numbers: Iterable[float]) -> float:
+        return float(sum(map(mul, extents, numbers)) / extent)
+
+    mean = mean_of(means)
+    variance = mean_of(variances) + mean_of([(each - mean) ** 2 for each in means])
+    return Stats(extent, mean, variance, min(lows), max(highs), *map(mean_of, (estimated, outside)))

@@ -1,5 +1,6 @@
 """What a report is about, and the runs, gaps and alarms in it."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -100,8 +101,10 @@ class Period:
             gaps.append(Gap(reached_ms, self.end_ms, False))
         return gaps
 
-    def gap_s(self, start_ms: float, end_ms: float) -> float:
-        overlaps = (min(gap.end_ms, end_ms) - max(gap.start_ms, start_ms) for gap in self.gaps)
+    def gap_s(self, start_ms: int, end_ms: int) -> float:
+        first = bisect_left(self.gaps, start_ms, key=lambda gap: gap.end_ms)
+        near = self.gaps[first : bisect_left(self.gaps, end_ms, key=lambda gap: gap.start_ms)]
+        overlaps = (min(gap.end_ms, end_ms) - max(gap.start_ms, start_ms) for gap in near)
         return sum(ms for ms in overlaps if ms > 0) / 1000
 
     def extent_of(self, run: Run) -> tuple[int, int]:
@@ -111,7 +114,7 @@ class Period:
         return start_ms, self.end_ms if is_last else self.runs[run.number].figures.start_ms
 
     def run_at(self, cycle: int) -> Run:
-        return next((r for r in self.runs if cycle <= r.figures.spells[-1].last), self.runs[-1])
+        return self.runs[bisect_left(self.runs, cycle, key=lambda run: run.figures.spells[-1].last)]
 
 
 def episodes(spells: Sequence[Spell]) -> Iterator[Episode]:

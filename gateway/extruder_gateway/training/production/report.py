@@ -1,6 +1,9 @@
 """From an order to the text of the report."""
 
+import gc
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, tzinfo
 
 from extruder_gateway.config.plant_units import Units
@@ -12,6 +15,17 @@ from extruder_gateway.training.production.period import Period
 from extruder_gateway.training.production.table import run_table
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Looking for cycles among a month's spells, which have none, takes a quarter of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_uncollected()
 def from_history(order: ReportOrder) -> Period:
     start, end = order.start, order.end
     recorded = read_production(order.folder, order.name, order.wiring, start, end)
@@ -35,6 +49,7 @@ def zone_name(zone: tzinfo | None) -> str:
     return str(zone or "/".join(dict.fromkeys(time.tzname)))
 
 
+@_uncollected()
 def render(period: Period, *, as_csv: bool) -> str:
     if as_csv:
         return run_table(period)
