@@ -42,7 +42,10 @@ def report(
         Path | None, typer.Option("--log", help="A CSV or xlsx file to replay, not the history.")
     ] = None,
 ) -> None:
-    """Sum up what a line made: mass, length, tolerance, stops and alarms for each product."""
+    """Sum up what a line made: mass, length, tolerance, stops and alarms for each product.
+
+    --timezone also sets the zone of the report, and of --from and --to.
+    """
     from extruder_gateway.config.files import refuse_overwrite, replacing
     from extruder_gateway.config.gateway import load_config
     from extruder_gateway.control.report_process import ReportOrder

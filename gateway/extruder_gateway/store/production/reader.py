@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from extruder_gateway.store.clock_errors import CYCLE_MS, JITTER_MS, Period, periods_of
-from extruder_gateway.store.entries import between, to_ms
+from extruder_gateway.store.entries import StorageError, between, to_ms
 from extruder_gateway.store.history_scan import HistoryScan
 from extruder_gateway.store.history_schema import HISTORY, SLOTS, layouts_of
 from extruder_gateway.store.layout import Layout
@@ -59,22 +59,18 @@ def read_production(
     end: datetime | None,
 ) -> Recorded:
     scan = HistoryScan(folder, name, present, start, end)
-    notes, stored, slack_ms = scan.line.notes.copy(), [], JITTER_MS
-    if (folder / PRODUCTION.file_name).exists():
-        with HISTORY.reading(folder) as connection:
-            layouts = layouts_of(connection, None)
-        with PRODUCTION.reading(folder) as connection:
-            reader = _Stored(connection, scan.line, layouts)
-            if not scan.periods or scan.periods[0].first == scan.oldest:
-                stored = reader.older_than(scan.oldest, between(start, end))
-            if stored and (start or end):
-                slack_ms = STORED_SPELL_MS
-                notes.append(
-                    "The gateway keeps only five-minute sums of some or all of this period. An "
-                    "end of the period that lies there is moved on to a whole five minutes."
-                )
-            if scan.cycles > MOST_ROWS:
-                stored += [spell for period in scan.periods for spell in reader.within(period)]
+    notes, slack_ms = scan.line.notes.copy(), JITTER_MS
+    try:
+        stored = _stored(folder, scan, between(start, end))
+    except StorageError as error:
+        stored = []
+        notes.append(f"Only what the history still holds is reported. {error}")
+    if stored and stored[0].first < (scan.oldest or math.inf) and (start or end):
+        slack_ms = STORED_SPELL_MS
+        notes.append(
+            "The gateway keeps only five-minute sums of some or all of this period. An end of the "
+            "period that lies there is moved on to a whole five minutes."
+        )
     rest = list(_uncovered(scan.periods, stored))
     rows = sum(last - first + 1 for first, last in rest)
     every_s = min(max(math.ceil(rows / MOST_ROWS), 1), THINNEST_S)
@@ -89,7 +85,26 @@ def read_production(
     return Recorded(spells, changes, notes, slack_ms + pace.row_ms)
 
 
-class _Stored:
+def _stored(folder: Path, scan: HistoryScan, times: Mapping[str, int]) -> list[Spell]:
+    if not (folder / PRODUCTION.file_name).exists():
+        return []
+    with HISTORY.reading(folder) as connection:
+        layouts = layouts_of(connection, None)
+    with PRODUCTION.reading(folder) as connection:
+        reader = _SpellReader(connection, scan.line, layouts)
+        may_be_older = not scan.periods or scan.periods[0].first == scan.oldest
+        found = reader.older_than(scan.oldest, times) if may_be_older else []
+        if scan.cycles > MOST_ROWS:
+            found += [spell for period in scan.periods for spell in reader.within(period)]
+    # What was salvaged after damage may overlap what was summed up again.
+    spells = found[:1]
+    for spell in found:
+        if spell.first > spells[-1].last:
+            spells.append(spell)
+    return spells
+
+
+class _SpellReader:
     def __init__(
         self, connection: sqlite3.Connection, line: StoredLine, layouts: Mapping[int, Layout]
     ) -> None:

@@ -49,6 +49,8 @@ class Spell(NamedTuple):
     """With some dimension outside its limits."""
     inside_m: dict[str, float]
     """The rest, by the dimensions with limits that had no value, separated by spaces."""
+    uncertain_m: float
+    """With an Uncertain value for some dimension that has limits."""
     on_estimates_s: float
     """While an estimate stood in for an instrument."""
     stats: dict[str, Stats]

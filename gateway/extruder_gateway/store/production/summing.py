@@ -46,6 +46,37 @@ class _Words(NamedTuple):
     simulated: bool
 
 
+class _Marks:
+    """A block's statuses and texts. Its rows share a few, which are read once each."""
+
+    def __init__(self, block: Block) -> None:
+        self._layout = block.layout
+        places: dict[bytes, int] = {}
+        self._of_row = np.array([places.setdefault(packed, len(places)) for packed in block.marks])
+        self._marks = [read_marks(packed) for packed in places]
+
+    def statuses(self, name: str) -> np.ndarray:
+        index = self._layout.positions.get(name)
+        found = [Status.Good if index is None else each.statuses[index] for each in self._marks]
+        return np.take(found, self._of_row)
+
+    def words(self) -> tuple[list[_Words], np.ndarray]:
+        """The different ones, and which of them each row has."""
+        places: dict[_Words, int] = {}
+        texts = map(self._texts, ("product.Name", "product.Material", "Alarms"))
+        found = [
+            places.setdefault(
+                _Words(name, material, tuple(alarms.split()), m.simulated), len(places)
+            )
+            for name, material, alarms, m in zip(*texts, self._marks, strict=True)
+        ]
+        return list(places), np.take(found, self._of_row)
+
+    def _texts(self, name: str) -> list[str]:
+        index = self._layout.positions.get(name)
+        return ["" if index is None else self._layout.text_of(index, m) or "" for m in self._marks]
+
+
 def sum_up(blocks: Iterable[Block], pace: Pace) -> Iterator[Spell]:
     for block, following in pairwise(chain(blocks, [None])):
         if block is not None:
@@ -56,7 +87,8 @@ def spells_of(block: Block, following: Block | None, pace: Pace) -> list[Spell]:
     """Of `following` only the first row is looked at, to which the last of `block` extends."""
     steps_ms, gaps, metres = _steps(block, following, pace)
     seconds = steps_ms / 1000
-    words, word_of_row, stood_in = _marks(block)
+    marks = _Marks(block)
+    words, word_of_row = marks.words()
     states = np.nan_to_num(_column(block, "State"), nan=LineState.Disconnected)
     sizes = _columns(block, _SIZES)
     lows, highs = (
@@ -72,11 +104,15 @@ def spells_of(block: Block, following: Block | None, pace: Pace) -> list[Spell]:
     unknown = (np.isnan(sizes) & ~np.isnan(lows)) @ (1 << np.arange(len(DIMENSIONS)))
     masks = np.unique(unknown)
     inside_m = (metres * ~is_outside)[:, None] * (unknown[:, None] == masks)
-    sums = np.column_stack([metres, metres * is_outside, seconds * stood_in, inside_m])
+    doubted = np.column_stack([marks.statuses(name) != Status.Good for name in _SIZES])
+    is_uncertain = (doubted & ~np.isnan(sizes + lows)).any(axis=1)
+    stood_in_s = seconds * _stood_in(block, marks)
+    sums = np.column_stack(
+        [metres, metres * is_outside, metres * is_uncertain, stood_in_s, inside_m]
+    )
 
     kg = np.nan_to_num(_column(block, MASS)) * seconds / 3600
-    pressures = [name for name in block.layout.columns if name.endswith(".Best")]
-    timed = [MASS, MASS_UNCERTAINTY, SCREW_SPEED, *pressures]
+    timed = [MASS, MASS_UNCERTAINTY, SCREW_SPEED, *(f"{name}.Best" for name in _pressures(block))]
     names = [*_SIZES, GIVEN_AWAY, ENERGY, *timed]
     stats = _stats(
         np.column_stack([sizes, _given_away(sizes, lows), _columns(block, [ENERGY, *timed])]),
@@ -104,8 +140,9 @@ def spells_of(block: Block, following: Block | None, pace: Pace) -> list[Spell]:
                 simulated=said.simulated,
                 length_m=summed[0] if TOTAL_LENGTH in block.layout.columns else None,
                 outside_m=summed[1],
-                on_estimates_s=summed[2],
-                inside_m={key: m for key, m in zip(lacking, summed[3:], strict=True) if m},
+                uncertain_m=summed[2],
+                on_estimates_s=summed[3],
+                inside_m={key: m for key, m in zip(lacking, summed[4:], strict=True) if m},
                 stats={n: Stats(*each) for n, each in zip(names, found, strict=True) if each[0]},
             )
         )
@@ -126,35 +163,19 @@ def _steps(
     return np.where(gaps, pace.row_ms, steps_ms), gaps, metres
 
 
-def _marks(block: Block) -> tuple[list[_Words], np.ndarray, np.ndarray]:
-    """The different words, which of them each row has, and whether an estimate stood in."""
-    layout = block.layout
-    places: dict[bytes, int] = {}
-    place_of_row = np.array([places.setdefault(packed, len(places)) for packed in block.marks])
-    marks = [read_marks(packed) for packed in places]
-
-    def texts(name: str) -> list[str]:
-        index = layout.positions.get(name)
-        return ["" if index is None else layout.text_of(index, each) or "" for each in marks]
-
-    def has_status(name: str, status: Status) -> np.ndarray:
-        index = layout.positions.get(name)
-        found = [index is not None and each.statuses[index] is status for each in marks]
-        return np.take(found, place_of_row)
-
-    words: dict[_Words, int] = {}
-    said = zip(*map(texts, ("product.Name", "product.Material", "Alarms")), marks, strict=True)
-    word_of_place = [
-        words.setdefault(_Words(name, material, tuple(alarms.split()), m.simulated), len(words))
-        for name, material, alarms, m in said
-    ]
-    stood_in = np.zeros(len(place_of_row), dtype=bool)
+def _stood_in(block: Block, marks: _Marks) -> np.ndarray:
+    """Whether an estimate took an instrument's place. A pressure with no transducer has none."""
+    stood_in = np.zeros(len(block.cycles), dtype=bool)
     for name in (MASS, *_SIZES):
-        stood_in |= has_status(name, Status.UncertainSubstituteValue)
-    for pressure in (n.removesuffix(".Best") for n in layout.columns if n.endswith(".Best")):
-        has_transducer = ~has_status(f"{pressure}.Measured", Status.BadNotConnected)
-        stood_in |= has_transducer & (_column(block, f"{pressure}.Source") == Source.Estimated)
-    return list(words), np.array(word_of_place)[place_of_row], stood_in
+        stood_in |= marks.statuses(name) == Status.UncertainSubstituteValue
+    for name in _pressures(block):
+        is_wired = marks.statuses(f"{name}.Measured") != Status.BadNotConnected
+        stood_in |= is_wired & (_column(block, f"{name}.Source") == Source.Estimated)
+    return stood_in
+
+
+def _pressures(block: Block) -> list[str]:
+    return [name.removesuffix(".Best") for name in block.layout.columns if name.endswith(".Best")]
 
 
 def _stats(

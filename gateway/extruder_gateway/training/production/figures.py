@@ -38,11 +38,13 @@ class Figure(NamedTuple):
 
 
 class Tolerance(NamedTuple):
-    """Percentages of the length, which add up to 100."""
+    """Percentages of the length. The first three add up to 100."""
 
     inside: Figure
     outside: Figure
     not_judged: float
+    uncertain: float
+    """Judged on a value that was marked Uncertain, whatever the verdict."""
     never_known: list[str]
     """Dimensions with limits that had no value at all, and were left out."""
 
@@ -108,7 +110,7 @@ class Figures:
     @cached_property
     def tolerance(self) -> Tolerance | None:
         """Of the length for which there were limits."""
-        inside_m = outside_m = length_m = estimated_m = 0.0
+        inside_m = outside_m = length_m = estimated_m = uncertain_m = 0.0
         never_known: dict[str, None] = {}
         by_job: dict[object, list[Spell]] = {}
         for spell in self.spells:
@@ -122,6 +124,7 @@ class Figures:
                 metres = sum(spell.length_m or 0.0 for spell in spells)
                 length_m += metres
                 estimated_m += metres * max(size.estimated for size in sizes.values() if size)
+                uncertain_m += sum(spell.uncertain_m for spell in spells)
                 outside_m += sum(spell.outside_m for spell in spells)
                 inside_m += sum(spell.inside_m.get(" ".join(unknown), 0.0) for spell in spells)
         if not length_m:
@@ -130,7 +133,8 @@ class Figures:
             Figure(100 * metres / length_m, estimated_m / length_m)
             for metres in (inside_m, outside_m)
         )
-        return Tolerance(inside, outside, max(100 - inside[0] - outside[0], 0.0), [*never_known])
+        not_judged = max(100 - inside.value - outside.value, 0.0)
+        return Tolerance(inside, outside, not_judged, 100 * uncertain_m / length_m, [*never_known])
 
     @cached_property
     def dimensions(self) -> list[Dimension]:

@@ -50,6 +50,7 @@ class Plots:
             wall.replace(tzinfo=None) - from_ms(ms).replace(tzinfo=None)
             for wall, ms in ((first, period.start_ms), (last, period.end_ms))
         )
+        self.marked_runs = period.runs[1:] if len(period.runs) <= MOST_RUNS_MARKED else []
         self.clocks_changed = self._offset != closing
 
     def __iter__(self) -> Iterator[Figure]:
@@ -63,7 +64,7 @@ class Plots:
                 yield self._with_limits(
                     self._plot(title, unit, {f"tube.{dimension}": ""}), dimension
                 )
-        if pressures := {n: n.removesuffix(".Best") for n in names if n.endswith(".Best")}:
+        if pressures := {n: n.removesuffix(".Best") for n in sorted(names) if n.endswith(".Best")}:
             yield self._plot("Pressures", "bar", pressures)
 
     def _plot(self, title: str, unit: str, series: dict[str, str]) -> Figure:
@@ -72,7 +73,7 @@ class Plots:
         for number, (name, label) in enumerate(series.items()):
             colour = COLOURS[number % len(COLOURS)]
             figure.add_traces(list(self._series(name, plot_text(label), to, colour)))
-        for run in period.runs[1:] if len(period.runs) <= MOST_RUNS_MARKED else ():
+        for run in self.marked_runs:
             at = self._time(run.figures.start_ms)
             figure.add_shape(_RUN_MARK, x0=at, x1=at, label_text=f" {run.number}")
         return figure.update_layout(

@@ -108,22 +108,27 @@ class _Page:
         whole = self._period.whole
         if whole.mass_kg is None:
             yield (
-                "There is no mass, since the flow had no value. The line needs a `flow` section, "
-                "and then a flow model, a timed catch or a weighing feeder."
+                "There is no mass, since the flow had no value. It takes a flow section in the "
+                "config, and a flow model, a timed catch or a weighing feeder."
             )
         else:
             measured = 1 - whole.mass_kg.estimated
             feeder = f" A feeder weighed it for {measured:.0%} of the time." * (measured > 1e-9)
             yield "The mass is all that left the die, with scrap. ± is its 95% interval." + feeder
         if whole.length_m is None:
-            yield "There is no length, since the line has no `tube` section."
+            yield "There is no length, since the line had no tube section in the config."
         elif whole.tolerance is None:
-            yield "Nothing was judged. That takes a product with `tolerances`, and a value for one."
+            yield "Nothing was judged. That takes a product with tolerances, and a value for one."
         else:
             yield (
                 "The shares are of the length. A piece is in tolerance if every dimension with "
                 "limits was inside them, and not judged if one had no value and none was outside."
             )
+            if whole.tolerance.uncertain >= 0.05:
+                yield (
+                    f"{whole.tolerance.uncertain:.1f}% of the length was judged on values that the "
+                    "gateway marked Uncertain, as it does at a start or when it doubts the flow."
+                )
             for run in self._period.runs[:MOST_ROWS]:
                 if (tolerance := run.figures.tolerance) and tolerance.never_known:
                     words = ", ".join(DIMENSION_WORDS[name] for name in tolerance.never_known)
@@ -198,8 +203,8 @@ class _Page:
             "The energy is worked out from the motor's current, its speed and its nameplate. No "
             "power is measured, and heaters, cooling and the drive's losses are not in it."
             if whole.energy_kwh_kg
-            else "There is no figure for energy. It takes a flow, the `motor_current`, and the "
-            "motor's nameplate under `flow.motor` in the config."
+            else "There is no figure for energy. It takes a flow, the motor's current, and the "
+            "motor's nameplate under flow.motor in the config."
         )
         yield Bullets([given, power])
 
@@ -229,10 +234,10 @@ class _Page:
         if plots := list(self._plots):
             fixed = " The clocks changed in this period. The plots keep the time of its start."
             yield (
-                "A line is the mean, and its band runs from the lowest value to the highest. "
-                "An upright line starts the run with that number."
-                + fixed
-                * self._plots.clocks_changed
+                "A line is the mean, and its band runs from the lowest value to the highest."
+                + " An upright line starts the run with that number."
+                * bool(self._plots.marked_runs)
+                + fixed * self._plots.clocks_changed
             )
             yield from plots
 

@@ -58,6 +58,7 @@ def _row(period: Period, run: Run, changes: Sequence[Screen]) -> dict[str, str]:
     row.figure("in_tolerance", "percent", tolerance and tolerance.inside, 2)
     row.number("out_of_tolerance", "percent", tolerance and tolerance.outside.value, 2)
     row.number("not_judged", "percent", tolerance and tolerance.not_judged, 2)
+    row.number("uncertain", "percent", tolerance and tolerance.uncertain, 2)
     never_known = tolerance.never_known if tolerance else []
     row.text("judged_without", " ".join(_STEMS[name] for name in never_known))
     sizes = {size.name: size for size in figures.dimensions}

@@ -73,6 +73,7 @@ def test_mass_length_and_share_agree_with_the_truth(shift, played):
     sources = [first[f"{name}_source"] for name in ("mass", "length", "outer_diameter", "wall")]
     assert sources == ["estimated", "measured", "measured", "estimated"]
     assert "short-term scatter" in first["note"]
+    assert 0 < float(first["uncertain_percent"]) < 20
 
 
 def test_the_statistics_are_those_of_the_exported_rows(shift):
@@ -112,6 +113,13 @@ def test_stored_sums_and_thinned_rows_give_the_same_as_every_row(shift, monkeypa
     (shift.config.state_dir / "production.db").unlink()
     assert "one reading in 5" in words(shift)
     assert totals(runs(shift, "--from", at(123))) == pytest.approx(totals(exact), rel=0.02)
+
+
+def test_a_damaged_production_db_costs_only_what_the_history_has_lost(shift):
+    before = runs(shift)
+    (shift.config.state_dir / "production.db").write_bytes(b"noise" * 2000)
+    assert runs(shift) == before
+    assert "production.db is damaged" in words(shift)
 
 
 async def test_a_report_outlasts_the_history_and_follows_a_new_name(shift):
