@@ -56,6 +56,8 @@ def change_transducer(
         sequel = _IN_SERVICE.get(new, "Its reading is still in doubt.")
     elif not isinstance(event, events.TransducerServiceSet):
         sequel = "It stays out of service until you return it to service."
+    elif state.alarms.is_active(AlarmKind.HighPressure, name):
+        sequel = "Its high reading still counts, and the alarm stays."
     elif name in monitor.estimator.estimates:
         sequel = "An estimate takes its place."
     else:

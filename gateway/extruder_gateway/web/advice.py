@@ -81,7 +81,7 @@ def _described(advice: Advice, units: Units) -> dict[str, object]:
             figure("Throughput", advice.mass_flow_kg_h, "kg/h", 1),
         ],
         "outcome": f"For {weight} of {advice.material}{advice.die and f', die {advice.die}'}.",
-        "assumptions": [],
+        "assumptions": list(map(units.text, advice.assumptions)),
         "doubts": list(map(units.text, advice.doubts)),
     }
 

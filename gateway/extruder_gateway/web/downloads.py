@@ -4,11 +4,13 @@ import asyncio
 import re
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime, timedelta
+from typing import Literal
 
 from aiohttp import web
 from pydantic import Field
 
 from extruder_gateway.control.board import Board
+from extruder_gateway.control.report_process import make_report
 from extruder_gateway.store.entries import StorageError
 from extruder_gateway.store.store import Store
 from extruder_gateway.web.archive import LATEST_S, LONGEST_SPAN_S
@@ -40,15 +42,34 @@ class HistoryQuery(PeriodQuery):
     every_s: int = Field(default=1, ge=1, le=86_400)
 
 
+class ReportQuery(PeriodQuery):
+    format: Literal["html", "csv"] = "html"
+    zone: str | None = Field(default=None, max_length=64)
+
+
 class Downloads:
     def __init__(self, board: Board, store: Store, sign_in: SignIn) -> None:
         self._board = board
         self._store = store
         self._sign_in = sign_in
         self._downloads = Turnstile("downloads", at_once=2, waiting=0)
+        self._reports = Turnstile("reports", at_once=1, waiting=2)
 
     def routes(self) -> list[web.RouteDef]:
-        return [web.get("/api/lines/{line}/history.csv", self._history, allow_head=False)]
+        return [
+            web.get("/api/lines/{line}/history.csv", self._history, allow_head=False),
+            web.get("/api/lines/{line}/report", self._report, allow_head=False),
+        ]
+
+    async def _report(self, request: web.Request) -> web.Response:
+        self._sign_in.require_user(request)
+        line, query = line_of(request, self._board).name, query_of(request, ReportQuery)
+        start, end = query.period()
+        async with self._reports.enter():
+            report = await make_report(
+                self._board.config, line, start, end, as_csv=query.format == "csv", zone=query.zone
+            )
+        return web.Response(body=report, headers=_attachment(f"{line}-report", start, query.format))
 
     async def _history(self, request: web.Request) -> web.StreamResponse:
         self._sign_in.require_user(request)

@@ -61,7 +61,7 @@ def audit_row(entry: AuditEntry, units: Units) -> Row:
     states = [entry.old, entry.new]
     if "pressure" in texts:
         states = [_HEALTH_BY_NAME.get(state, state) for state in states]
-    elif entry.action in ACTIONS and "product" not in texts:
+    elif entry.action.startswith(("Enter", "Undo")):
         states = list(map(units.text, states))
     words = (_in_words(parameter, text, units) for parameter, text in given)
     entered = ", ".join(filter(None, words))

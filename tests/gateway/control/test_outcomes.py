@@ -54,3 +54,11 @@ async def test_a_transducer_that_never_left_service_is_not_said_to_return(make_r
     rig = await make_rig()
     await rig.step(5)
     assert "was not marked" in (await act(rig, "ReturnToService")).message
+
+
+async def test_a_high_reading_is_not_said_to_be_replaced(make_rig):
+    rig = await make_rig()
+    await rig.step(5, p3=400.0)
+    assert "high reading still counts" in (await act(rig, "TakeOutOfService")).message
+    assert rig.value("p3.Best").value == 400
+    assert "HighPressure:p3" in rig.value("Alarms").value

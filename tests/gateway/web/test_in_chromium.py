@@ -147,6 +147,7 @@ async def test_an_operator_enters_samples_and_gets_advice(make_site, tab):
         await tab.press("Get set-up advice")
         await tab.submit(weight_g_m="50,5", screw_speed_rpm="80")
         await expect(tab("#advice")).to_contain_text(re.compile(r"Line speed≈\d.*For 50\.5"))
+        await expect(tab("#advice .assumptions")).to_contain_text("4.27 turns")
         await tab.press("Close")
 
         await tab.press("Actions")
@@ -154,6 +155,13 @@ async def test_an_operator_enters_samples_and_gets_advice(make_site, tab):
         async with tab.page.expect_download() as download:
             await tab.submit()
         assert "head.Best" in (await (await download.value).path()).read_text()
+
+        await tab.press("Actions")
+        await tab.press("Production report")
+        await tab("dialog select").select_option("csv")
+        async with tab.page.expect_download() as download:
+            await tab.submit()
+        assert "16x1.2" in (await (await download.value).path()).read_text()
 
 
 async def test_the_page_goes_stale_and_recovers_by_itself(make_site, tab):

@@ -32,7 +32,9 @@ async def test_a_cookie_is_worthless_after_signing_out(make_site):
     assert (await site.act("RecordScreenChange")).status == 401
 
 
-@pytest.mark.parametrize("path", ["records/audit", "records/samples", "history.csv", "advice"])
+@pytest.mark.parametrize(
+    "path", ["records/audit", "records/samples", "history.csv", "report", "advice"]
+)
 async def test_names_and_history_need_a_sign_in(make_site, path):
     site = await make_site()
     assert (await site.client.get(f"/api/lines/tube/{path}")).status == 401

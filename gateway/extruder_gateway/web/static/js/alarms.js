@@ -24,7 +24,7 @@ export function looksOf({ priority, acknowledged, shelved_until: until }) {
 
 export const titleOf = (alarm) => html("strong", {}, breakable(alarm.title));
 
-export const lastKnown = (alarm) => alarm.last_known && " (last known)";
+export const lastKnown = (alarm, stale) => (stale || alarm.last_known) && " (last known)";
 
 export const reasonOf = (alarm, stale) =>
   html("p", { class: "why" }, stale || alarm.last_known ? "Last known: " : "", alarm.reason);

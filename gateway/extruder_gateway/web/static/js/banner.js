@@ -17,7 +17,7 @@ import { breakable } from "./names.js";
 export function showBanner(plant, line, cycle) {
   const { lead, also = [] } = cycle.banner ?? {};
   const first = !lead ? calm(plant, line, cycle) : line ? ownAlarm(cycle) : anyLinesAlarm(cycle);
-  const chips = also.map((alarm) => chip(alarm, line, cycle.banner));
+  const chips = also.map((alarm) => chip(alarm, line, cycle));
   show(byId("banner"), first, chips.length > 0 && html("nav", { class: "also" }, chips));
 }
 
@@ -48,12 +48,12 @@ function anyLinesAlarm({ banner: { lead, lines_in_alarm: count }, stale }) {
   ]);
 }
 
-function chip(alarm, line, { lines_in_alarm: count }) {
+function chip(alarm, line, { banner: { lines_in_alarm: count }, stale }) {
   const looks = `button chip ${looksOf(alarm)}`;
   const isOwn = alarm.line === line?.name;
   const others = line && !isOwn && count > 1 && ` +${count - 1} ${count > 2 ? "lines" : "line"}`;
   const where = !isOwn && html("small", {}, breakable(alarm.line));
-  const text = html("span", {}, where, titleOf(alarm), lastKnown(alarm), others);
+  const text = html("span", {}, where, titleOf(alarm), lastKnown(alarm, stale), others);
   const content = [symbol(alarm.priority), text];
   if (isOwn) return button(content, { class: looks, "data-reveal": alarm.name });
   return html("a", { class: looks, href: lineAddress(alarm.line) }, content);

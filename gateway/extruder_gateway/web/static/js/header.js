@@ -12,16 +12,15 @@ export function showHeader(plant, line, cycle) {
   const title = line?.name ?? "All lines";
   const cover = line && coverSummary(cycle);
   document.title = `${stale ? "NOT LIVE: " : ""}${title} – Extruder gateway`;
-  show(
-    byId("heading"),
-    line &&
-      plant.lines.length > 1 &&
-      html(
-        "a",
-        { class: "button", href: "#/", "aria-label": "All lines" },
-        "‹",
-        html("span", { class: "wide-only" }, "All lines"),
-      ),
+  const back = html(
+    "a",
+    { class: "button", href: "#/", "aria-label": "All lines" },
+    "‹",
+    html("span", { class: "wide-only" }, "All lines"),
+  );
+  const place = html(
+    "div",
+    { class: "place" },
     html("h1", {}, breakable(title)),
     line && !stale && html("span", { class: "state", id: "state" }, stateOf(values)),
     cover && html("span", { class: "quiet", id: "cover" }, cover),
@@ -32,6 +31,7 @@ export function showHeader(plant, line, cycle) {
     (simulated ?? plant.simulated) && html("span", { class: "simulation" }, "SIMULATION"),
     html("time", {}, !stale && time != null && clock(time)),
   );
+  show(byId("heading"), line && plant.lines.length > 1 && back, place);
 }
 
 export function showStale({ stale, time }) {

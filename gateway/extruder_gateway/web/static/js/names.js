@@ -4,7 +4,7 @@ import { html } from "./dom.js";
 
 // Wraps between its words, and not inside one.
 export const breakable = (text) =>
-  text.split(/(?<=_)/).map((part, index) => [index > 0 && html("wbr"), part]);
+  text.split(/(?<=_)(?=\w{3})/).map((part, index) => [index > 0 && html("wbr"), part]);
 
 // Each within `letters`, and no two alike. What the names have in common goes first.
 export function shortNames(names, letters) {

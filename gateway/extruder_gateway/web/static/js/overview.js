@@ -10,13 +10,13 @@ import { settle } from "./steady.js";
 
 const NAME_LETTERS = 11;
 let lastOrder;
-
-const isCrowded = () => document.documentElement.scrollHeight > innerHeight;
+// The screen's width when the tiles last overran it. It is kept, or their order could flip for ever.
+let crowdedAt;
 
 // Tiles keep their places while all fit on the screen. Otherwise those in alarm come first.
 export function showOverview(cycle) {
   const { lines = [], banner, stale, waiting } = cycle;
-  const crowded = isCrowded();
+  const crowded = crowdedAt === innerWidth;
   const priorityOf = ({ headline }) => Math.min(4, ...headline.map((alarm) => alarm.priority));
   const tiles = lines.map((line) => ({ ...line, priority: priorityOf(line) }));
   const rank = ({ name, priority }) => priority - 0.5 * (name === banner?.lead?.line);
@@ -26,12 +26,14 @@ export function showOverview(cycle) {
   lastOrder = order;
   show(
     byId("overview"),
-    tiles.map((line) => tile(line, stale || waiting ? {} : line.values)),
+    tiles.map((line) => tile(line, stale || waiting ? {} : line.values, stale)),
   );
-  if (!crowded && isCrowded()) showOverview(cycle);
+  if (crowded || document.documentElement.scrollHeight <= innerHeight) return;
+  crowdedAt = innerWidth;
+  showOverview(cycle);
 }
 
-function tile({ name, simulated, pressures, priority, headline, alarms }, values) {
+function tile({ name, simulated, pressures, priority, headline, alarms }, values, stale) {
   const short = shortNames(pressures, NAME_LETTERS);
   const more = alarms - headline.length;
   return html(
@@ -45,7 +47,7 @@ function tile({ name, simulated, pressures, priority, headline, alarms }, values
       stateOf(values),
     ),
     headline.map((alarm) =>
-      alarmRow(alarm, html("div", { class: "text" }, titleOf(alarm), lastKnown(alarm))),
+      alarmRow(alarm, html("div", { class: "text" }, titleOf(alarm), lastKnown(alarm, stale))),
     ),
     more > 0 && html("p", {}, `and ${more} more`),
     html(

@@ -42,13 +42,14 @@ export function showButtons(period, now) {
 
 // `limits` are those at the end of the period.
 export function showKey({ subject, limits, marks, past, remark, now }) {
-  const { measured, estimated, uncertainty, source, limitSeries } = subject;
+  const { measured, estimated, uncertainty, source, limitSeries, unit } = subject;
   // Only a product's limits are in the history.
   const title = past && limitSeries.length === 0 ? "Present limit" : "Limit";
   const numbered = marks.filter(({ number }) => number);
   const others = marks.length - numbered.length;
   show(
     byId("trend-legend"),
+    unit && html("strong", {}, unit),
     legend(
       measured && "solid",
       estimated && "dashed",

@@ -6,7 +6,8 @@ export function subjectsOf(line) {
   const pressures = line.pressures.map(({ name, low, high, ...rest }) => ({
     name,
     about: name,
-    label: `${name}, ${pressure.unit}`,
+    label: name,
+    unit: pressure.unit,
     measured: `${name}.Measured`,
     source: `${name}.Source`,
     estimated: `${name}.Estimated`,
@@ -29,7 +30,8 @@ const limitsOf = ({ alarm_low: low, alarm_high: high }) =>
 const subjectOf = ({ name, about, label, unit, decimals, uncertainty, ...rest }) => ({
   name,
   about,
-  label: unit ? `${label}, ${unit}` : label,
+  label,
+  unit,
   [rest.is_measured ? "measured" : "estimated"]: name,
   uncertainty,
   limits: limitsOf(rest),

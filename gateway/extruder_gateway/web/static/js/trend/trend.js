@@ -3,6 +3,7 @@
 import { sounding } from "../alarms.js";
 import { Refusal, get, linePath, queryOf } from "../api.js";
 import { byId, html } from "../dom.js";
+import { notify } from "../forms/dialog.js";
 import { downloadPeriod } from "../forms/downloads.js";
 import { valueOf } from "../readout.js";
 import { askForDate, showButtons, showKey } from "./controls.js";
@@ -39,7 +40,11 @@ export class Trend {
     this.period = new Period(choice.span ?? firstSpan);
     this.subjects = subjectsOf(line);
     const menu = byId("trend-subject");
-    menu.replaceChildren(...this.subjects.map((s) => html("option", { value: s.name }, s.label)));
+    menu.replaceChildren(
+      ...this.subjects.map((s) =>
+        html("option", { value: s.name }, [s.label, s.unit].filter(Boolean).join(", ")),
+      ),
+    );
     menu.onchange = () => this.choose(menu.value);
     byId("trend").onclick = ({ target }) => this.#press(target.dataset);
     onDrag((start, end) => {
@@ -69,7 +74,9 @@ export class Trend {
 
   visit({ at, about }) {
     this.period.visit(at, MOMENT_SPAN_S);
-    this.#turnTo(this.#about(about) ?? this.subject);
+    const subject = this.#about(about);
+    this.#turnTo(subject ?? this.subject);
+    if (about && !subject) notify(`This line has no "${about}" now. Pick the signal to look at.`);
   }
 
   #named(name) {
