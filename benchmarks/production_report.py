@@ -1,6 +1,6 @@
 """A report against the simulator's truth, and how long a month's takes. All simulated.
 
-python -m benchmarks.production_report [--seeds 5] [--days 30]
+python -m benchmarks.production_report [--seeds 10] [--days 30]
 """
 
 import argparse
@@ -11,10 +11,12 @@ import subprocess
 import sys
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import yaml
 
 from benchmarks.simulated_service import START, demo_document
@@ -22,7 +24,7 @@ from extruder_gateway.service.log_setup import configure_logging
 from extruder_gateway.store.history_schema import HISTORY, layouts_of
 from extruder_gateway.store.layout import Packed
 from extruder_sim.scenario import Scenario
-from extruder_sim.simulation import Simulation
+from extruder_sim.simulation import Simulation, Step
 from tests.gateway.cli.exporting import rows_of
 from tests.gateway.rig import USER, Rig
 from tests.gateway.web.site import readings_of
@@ -32,7 +34,7 @@ LIGHT = {
     "outer_diameter": [15.5, 15.9],
     "wall_thickness": [0.85, 1.1],
 }
-SHIFT_S, PRODUCT_CHANGE_S, RESTART_S, DOWN_S = 3600, 1800, 2900, 10
+SHIFT_S, CALIBRATION_S, PRODUCT_CHANGE_S, RESTART_S, DOWN_S = 3600, 180, 1800, 2900, 10
 
 
 def two_products(**keys) -> str:
@@ -63,19 +65,33 @@ def shift(seed: int) -> Simulation:
     )
 
 
-async def play(folder: Path, seed: int, start=START) -> tuple[Rig, dict[str, Counter]]:
+async def calibrate(rig: Rig, minute: list[Step]) -> None:
+    """As at commissioning: a length by tape, and a timed catch. Both are exact."""
+    by_tape = sum(step.true["line_speed"] for step in minute) / 60
+    by_encoder = sum(step.readings["line_speed"] for step in minute) / 60
+    grams = sum(step.true["mass_flow"] for step in minute) / 3.6
+    for action, entry in (
+        ("EnterMeasuredLength", {"measured_m": by_tape, "indicated_m": by_encoder}),
+        ("EnterTimedCatch", {"grams": grams, "seconds": len(minute)}),
+    ):
+        await rig.desk.perform(USER, "tube", action, entry)
+
+
+async def play(folder: Path, seed: int, calibrated=False) -> tuple[Rig, dict[str, Counter]]:
     """The rig, closed, and what was truly made of each product, the restart's seconds included."""
 
     async def opened() -> Rig:
         rig = Rig(folder, two_products())
-        rig.is_simulated, rig.time = True, start + timedelta(seconds=second)
+        rig.is_simulated, rig.time = True, START + timedelta(seconds=second)
         return await rig.open()
 
     simulation, truth, second, product = shift(seed), defaultdict(Counter), 0, "16x1.2"
-    rig = await opened()
+    rig, steps = await opened(), []
     for second in range(SHIFT_S):
-        step = simulation.step()
-        if second == PRODUCT_CHANGE_S:
+        steps.append(step := simulation.step())
+        if second == CALIBRATION_S and calibrated:
+            await calibrate(rig, steps[-61:-1])
+        elif second == PRODUCT_CHANGE_S:
             product = "light"
             await rig.desk.perform(USER, "tube", "SelectProduct", {"product": product})
         elif second == RESTART_S:
@@ -84,8 +100,8 @@ async def play(folder: Path, seed: int, start=START) -> tuple[Rig, dict[str, Cou
             rig = await opened()
         if not RESTART_S <= second < RESTART_S + DOWN_S:
             rig.readings = readings_of(step)
-            await rig.stepper.step(second, start + timedelta(seconds=second))
-            rig.time = start + timedelta(seconds=second)
+            rig.time = START + timedelta(seconds=second)
+            await rig.stepper.step(second, rig.time)
             if second % 100 == 0:
                 await rig.store.flush()
         limits = rig.config.products[product].tolerances.model_dump(exclude_none=True)
@@ -105,17 +121,19 @@ def report(config: Path, name: str, *options: str) -> tuple[float, float]:
     return time.perf_counter() - started_s, sum(after[:2]) - sum(before[:2])
 
 
-def accuracy(seed: int) -> None:
+def errors(seed: int, calibrated: bool) -> Iterator[list[float]]:
+    """For each run: of its mass, length and share in tolerance, in percent of the truth."""
     with TemporaryDirectory() as folder:
-        rig, truth = asyncio.run(play(Path(folder), seed))
+        rig, truth = asyncio.run(play(Path(folder), seed, calibrated))
         report(rig.path, "runs.csv")
         for row in rows_of(Path(folder, "runs.csv")):
-            true = truth[row["product"]]
-            mass, length = float(row["mass_kg"]) / true["kg"], float(row["length_m"]) / true["m"]
-            print(
-                f"seed {seed} {row['product']:7} mass {mass - 1:+.2%}, length {length - 1:+.2%}, "
-                f"inside {row['in_tolerance_percent']}% for {true['inside_m'] / true['m']:.2%}"
-            )
+            made = truth[row["product"]]
+            true = {
+                "mass_kg": made["kg"],
+                "length_m": made["m"],
+                "in_tolerance_percent": 100 * made["inside_m"] / made["m"],
+            }
+            yield [100 * (float(row[name]) / value - 1) for name, value in true.items()]
 
 
 async def month(folder: Path, days: float) -> None:
@@ -147,12 +165,16 @@ async def month(folder: Path, days: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--days", type=float, default=30)
     options = parser.parse_args()
     configure_logging(logging.ERROR)
-    for seed in range(101, 101 + options.seeds):
-        accuracy(seed)
+    for calibrated in (False, True) if options.seeds else ():
+        found = [run for n in range(options.seeds) for run in errors(101 + n, calibrated)]
+        print(f"{len(found)} runs, {'calibrated' if calibrated else 'as trained'}; errors in %:")
+        for what, each in zip(("mass", "length", "in tolerance"), np.transpose(found), strict=True):
+            within = np.sum(np.abs(each) <= 2)
+            print(f"  {what}: {each.min():+.2f} to {each.max():+.2f}, {within} within 2")
     if options.days:
         with TemporaryDirectory() as folder:
             asyncio.run(month(Path(folder), options.days))

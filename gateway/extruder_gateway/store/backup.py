@@ -12,7 +12,9 @@ from extruder_gateway.store.history_schema import HISTORY
 from extruder_gateway.store.production.schema import PRODUCTION
 from extruder_gateway.store.records import RECORDS
 
-_LEFT_OUT = shutil.ignore_patterns("*.db", "*.db-*", "*.damaged*", "*.salvaging*", "*.lock")
+_LEFT_OUT = shutil.ignore_patterns(
+    "*.db", "*.db-*", "*.damaged*", "*.salvaging*", "*.lock", "*.partial"
+)
 
 
 def back_up(folder: Path, out: Path, *, with_history: bool) -> None:
