@@ -6,6 +6,7 @@ one side of the step.
 """
 
 import sqlite3
+import time
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -22,6 +23,9 @@ SMALL_STEP_MS = 60_000
 FUTURE_WEIGHT = 1e-6
 # A wrong clock is bridged across so many shutdowns and stalls, which bounds the search.
 MOST_BRIDGED = 1000
+
+# Selects cycles or spans. The plus leaves SQLite to use the index on time.
+IN_PERIOD = "+number BETWEEN :first AND :last AND time_ms BETWEEN :start AND :end"
 
 _STEPS = f"""
     SELECT a.number, a.time_ms, b.number, b.time_ms
@@ -43,8 +47,12 @@ class Period(NamedTuple):
     last: int
     shift_ms: int
 
+    def within(self, start: int, end: int) -> dict[str, int]:
+        """The parameters of `IN_PERIOD`, for a range of true times."""
+        return self._asdict() | {"start": start - self.shift_ms, "end": end - self.shift_ms}
 
-def periods(connection: sqlite3.Connection, now_ms: int) -> list[Period]:
+
+def periods(connection: sqlite3.Connection) -> list[Period]:
     """All the cycles there are, in order."""
     ends = "SELECT number, time_ms FROM cycles ORDER BY number {} LIMIT 1"
     if not connection.in_transaction:
@@ -55,14 +63,14 @@ def periods(connection: sqlite3.Connection, now_ms: int) -> list[Period]:
     first_span = connection.execute("SELECT min(number) FROM spans").fetchone()[0] or end[0]
     searched = [(start[0], first_span - 1), *connection.execute(_UNEVEN_SPANS)]
     steps = sorted({row for cycles in searched for row in connection.execute(_STEPS, cycles)})
-    return periods_of(np.reshape([*start, *chain(*steps), *end], (-1, 4)), now_ms)
+    return periods_of(np.reshape([*start, *chain(*steps), *end], (-1, 4)))
 
 
-def periods_of(stretches: np.ndarray, now_ms: int) -> list[Period]:
+def periods_of(stretches: np.ndarray) -> list[Period]:
     """Each row is a stretch with no step: its first cycle and time, then its last."""
     first, first_ms, last, last_ms = stretches.T
     leads_ms = first_ms - first * CYCLE_MS, last_ms - last * CYCLE_MS
-    weights = (last - first + 1) * np.where(first_ms > now_ms, FUTURE_WEIGHT, 1.0)
+    weights = (last - first + 1) * np.where(first_ms > 1000 * time.time(), FUTURE_WEIGHT, 1.0)
     shifts_ms = _shifts(*leads_ms, _trusted(*leads_ms, weights))
     changes = [0, *(np.flatnonzero(np.diff(shifts_ms)) + 1), len(first)]
     return [

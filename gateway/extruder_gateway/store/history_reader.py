@@ -1,9 +1,14 @@
 """Reads stored cycles: one series by time, or whole rows in the order they were recorded."""
 
 import sqlite3
+from collections.abc import Iterator
 from datetime import datetime
+from heapq import merge
+from operator import itemgetter
+from typing import Any
 
 from extruder_gateway.core.values import Status, Value
+from extruder_gateway.store.clock_errors import IN_PERIOD, Period, periods
 from extruder_gateway.store.entries import Point, Row, between, from_ms
 from extruder_gateway.store.history_schema import SLOTS, intact, layouts_of
 from extruder_gateway.store.layout import read_marks
@@ -28,9 +33,14 @@ def read_series(
     if not layouts or limit <= 0:
         return points
     order = "DESC" if newest_first else "ASC"
-    query = f"{line.rows} WHERE time_ms BETWEEN :start AND :end ORDER BY time_ms {order}"
-    rows = connection.execute(query, between(start, end))
-    for _, time_ms, key, packed, marks, _ in intact(rows, layouts):
+    query = f"{line.rows} WHERE {IN_PERIOD} ORDER BY time_ms {order}"
+
+    def rows_of(period: Period) -> Iterator[Any]:
+        rows = connection.execute(query, period.within(**between(start, end)))
+        return ((ms + period.shift_ms, *rest) for _, ms, *rest in intact(rows, layouts))
+
+    found = map(rows_of, periods(connection))
+    for time_ms, key, packed, marks, _ in merge(*found, key=itemgetter(0), reverse=newest_first):
         layout = layouts[key]
         numbers = layout.unpack(packed)
         if name in layout.positions:

@@ -1,7 +1,7 @@
 """Walks through a line's history in the order of recording, with true times that never fall."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 
 from extruder_gateway.store.clock_errors import CYCLE_MS, Period, RisingClock, periods
 from extruder_gateway.store.corrections import Corrections
-from extruder_gateway.store.entries import between, to_ms
+from extruder_gateway.store.entries import between
 from extruder_gateway.store.history_schema import HISTORY, intact
 from extruder_gateway.store.layout import Layout
 from extruder_gateway.store.stored_line import StoredLine
@@ -56,7 +56,7 @@ class HistoryScan:
             self.line = StoredLine(connection, name, present)
             self._corrections = Corrections(connection, self.line)
             extent = f"SELECT min(number), max(number), count(*) FROM cycles WHERE {_WITHIN}"
-            everything = periods(connection, to_ms(datetime.now(UTC)))
+            everything = periods(connection)
             self.oldest = everything[0].first if everything else None
             """The history's first cycle, whatever the range."""
             for period in everything:

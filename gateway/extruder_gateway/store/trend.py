@@ -9,6 +9,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from extruder_gateway.store.clock_errors import IN_PERIOD, Period, periods
 from extruder_gateway.store.entries import Trend, to_ms
 from extruder_gateway.store.history_schema import intact
 from extruder_gateway.store.layout import READING_DIGITS, Layout
@@ -42,16 +43,16 @@ def read_trend(
     layouts = line.layouts
     low, high = np.full((2, len(names), count), np.nan)
     filled = np.zeros(count, bool)
-    within = {"start": start_ms, "end": end_ms}
-    by_time = f"{line.rows} WHERE time_ms BETWEEN :start AND :end"
+    by_time = f"{line.rows} WHERE {IN_PERIOD}"
     # The plus keeps SQLite from using the index on time.
-    not_rolled_up = f"{line.rows} WHERE number > :rolled AND +time_ms BETWEEN :start AND :end"
+    by_number = f"""{line.rows} WHERE number BETWEEN :first AND :last
+        AND +time_ms BETWEEN :start AND :end"""
     spans = f"""SELECT number, time_ms, layout, low, high, checksum
         FROM spans {line.joined("extremes")}
-        WHERE time_ms BETWEEN :start AND :end - {LONGEST_SPAN_MS}"""
+        WHERE {IN_PERIOD}"""
 
-    def gather(query: str, **parameters: int) -> None:
-        rows = intact(connection.execute(query, within | parameters), layouts)
+    def gather(query: str, period: Period, start: int = start_ms, end: int = end_ms) -> None:
+        rows = intact(connection.execute(query, period.within(start, end)), layouts)
         for key, group in groupby(rows, itemgetter(2)):
             layout = layouts[key]
             while part := list(islice(group, ROWS_AT_A_TIME)):
@@ -60,21 +61,24 @@ def read_trend(
                     lows, highs = _extremes(first), _extremes(second)
                 else:
                     lows = highs = layout.matrix(first)
-                index = np.minimum((np.array(times_ms) - start_ms) // width_ms, count - 1)
+                elapsed_ms = np.array(times_ms) + period.shift_ms - start_ms
+                index = np.minimum(elapsed_ms // width_ms, count - 1)
                 filled[index] = True
                 for row, name in enumerate(names):
                     if name in layout.columns:
                         np.fmin.at(low[row], index, lows[:, layout.columns[name]])
                         np.fmax.at(high[row], index, highs[:, layout.columns[name]])
 
-    if width_ms < NARROWEST_OF_SPANS_MS:
-        gather(by_time)
-    else:
-        gather(spans)
-        gather(not_rolled_up, rolled=last_rolled_up(connection))
+    for period in periods(connection):
+        if width_ms < NARROWEST_OF_SPANS_MS:
+            gather(by_time, period)
+            continue
+        gather(spans, period, end=end_ms - LONGEST_SPAN_MS)
+        not_rolled_up = max(period.first, last_rolled_up(connection) + 1)
+        gather(by_number, period._replace(first=not_rolled_up))
         # The spans at either end lie partly outside the range.
-        gather(by_time, end=min(start_ms + LONGEST_SPAN_MS, end_ms))
-        gather(by_time, start=max(end_ms - LONGEST_SPAN_MS, start_ms))
+        gather(by_time, period, end=min(start_ms + LONGEST_SPAN_MS, end_ms))
+        gather(by_time, period, start=max(end_ms - LONGEST_SPAN_MS, start_ms))
     kept = _cycles_and_gaps(filled) if width_ms == CYCLE_BUCKET_MS else np.arange(count)
     known = list(layouts.values())
     return Trend(

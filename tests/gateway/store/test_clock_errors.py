@@ -57,3 +57,19 @@ async def test_a_range_is_picked_by_the_true_times(make_rig):
     rig = await make_rig()
     truth = await record(rig, [(20, 0), (4, YEAR), (20, 0)])
     assert times(export(rig, "--from", truth[22], "--to", truth[30])) == truth[22:31]
+
+
+@pytest.mark.parametrize("error_s", [YEAR, -HOUR, 20])
+async def test_trends_and_series_have_the_true_times(make_rig, error_s):
+    rig = await make_rig()
+    truth = await record(rig, [(250, 0), (250, error_s), (250, 0)])
+    for newest_first, expected in ((False, truth[240:640]), (True, truth[700:300:-1])):
+        points = await rig.store.series(
+            "tube", "Heartbeat", truth[240], truth[700], limit=400, newest_first=newest_first
+        )
+        assert [point.time for point in points] == expected
+    for buckets in (5, 375):
+        trend = await rig.store.trend("tube", ["Heartbeat"], truth[0], truth[-1], buckets)
+        beats = trend.high["Heartbeat"]
+        assert beats == sorted(set(beats) - {None})
+        assert beats[-1] == 750

@@ -4,14 +4,14 @@ import json
 import math
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from extruder_gateway.store.clock_errors import CYCLE_MS, JITTER_MS, Period, periods_of
-from extruder_gateway.store.entries import StorageError, between, to_ms
+from extruder_gateway.store.entries import StorageError, between
 from extruder_gateway.store.history_scan import HistoryScan
 from extruder_gateway.store.history_schema import HISTORY, SLOTS, layouts_of
 from extruder_gateway.store.layout import Layout
@@ -148,7 +148,7 @@ class _SpellReader:
         final = int(last[first < (oldest or math.inf)].max(initial=0))
         return [
             spell
-            for period in periods_of(stretches, to_ms(datetime.now(UTC)))
+            for period in periods_of(stretches)
             for spell in self.within(period._replace(last=min(period.last, final)), **times)
         ]
 

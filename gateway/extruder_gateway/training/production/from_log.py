@@ -61,7 +61,7 @@ def from_log(
     start_ms, end_ms = on_its_clock(order.start), on_its_clock(order.end)
     time_ms = np.round(time_s * 1000).astype(np.int64)
     first = 0 if start_ms is None else int(np.searchsorted(time_ms, start_ms))
-    stop = len(time_ms) if end_ms is None else int(np.searchsorted(time_ms, end_ms, "right"))
+    stop = len(time_ms) if end_ms is None else int(np.searchsorted(time_ms, end_ms))
     steps_ms = np.diff(time_ms[first:stop])
     if not steps_ms.any():
         span = " to ".join(log.iso(time_s[[0, -1]]))

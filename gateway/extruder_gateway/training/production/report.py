@@ -4,7 +4,7 @@ import gc
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from extruder_gateway.config.plant_units import Units
 from extruder_gateway.control.report_process import ReportOrder
@@ -28,7 +28,9 @@ def _uncollected() -> Iterator[None]:
 @_uncollected()
 def from_history(order: ReportOrder) -> Period:
     start, end = order.start, order.end
-    recorded = read_production(order.folder, order.name, order.wiring, start, end)
+    # The end itself belongs to the next period.
+    last = end and end - timedelta.resolution
+    recorded = read_production(order.folder, order.name, order.wiring, start, last)
     if not recorded.spells:
         within = " in that period. Choose another" if start or end else " yet"
         raise UserError(f"Nothing is recorded of the line {order.name}{within}.")

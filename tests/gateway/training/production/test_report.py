@@ -77,7 +77,7 @@ def test_mass_length_and_share_agree_with_the_truth(shift, played):
 
 
 def test_the_statistics_are_those_of_the_exported_rows(shift):
-    [row] = runs(shift, "--from", at(200), "--to", at(899))
+    [row] = runs(shift, "--from", at(200), "--to", at(900))
     rows = export(shift, "--from", at(200), "--to", at(899))
     m_min, g_m, kg_h, kwh_kg = (
         np.array([float(each[name]) for each in rows])
@@ -97,9 +97,10 @@ def test_the_statistics_are_those_of_the_exported_rows(shift):
 
 
 def test_periods_that_cut_a_run_add_up(shift):
-    parts = runs(shift, "--to", at(777.5)) + runs(shift, "--from", at(777.5))
+    parts = runs(shift, "--to", at(777)) + runs(shift, "--from", at(777))
     assert [row["product"] for row in parts] == ["16x1.2", "16x1.2", "light"]
     assert totals(parts) == pytest.approx(totals(runs(shift)), rel=1e-3)
+    assert parts[0]["end"] == parts[1]["start"]
 
 
 def test_stored_sums_and_thinned_rows_give_the_same_as_every_row(shift, monkeypatch):
@@ -145,7 +146,7 @@ async def test_a_wrong_clock_is_put_right(make_rig, days):
         rig.time = START + timedelta(days=error, seconds=second)
         for _ in range(4):
             await rig.step(100)
-    [row] = runs(rig, "--from", at(0), "--to", at(1999))
+    [row] = runs(rig, "--from", at(0), "--to", at(2000))
     assert (row["end"], row["running_s"], row["gap_s"]) == (at(2000), "2000", "0")
 
 
