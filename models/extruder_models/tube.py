@@ -38,6 +38,8 @@ def bore_and_wall_errors_mm(
     outer_diameter_mm: float, inner_diameter_mm: float, area_error: float, outer_error_mm: float
 ) -> tuple[float, float]:
     """First-order effect of independent errors in wall area (a share of it) and outer diameter."""
+    # First order fails as the bore closes. There, the error is the bore that this area could open.
+    inner_diameter_mm = max(inner_diameter_mm, outer_diameter_mm * math.sqrt(area_error) / 2)
     from_area = area_error * (outer_diameter_mm**2 - inner_diameter_mm**2) / (2 * inner_diameter_mm)
     from_outer = outer_error_mm * outer_diameter_mm / inner_diameter_mm
     return math.hypot(from_area, from_outer), math.hypot(from_area, from_outer - outer_error_mm) / 2

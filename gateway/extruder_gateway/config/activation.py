@@ -58,7 +58,7 @@ def _check_for_every_line(config: GatewayConfig, path: Path, source: Path) -> No
     for name, line in config.lines.items():
         if line.pressure_model and line.pressure_model.resolve() == path.resolve():
             read_pressure_model(source, bare_settings(config, name))
-        if line.flow and line.flow.model.resolve() == path.resolve():
+        if line.flow and line.flow.model and line.flow.model.resolve() == path.resolve():
             flow = line.flow.model_copy(update={"model": source})
             lines = {name: line.model_copy(update={"flow": flow})}
             product_settings(config.model_copy(update={"lines": lines}), name)

@@ -148,14 +148,14 @@ class LineConfig(Section):
                     raise KeyedError((key,), "needs a `flow` section. Add one to this line.")
             return
         pressure = self.flow.pressure
-        if pressure not in self.pressures:
+        if pressure is not None and pressure not in self.pressures:
             raise KeyedError(("flow", "pressure"), not_among(pressure, self.pressures, "pressures"))
-        if self.pressures[pressure].after_screen:
+        if pressure is not None and self.pressures[pressure].after_screen:
             problem = (
                 f"{pressure} is after the screen. Name the pressure that the screw works against."
             )
             raise KeyedError(("flow", "pressure"), problem)
-        if self.flow.model == self.pressure_model:
+        if self.flow.model is not None and self.flow.model == self.pressure_model:
             raise KeyedError(("flow", "model"), "is also the pressure model. Name another file.")
         if self.flow.motor is not None and MOTOR_CURRENT not in self.inputs:
             raise KeyedError(("flow", "motor"), f"needs {MOTOR_CURRENT}. Add it to `inputs`.")

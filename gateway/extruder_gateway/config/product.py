@@ -150,10 +150,10 @@ class MotorConfig(Section):
 class FlowConfig(Section):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    model: ConfigRelativePath
-    """The file that `train flow` writes."""
-    pressure: str
-    """The pressure at the screw's tip, before the screen."""
+    model: ConfigRelativePath | None = None
+    """The file that `train flow` writes. A feeder, a wall gauge or a sample can do without."""
+    pressure: str | None = None
+    """The pressure at the screw's tip, before the screen. Without it, flow goes by speed alone."""
     material: str | None = None
     """The material, while no product is chosen."""
     product: str | None = None
@@ -169,13 +169,24 @@ class TubeConfig(Section):
     """The length of tube between the die and the diameter gauge. Give this or the next."""
     die_to_laser_ft: float | None = Field(default=None, gt=0, le=1640)
     """The same in feet."""
+    die_to_wall_gauge_m: float | None = Field(default=None, gt=0, le=500)
+    """Where `wall_thickness` is measured, if that is not at the laser."""
+    die_to_wall_gauge_ft: float | None = Field(default=None, gt=0, le=1640)
+    """The same in feet."""
 
     @model_validator(mode="after")
     def _has_one_distance(self) -> Self:
         if (self.die_to_laser_m is None) == (self.die_to_laser_ft is None):
             raise ValueError("give either die_to_laser_m or die_to_laser_ft.")
+        if self.die_to_wall_gauge_m and self.die_to_wall_gauge_ft:
+            raise ValueError("give die_to_wall_gauge_m or die_to_wall_gauge_ft, and not both.")
         return self
 
     @property
     def laser_distance_m(self) -> float:
         return self.die_to_laser_m or (self.die_to_laser_ft or 0.0) * FOOT_M
+
+    @property
+    def wall_gauge_distance_m(self) -> float | None:
+        feet = self.die_to_wall_gauge_ft
+        return self.die_to_wall_gauge_m or (feet and feet * FOOT_M)

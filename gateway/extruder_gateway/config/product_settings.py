@@ -26,11 +26,13 @@ def bare_product_settings(config: GatewayConfig, name: str) -> ProductSettings |
     line = config.lines[name]
     if line.flow is None:
         return None
-    limit = line.pressures[line.flow.pressure].alarm_high
-    to_bar = line.tags[line.flow.pressure].from_log.to_standard
+    pressure, limit = line.flow.pressure or "", None
+    if pressure and (high := line.pressures[pressure].alarm_high) is not None:
+        limit = line.tags[pressure].from_log.to_standard(high)
     return ProductSettings(
-        alarm_high=None if limit is None else to_bar(limit),
-        pressure=line.flow.pressure,
+        alarm_high=limit,
+        pressure=pressure,
+        die_pressure=next((n for n, given in line.pressures.items() if given.after_screen), ""),
         inputs={signal: signal_of(line.tags[signal]) for signal in line.inputs},
         materials={key: given.material() for key, given in config.materials.items()},
         products={key: _product(p, config.plant_units) for key, p in config.products.items()},
@@ -39,26 +41,30 @@ def bare_product_settings(config: GatewayConfig, name: str) -> ProductSettings |
         purge_revolutions=line.flow.purge_revolutions,
         motor=Motor(**line.flow.motor.model_dump()) if line.flow.motor else None,
         die_to_laser_m=line.tube.laser_distance_m if line.tube else None,
+        die_to_wall_gauge_m=line.tube.wall_gauge_distance_m if line.tube else None,
     )
 
 
 def product_settings(config: GatewayConfig, name: str) -> ProductSettings | None:
     """A model file that does not exist yet is left out; one that does not fit is refused."""
     settings, flow = bare_product_settings(config, name), config.lines[name].flow
-    if settings is None or flow is None or not flow.model.exists():
+    if settings is None or flow is None or flow.model is None or not flow.model.exists():
         return settings
     model = read_json(flow.model, FlowModel)
-    if model.pressure != flow.pressure:
+    if model.needs_pressure and model.pressure != flow.pressure:
+        named = f'"{flow.pressure}"' if flow.pressure else "missing"
         problem = (
             f'the model was trained on "{model.pressure}", but lines.{name}.flow.pressure is '
-            f'"{flow.pressure}". Correct that, or run `train flow` again.'
+            f"{named}. Correct that, or run `train flow` again."
         )
         raise json_error(flow.model, ("pressure",), problem)
     tags, ranges = config.lines[name].tags, model.ranges
     for key, trained, tag in (
         ("speed", ranges.speed, tags[SCREW_SPEED]),
-        ("pressure", ranges.pressure, tags[flow.pressure]),
+        ("pressure", ranges.pressure, tags.get(settings.pressure)),
     ):
+        if tag is None:
+            continue
         signal = signal_of(tag)
         # Training takes no run that the sensor could not have read.
         if trained and (trained.unit != signal.unit or trained.high > signal.possible[1]):

@@ -178,7 +178,9 @@ LENGTH = _multiples("length", {"m": 1.0, "ft": FOOT_M})
 SPEED = _multiples("line speed", {"m/min": 1.0, "ft/min": FOOT_M, "m/s": 60.0, "mm/s": 0.06})
 MASS = _multiples("mass", {"kg": 1.0, "lb": POUND_KG})
 SAMPLE_MASS = _multiples("sample mass", {"g": 1.0, "oz": 62.5 * POUND_KG, "lb": 1000 * POUND_KG})
-THROUGHPUT = _multiples("throughput", {"kg/h": 1.0, "lb/h": POUND_KG})
+THROUGHPUT = _multiples(
+    "throughput", {"kg/h": 1.0, "lb/h": POUND_KG, "g/min": 0.06, "kg/min": 60.0}
+)
 VOLUME_FLOW = _multiples("volume flow", {"cm³/min": 1.0, "in³/min": (INCH_MM / 10) ** 3})
 WEIGHT_PER_LENGTH = _multiples(
     "weight per length", {"g/m": 1.0, "lb/100 ft": 10 * POUND_KG / FOOT_M, "g/ft": 1 / FOOT_M}
@@ -193,4 +195,6 @@ INPUT_QUANTITIES = {
     signals.OUTER_DIAMETER: DIAMETER,
     signals.OUTER_DIAMETER_Y: DIAMETER,
     signals.LINE_SPEED: SPEED,
+    signals.FEEDER_THROUGHPUT: THROUGHPUT,
+    signals.WALL_THICKNESS: DIAMETER,
 }

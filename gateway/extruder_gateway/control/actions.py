@@ -8,7 +8,7 @@ from extruder_gateway.config.plant_units import Units
 from extruder_gateway.control.board import LiveLine
 from extruder_gateway.control.parameters import Parameter, ParameterKind
 from extruder_gateway.core import events
-from extruder_gateway.core.signals import MANDREL_TURNS
+from extruder_gateway.core.signals import MANDREL_TURNS, OUTER_DIAMETER
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +43,10 @@ def _has_flow(line: LiveLine) -> bool:
 
 def _has_tube(line: LiveLine) -> bool:
     return _has_flow(line) and line.config.tube is not None
+
+
+def _has_laser(line: LiveLine) -> bool:
+    return _has_tube(line) and OUTER_DIAMETER in line.config.inputs
 
 
 def _pressures(line: LiveLine) -> list[str]:
@@ -105,6 +109,22 @@ _TABLE = (
             grams, seconds, 60 * minutes, sure
         ),
         _has_flow,
+    ),
+    Action(
+        "EnterMeasuredWall",
+        "Enter a measured wall",
+        "Corrects the flow by the mean wall around a piece. Say how long ago it passed the laser.",
+        (_number("wall_mm", "Wall", "mm"), _MINUTES_AGO, _CONFIRMED),
+        lambda mm, minutes, sure: events.WallMeasured(mm, 60 * minutes, sure),
+        _has_laser,
+    ),
+    Action(
+        "EnterMeasuredInnerDiameter",
+        "Enter a measured inner diameter",
+        "Corrects the flow by a piece's mean bore. Say how long ago it passed the laser.",
+        (_number("inner_mm", "Inner diameter", "mm"), _MINUTES_AGO, _CONFIRMED),
+        lambda mm, minutes, sure: events.InnerDiameterMeasured(mm, 60 * minutes, sure),
+        _has_laser,
     ),
     Action(
         "EnterMeasuredLength",

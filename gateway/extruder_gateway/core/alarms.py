@@ -15,6 +15,7 @@ class AlarmKind(StrEnum):
     CycleFailed = "CycleFailed"
     StateLost = "StateLost"
     LowPressure = "LowPressure"
+    FeedLost = "FeedLost"
     InputFailed = "InputFailed"
     ScreenClogging = "ScreenClogging"
     OutOfTolerance = "OutOfTolerance"
@@ -36,6 +37,7 @@ SEVERITY = {
     AlarmKind.CycleFailed: 700,
     AlarmKind.StateLost: 700,
     AlarmKind.LowPressure: 700,
+    AlarmKind.FeedLost: 700,
     AlarmKind.InputFailed: 600,
     AlarmKind.ScreenClogging: 500,
     AlarmKind.OutOfTolerance: 500,

@@ -5,6 +5,7 @@ from typing import assert_never
 
 from extruder_gateway.core import events, interventions
 from extruder_gateway.core.alarms import Alarm, AlarmKind
+from extruder_gateway.core.feed_monitor import FeedMonitor
 from extruder_gateway.core.frame import Absence, Frame, NoReading, Reading
 from extruder_gateway.core.health import Fault
 from extruder_gateway.core.outputs import LineOutputs, OutputTable, alarms_of
@@ -50,6 +51,7 @@ class Cycle:
         self.product = ProductSensor(settings.product, state.product) if settings.product else None
         self._monitor = PressureMonitor(settings, state.pressures, state.drive, state.alarms)
         self._publisher = PressurePublisher(settings, state.pressures, self._monitor, state.alarms)
+        self._feed = FeedMonitor(settings, state.drive, state.alarms)
         if downtime_s > LINE_UNCHANGED_S:
             state.drive.line.forget()
         self._offset_s: float | None = None
@@ -79,11 +81,12 @@ class Cycle:
         monitor.step(now_s, step_s, readings, inputs, marks.out_of_service)
         pressures = publisher.publish(now_s, line_state, readings)
         in_range = monitor.in_training_range
+        job = self.product.job if self.product else None
+        feed = self._feed.step(now_s, step_s, inputs, pressures, job)
         product = None
         if self.product is not None:
-            head, doubt_bar = publisher.best[self.product.settings.pressure]
             product = self.product.step(
-                now_s, line_state, inputs, head, doubt_bar, frame.product, state.alarms
+                now_s, line_state, inputs, publisher.best, feed, frame.product, state.alarms
             )
             if self.settings.pressure_model is None:
                 in_range = line_state is LineState.Running and bool(self.product.settings.model)
@@ -124,8 +127,9 @@ class Cycle:
                 raise events.RefusedError("This line has no flow sensor.")
             return self.product.apply(event, state.clock_s)
         if isinstance(event, events.ProcessEvent):
-            if self.product is not None and not isinstance(event, events.ScreenChanged):
+            if self.product is not None:
                 self.product.apply(event, state.clock_s)
+            state.drive.feed.line_changed()
             self._monitor.line_changed(state.clock_s)
             return events.Outcome("Recorded. Pressure levels are learned afresh as the line runs.")
         if isinstance(event, events.TransducerEvent):
@@ -157,6 +161,7 @@ class Cycle:
             line.forget()
         if line.last_running_s is not None and state.clock_s - line.last_running_s > LONG_STOP_S:
             line.last_running_s = None
+            state.drive.feed.line_changed()
             self._monitor.line_changed(state.clock_s, another_run=True)
         return state.clock_s, step_s
 

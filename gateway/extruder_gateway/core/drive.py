@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from extruder_gateway.core.feed import FeedWatch
 from extruder_gateway.core.frame import Reading
 from extruder_gateway.core.health import Evidence, Fault
 from extruder_gateway.core.inputs import FAILED, Input
@@ -30,6 +31,7 @@ NO_CURRENT = Evidence(
 class Drive:
     line: LineStateTracker = field(default_factory=LineStateTracker)
     inputs: dict[str, Input] = field(default_factory=dict)
+    feed: FeedWatch = field(default_factory=FeedWatch)
     speed_rpm: float | None = None
     """The last believed speed in production."""
     loaded_at_rest_s: float | None = None

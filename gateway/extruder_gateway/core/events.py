@@ -93,6 +93,22 @@ class CatchWeighed:
 
 
 @dataclass(frozen=True, slots=True)
+class WallMeasured:
+    wall_mm: float
+    age_s: float
+    """How long ago this piece passed the laser."""
+    confirmed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class InnerDiameterMeasured:
+    inner_mm: float
+    age_s: float
+    """How long ago this piece passed the laser."""
+    confirmed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class LengthMeasured:
     """Calibrates line speed: the tape's length of a piece against the encoder's."""
 
@@ -109,7 +125,9 @@ class SampleUndone:
     """None is the latest that still counts."""
 
 
-ProductEvent = ProductSelected | LengthWeighed | CatchWeighed | LengthMeasured | SampleUndone
+SizeMeasured = WallMeasured | InnerDiameterMeasured
+SampleEvent = LengthWeighed | CatchWeighed | SizeMeasured
+ProductEvent = ProductSelected | SampleEvent | LengthMeasured | SampleUndone
 TransducerEvent = TransducerReplaced | TransducerRezeroed | TransducerServiceSet
 ProcessEvent = ScreenChanged | DieChanged | MaterialChanged
 Event = (

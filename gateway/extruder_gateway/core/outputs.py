@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from extruder_gateway.core.alarms import OVERPRESSURE, AlarmKind, kind_and_subject
 from extruder_gateway.core.declaration import OutputGroup, declared, declares_outputs, output
+from extruder_gateway.core.feed_monitor import shows_feed
 from extruder_gateway.core.pressure.outputs import PressureOutputs, pressure_group
 from extruder_gateway.core.product.outputs import (
     PRODUCT_SUBJECTS,
@@ -73,6 +74,8 @@ def alarms_of(settings: LineSettings) -> tuple[tuple[AlarmKind, str], ...]:
     alarms = [(kind, "") for kind in LINE_ALARMS]
     if settings.pressures:
         alarms.append((AlarmKind.ScreenClogging, ""))
+    if shows_feed(settings):
+        alarms.append((AlarmKind.FeedLost, ""))
     if settings.pressure_model is not None:
         alarms.append((AlarmKind.OutsideTrainingRange, ""))
     for name, pressure in settings.pressures.items():
@@ -101,7 +104,8 @@ def source_of(name: str, row: Mapping[str, Value]) -> Source | None:
         return None
     if row[name].value is None:
         return Source.Unavailable
-    if origin is Origin.BY_SOURCE and row[f"{subject}.Source"].value == Source.Measured:
+    source = row.get(f"{subject}.Source")
+    if origin is Origin.BY_SOURCE and source is not None and source.value == Source.Measured:
         return Source.Measured
     return Source.Measured if origin is Origin.MEASURED else Source.Estimated
 

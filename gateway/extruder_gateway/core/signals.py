@@ -13,6 +13,10 @@ LINE_SPEED = "line_speed"
 FEEDER_THROUGHPUT = "feeder_throughput"
 WALL_THICKNESS = "wall_thickness"
 
+# A weighing feeder cannot weigh while its hopper is refilled. Large ones take a minute.
+LONGEST_REFILL_S = 90.0
+# Under this share of its span, it reads only its own noise.
+LEAST_FEED = 0.01
 # Shares of the span. A healthy 4-20 mA loop stays well inside them.
 LOWEST_POSSIBLE = -0.05
 HIGHEST_POSSIBLE = 1.25

@@ -32,6 +32,8 @@ _UNITS = {
     "ft/min": ("FR", "foot per minute"),
     "cm³/min": ("G49", "cubic centimetre per minute"),
     "kg/h": ("E93", "kilogram per hour"),
+    "g/min": ("F27", "gram per minute"),
+    "kg/min": ("F31", "kilogram per minute"),
     "lb/h": ("4U", "pound per hour"),
     "in³/min": ("G57", "cubic inch per minute"),
     "g/m": ("GF", "gram per metre"),

@@ -28,7 +28,7 @@ class Setup:
             line = self.config.lines[name]
             if line.pressure_model:
                 found[name, "pressure"] = None if settings.pressure_model else line.pressure_model
-            if line.flow and settings.product:
+            if line.flow and line.flow.model and settings.product:
                 found[name, "flow"] = None if settings.product.model else line.flow.model
         return found
 

@@ -38,7 +38,7 @@ def run_table(
         raise UserError(f'The line "{selection.line}" has no `flow` section, and so no samples.')
     with RECORDS.reading(folder) as connection:
         entries = read_samples(connection, selection)
-    signals = [SCREW_SPEED, MELT_TEMPERATURE, line.flow.pressure]
+    signals = [SCREW_SPEED, MELT_TEMPERATURE, line.flow.pressure or "pressure"]
     tags = {name: tag.as_typed(units) for name, tag in line.tags.items()}
     flow = units.of("kg/h")
 

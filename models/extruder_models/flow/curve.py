@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from extruder_models.flow.model import FlowModel
 from extruder_models.flow.point import Point, melt_consistency
-from extruder_models.flow.screw import PerRevolution
 from extruder_models.materials import Material
 from extruder_models.record import TrainedRange
 from extruder_models.tube import mass_flow_kg_h
@@ -44,7 +43,7 @@ class FlowCurve:
         trained = model.materials.get(name)
         known = trained is not None and _flows_alike(trained.properties, material)
         self.trained_name = name if known else None
-        self.needs_pressure = not isinstance(model.law, PerRevolution)
+        self.needs_pressure = model.needs_pressure
 
         # A model that saw no viscosity has no scale on which to place one.
         comparable = any(seen.properties.viscosity for seen in model.materials.values())

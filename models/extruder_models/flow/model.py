@@ -44,7 +44,7 @@ class FlowModel(Record):
     version: Literal[1] = 1
     provenance: Provenance
     pressure: str
-    """The name of the pressure that it reads."""
+    """The name of the pressure that it reads. Empty where the line has none."""
     ranges: FlowRanges
     materials: dict[str, TrainedMaterial] = Field(min_length=1)
     typical_viscosity: Viscosity
@@ -56,3 +56,7 @@ class FlowModel(Record):
     new_material_uncertainty: float = Field(gt=0)
     resistance: Resistance | None
     """None where the runs gave no pressure."""
+
+    @property
+    def needs_pressure(self) -> bool:
+        return not isinstance(self.law, PerRevolution)

@@ -6,7 +6,10 @@ the die has seen less melt, and that is why the pressure is down.
 
 import math
 
-from extruder_gateway.core.product.melt import Footing, Melt
+from extruder_gateway.core.feed import REFILL_REVOLUTIONS, Feed
+from extruder_gateway.core.product.melt import LEAST_BAR, Doubt, Footing, Melt
+from extruder_gateway.core.timing import followed
+from extruder_gateway.core.values import Status
 
 # Time constants: one that removes the screw's beat, and one longer than a surge.
 QUICK_S, SLOW_S = 8.0, 300.0
@@ -18,11 +21,16 @@ SPEED_CHANGE = 0.015
 SURGE_SHARE = 0.7
 # Surging moves pressure by tenths of a percent. A larger swing may be the screen or the mandrel.
 LARGEST_SURGE = 0.01
-# A quarter less feed takes a third off the current and an eighth off the pressure.
+# A fall of both that `FeedWatch` lets pass may be a softer melt, or may still be starvation.
 STARVED_CURRENT, STARVED_PRESSURE = 0.1, 0.03
 STARVED_UNCERTAINTY = 0.4
-# Output is back only once the screw has filled again, well after the current is.
-REFILL_REVOLUTIONS = 70.0
+# Of the usual flow: how far the die's law may miss a starved screw's.
+DIE_LAW_UNCERTAINTY = 0.12
+# A transducer's zero error is this share of a usual pressure, or more.
+LEAST_PRESSURE_SHARE = 0.01
+
+LOST = "the screw has little or nothing to pump"
+STARVED = "current and pressure fell together: the screw may be starved"
 
 
 class Level:
@@ -30,6 +38,8 @@ class Level:
 
     def __init__(self) -> None:
         self._quick = self._slow = self._watched_s = 0.0
+        self.drift = 0.0
+        """The slow mean of the swing, which is how far a steady trend keeps it from zero."""
 
     def swing(self, value: float, elapsed_s: float, slow_s: float) -> float:
         self._watched_s += elapsed_s
@@ -38,7 +48,9 @@ class Level:
         if slow_s > SLOW_S:
             filling = 0.0
         self._slow += max(filling, -math.expm1(-elapsed_s / slow_s)) * (log - self._slow)
-        return self._quick - self._slow
+        swing = self._quick - self._slow
+        self.drift = followed(self.drift, swing, elapsed_s, SLOW_S)
+        return swing
 
 
 class Feeding:
@@ -51,19 +63,22 @@ class Feeding:
         self._pressure, self._current = Level(), Level()
         self._starved = False
 
-    def follow(self, melt: Melt, current: float | None, elapsed_s: float) -> Melt:
-        swing = self._watch(melt, current, elapsed_s)
+    def follow(
+        self, melt: Melt, feed: Feed, current: float | None, elapsed_s: float, *, steady: bool
+    ) -> tuple[Melt, Doubt | None]:
+        if feed.short and melt.kg_h:
+            self.forget()
+            return _starved(melt, feed)
+        swing = self._watch(melt, current, elapsed_s if steady else 0.0)
         self._refill_revolutions -= melt.speed_rpm * elapsed_s / 60
         if self._starved:
             self._refill_revolutions = REFILL_REVOLUTIONS
-        if self._refill_revolutions > 0 and melt.settled:
-            reason = "current and pressure fell together: the screw may be starved"
-            return melt.doubted(reason, Footing.CORRECTION, STARVED_UNCERTAINTY)
+        if self._refill_revolutions > 0 and melt.kg_h:
+            return melt, Doubt(STARVED, Footing.CORRECTION, STARVED_UNCERTAINTY)
         if melt.footing is not Footing.RUN:
-            return melt
-        # Through a die, flow goes as pressure to the power 1/n.
+            return melt, None
         surge = 1 + SURGE_SHARE * swing / melt.n / (1 + (swing / LARGEST_SURGE) ** 4)
-        return melt._replace(cm3_min=melt.cm3_min * surge, kg_h=melt.kg_h * surge)
+        return _scaled(melt, surge), None
 
     def _watch(self, melt: Melt, current: float | None, elapsed_s: float) -> float:
         """The share by which pressure has swung from its level at this speed."""
@@ -72,11 +87,34 @@ class Feeding:
             self.forget()
             self._speed_rpm = melt.speed_rpm
             return 0.0
-        if melt.relative_pressure <= 0:
+        if melt.pressure_bar is None or melt.pressure_bar < LEAST_BAR:
             return 0.0
         slow_s = STARVED_SLOW_S if self._starved else SLOW_S
-        pressure = self._pressure.swing(melt.relative_pressure, elapsed_s, slow_s)
+        # Over the melt's consistency, it follows flow and resistance but not temperature.
+        pressure = self._pressure.swing(melt.pressure_bar / melt.consistency, elapsed_s, slow_s)
         load = self._current.swing(current, elapsed_s, slow_s) if current and current > 0 else 0.0
         margin = 0.5 if self._starved else 1.0
         self._starved = load < -margin * STARVED_CURRENT and pressure < -margin * STARVED_PRESSURE
-        return pressure
+        return pressure - self._pressure.drift
+
+
+def pressure_share(feed: Feed) -> float:
+    return 1.0 if feed.pressure_share is None else max(feed.pressure_share, LEAST_PRESSURE_SHARE)
+
+
+def _starved(melt: Melt, feed: Feed) -> tuple[Melt, Doubt | None]:
+    if feed.pressure_share is None and feed.lost:
+        return Melt(Status.BadInvalidState, LOST, settled=True), None
+    if feed.pressure_share is None:
+        return melt, Doubt(STARVED, Footing.CORRECTION, STARVED_UNCERTAINTY)
+    # Through a die, flow goes as pressure to the power 1/n.
+    share = math.pow(pressure_share(feed), 1 / melt.n)
+    if feed.lost:
+        return _scaled(melt, share), Doubt(LOST, Footing.NOTHING, DIE_LAW_UNCERTAINTY / share)
+    # If the melt is only softer after all, the flow has not fallen.
+    doubt = max(DIE_LAW_UNCERTAINTY, 1 - share) / share
+    return _scaled(melt, share), Doubt(STARVED, Footing.CORRECTION, doubt)
+
+
+def _scaled(melt: Melt, factor: float) -> Melt:
+    return melt._replace(cm3_min=melt.cm3_min * factor, kg_h=melt.kg_h * factor)

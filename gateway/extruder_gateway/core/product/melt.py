@@ -6,19 +6,28 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from extruder_gateway.core.product.settings import Motor, Product, ProductSettings
-from extruder_gateway.core.signals import MELT_TEMPERATURE, SCREW_SPEED
+from extruder_gateway.core.signals import (
+    FEEDER_THROUGHPUT,
+    MELT_TEMPERATURE,
+    SCREW_SPEED,
+    WALL_THICKNESS,
+)
 from extruder_gateway.core.values import LineState, Status, Value
-from extruder_models.flow.curve import FlowCurve, FlowEstimate
-from extruder_models.flow.point import Point
-from extruder_models.materials import Material
+from extruder_models.flow.curve import SLOWEST_RPM, FlowCurve, FlowEstimate
+from extruder_models.flow.point import Point, melt_consistency
+from extruder_models.materials import Material, Viscosity
 from extruder_models.tube import volume_flow_cm3_min
 
 # Back flow and slip move a smooth-barrel screw's output per revolution by about this much.
 PER_REVOLUTION_UNCERTAINTY = 0.15
 # What a line that is starting or changing material adds to the interval.
 UNSETTLED_UNCERTAINTY = 0.1
+# Less is no pressure that a change could be a share of.
+LEAST_BAR = 0.1
 # For a Tait density, where neither a sensor nor a model gives a melt temperature.
 ASSUMED_MELT_C = 200.0
+# For a material with no viscosity. Only how it thins with shear and heat counts.
+TYPICAL_MELT = Viscosity(m0=5000.0, n=0.4, t0=ASSUMED_MELT_C, a1=6.0, a2=300.0)
 
 
 class Footing(IntEnum):
@@ -28,6 +37,12 @@ class Footing(IntEnum):
     """To correct the model, and to train the next one."""
     CORRECTION = auto()
     NOTHING = auto()
+
+
+class Doubt(NamedTuple):
+    reason: str
+    footing: Footing
+    uncertainty: float
 
 
 class Melt(NamedTuple):
@@ -47,15 +62,17 @@ class Melt(NamedTuple):
     cm3_min: float = 0.0
     kg_h: float = 0.0
     uncertainty: float = 0.0
-    relative_pressure: float = 0.0
-    """Over the melt's consistency, so that it follows flow and resistance but not temperature."""
-    n: float = 1.0
+    consistency: float = 1.0
+    n: float = TYPICAL_MELT.n
+    """These two are its power law's."""
+    factor: float | None = None
+    """The correction that a feeder gave it as it was made. Other melt goes by the latest."""
 
     def doubted(self, reason: str, footing: Footing, uncertainty: float = 0.0) -> "Melt":
         if self.status.is_bad:
             return self
         return self._replace(
-            status=Status.Uncertain,
+            status=max(self.status, Status.Uncertain),
             reason=reason,
             footing=max(self.footing, footing),
             uncertainty=math.hypot(self.uncertainty, uncertainty),
@@ -70,9 +87,17 @@ def number(inputs: Mapping[str, Value], name: str) -> float | None:
     return None if given is None or given.value is None else float(given.value)
 
 
+def beyond(value: float, *bounds: float) -> float:
+    """How far it lies above the highest of the bounds, or below the lowest."""
+    return value - min(max(value, min(bounds)), max(bounds))
+
+
 class MeltEstimator:
     def __init__(self, settings: ProductSettings) -> None:
         self._settings = settings
+        self._is_followed = not settings.inputs.keys().isdisjoint(
+            (FEEDER_THROUGHPUT, WALL_THICKNESS)
+        )
         self._curves = {
             name: FlowCurve(settings.model, name, material)
             for name, material in settings.materials.items()
@@ -86,28 +111,34 @@ class MeltEstimator:
         inputs: Mapping[str, Value],
         head: Value,
         head_uncertainty_bar: float,
+        pressure_share: float,
     ) -> Melt:
+        """For a full screw. `pressure_share` is what starvation has left of its pressure."""
         speed_rpm = number(inputs, SCREW_SPEED)
         if speed_rpm is None:
             return Melt(inputs[SCREW_SPEED].status, "there is no screw speed")
-        if line_state is LineState.Stopped or speed_rpm <= 0:
+        if line_state is LineState.Stopped or speed_rpm < SLOWEST_RPM:
             return Melt(Status.Good, "the screw stands still", material=product.material)
 
         temperature_c = number(inputs, MELT_TEMPERATURE)
         pressure_bar = None if head.value is None else float(head.value)
         name = self._settings.pressure
         curve = self._curves.get(product.material)
+        full_bar = None if pressure_bar is None else pressure_bar / pressure_share
+        lacks_pressure = curve is not None and curve.needs_pressure and full_bar is None
         if curve is None:
             flow = _one_gram_a_turn(
                 self._settings.materials[product.material], speed_rpm, temperature_c
             )
-        elif curve.needs_pressure and pressure_bar is None:
-            return Melt(head.status, f"there is no {name} pressure")
+        elif not lacks_pressure:
+            flow = curve.estimate(speed_rpm, full_bar, temperature_c)
+        elif self._is_followed and (runs := curve.model.ranges.pressure):
+            flow = curve.estimate(speed_rpm, (runs.low + runs.high) / 2, temperature_c)
         else:
-            flow = curve.estimate(speed_rpm, pressure_bar, temperature_c)
+            return Melt(head.status, f"there is no {name} pressure")
 
         temperature_lost = temperature_c is None and MELT_TEMPERATURE in inputs
-        measured = head.status is Status.Good and not temperature_lost
+        measured = (head.status is Status.Good or not name) and not temperature_lost
         melt = Melt(
             Status.Uncertain if flow.doubt else Status.Good,
             flow.doubt,
@@ -122,9 +153,12 @@ class MeltEstimator:
             flow.cm3_min,
             flow.kg_h,
             flow.uncertainty,
-            flow.point.pressure_bar / flow.point.consistency,
+            flow.point.consistency,
             flow.point.n,
         )
+        if lacks_pressure:
+            reason = f"there is no {name} pressure"
+            return melt.doubted(reason, Footing.CORRECTION, PER_REVOLUTION_UNCERTAINTY)
         if curve and curve.needs_pressure and head.status is not Status.Good:
             higher = flow.point._replace(
                 pressure_bar=flow.point.pressure_bar + head_uncertainty_bar
@@ -136,8 +170,6 @@ class MeltEstimator:
                 )
             else:
                 melt = melt.doubted(f"the {name} pressure is in doubt", Footing.NOTHING, effect)
-        if line_state is LineState.Starting:
-            return melt.unsettled("the line is starting", Footing.CORRECTION)
         return melt
 
 
@@ -145,10 +177,11 @@ def _one_gram_a_turn(
     material: Material, speed_rpm: float, temperature_c: float | None
 ) -> FlowEstimate:
     """With no model. The first sample's correction scales it to the truth."""
-    point = Point(speed_rpm, 0.0, 1.0, 1.0, 0.0, temperature_c or ASSUMED_MELT_C, 0.0)
+    law, melt_c = material.viscosity or TYPICAL_MELT, temperature_c or ASSUMED_MELT_C
+    point = Point(speed_rpm, 0.0, melt_consistency(law, melt_c), law.n, 0.0, melt_c, 0.0)
     kg_h = speed_rpm * 0.06
     cm3_min = volume_flow_cm3_min(kg_h, material.melt_density_g_cm3(point.temperature_c))
-    doubt = "samples give only the output per revolution"
+    doubt = "with no flow model, only the output per revolution is known"
     return FlowEstimate(cm3_min, kg_h, PER_REVOLUTION_UNCERTAINTY, False, doubt, point)
 
 

@@ -13,8 +13,15 @@ from extruder_gateway.core.product.settings import (
     WEIGHT,
     ProductSettings,
 )
-from extruder_gateway.core.signals import LINE_SPEED, OUTER_DIAMETER, OUTER_DIAMETER_Y, SCREW_SPEED
-from extruder_gateway.core.values import Kind, Origin, Value
+from extruder_gateway.core.signals import (
+    FEEDER_THROUGHPUT,
+    LINE_SPEED,
+    OUTER_DIAMETER,
+    OUTER_DIAMETER_Y,
+    SCREW_SPEED,
+    WALL_THICKNESS,
+)
+from extruder_gateway.core.values import Kind, Origin, Source, Value
 
 REFIT_SUBJECT = "flow"
 INTERVAL = "Half-width of the 95% interval of"
@@ -24,6 +31,7 @@ ASSUMED_DIAMETER_MM = 100.0
 SLOW_HAUL_OFF_SHARE = 0.1
 COUNTER_RANGE = (0.0, 1e9)
 CORRECTION_RANGE = (-25.0, 25.0)
+AGE_RANGE = (0.0, 7 * 24 * 60.0)
 MOTOR, PRODUCTS = "motor", "products"
 
 
@@ -33,8 +41,9 @@ def _size(dimension: str, words: str, **options: Any) -> Any:
     return output(description, unit, decimals=3 if unit == "mm" else 2, scale=dimension, **options)
 
 
-def _at_laser(dimension: str) -> Any:
-    return _size(dimension, "The {} of the piece now at the laser")
+def _gauged(dimension: str) -> Any:
+    words = "The {} by the wall gauge, or else as estimated for the piece now at the laser"
+    return _size(dimension, words, origin=Origin.BY_SOURCE)
 
 
 def _interval(dimension: str) -> Any:
@@ -49,17 +58,21 @@ def _limit(dimension: str, side: str) -> Any:
 @declares_outputs
 class FlowOutputs:
     volumetric: Value = output("Melt leaving the die", "cm³/min", decimals=1)
-    mass: Value = output("Throughput", "kg/h", decimals=2)
+    mass: Value = output("Throughput", "kg/h", decimals=2, origin=Origin.BY_SOURCE)
     mass_uncertainty: Value = output(f"{INTERVAL} the throughput", "kg/h", decimals=2)
     reason: Value = output("Why the flow is Uncertain, Bad or zero", Kind.TEXT)
     correction: Value = output(
-        "What samples add to the model's flow of this material",
+        "What samples, the feeder or the wall gauge add to the model's flow of this material",
         "%",
         decimals=2,
         scale=CORRECTION_RANGE,
     )
     total_mass: Value = output(
-        "Extruded while the flow had a value", "kg", decimals=1, scale=COUNTER_RANGE
+        "Extruded while the flow had a value",
+        "kg",
+        decimals=1,
+        scale=COUNTER_RANGE,
+        origin=Origin.BY_SOURCE,
     )
     specific_energy: Value = output(
         "The motor's mechanical energy for each kilogram",
@@ -68,15 +81,24 @@ class FlowOutputs:
         scale=(0, 1),
         needs=MOTOR,
     )
+    sample_age: Value = output(
+        "Since a sample, the feeder or the wall gauge last corrected this material's flow",
+        "min",
+        scale=AGE_RANGE,
+        origin=Origin.CONFIGURED,
+    )
+    source: Value = output(
+        "Whether the feeder is weighing the throughput now", Source, needs=FEEDER_THROUGHPUT
+    )
 
 
 @declares_outputs
 class TubeOutputs:
-    weight_per_metre: Value = _at_laser(WEIGHT)
+    weight_per_metre: Value = _size(WEIGHT, "The {} of the piece now at the laser")
     weight_per_metre_uncertainty: Value = _interval(WEIGHT)
-    inner_diameter: Value = _at_laser(INNER)
+    inner_diameter: Value = _gauged(INNER)
     inner_diameter_uncertainty: Value = _interval(INNER)
-    wall_thickness: Value = _at_laser(WALL)
+    wall_thickness: Value = _gauged(WALL)
     wall_thickness_uncertainty: Value = _interval(WALL)
     outer_diameter: Value = _size(
         OUTER, "The laser's reading, or the mean of its axes", origin=Origin.MEASURED
@@ -94,6 +116,9 @@ class TubeOutputs:
         "The difference between the laser's axes",
         origin=Origin.MEASURED,
         needs=OUTER_DIAMETER_Y,
+    )
+    source: Value = output(
+        "Whether the wall gauge gives the wall and the inner diameter", Source, needs=WALL_THICKNESS
     )
 
 

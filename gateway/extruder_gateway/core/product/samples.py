@@ -10,18 +10,23 @@ from extruder_gateway.core.events import (
     LengthWeighed,
     Outcome,
     RefusedError,
+    SampleEvent,
+    SizeMeasured,
     UnconfirmedError,
+    WallMeasured,
 )
 from extruder_gateway.core.product.melt import Footing, Melt
 from extruder_gateway.core.product.settings import ProductSettings
 from extruder_gateway.core.product.state import (
     Calibration,
     Correction,
+    Followed,
     ProductState,
     UndoStep,
     Weighing,
 )
 from extruder_gateway.core.product.trail import Trail
+from extruder_models.tube import tube_weight_g_m
 
 # One sample is noisy: this share of its error is corrected, and five correct 87% of it.
 GAIN = 1 / 3
@@ -34,6 +39,8 @@ LARGEST_SPEED_RATIO = 1.25
 UNDO_DEPTH = 10
 # Grams, metres and seconds outside these are no sample of an extruder.
 SMALLEST_AMOUNT, LARGEST_AMOUNT = 1e-3, 1e6
+
+NO_MODEL = "there is no flow model yet: enter a timed catch, or run `train flow`"
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +78,12 @@ class Samples:
         self._has_model = settings.model is not None
         self.at_die = Trail()
         self.at_laser = Trail()
+        self.led_by = ""
+        """The instrument that corrects the flow now, in words, or empty."""
+        self.contradicted = False
+        self.no_correction = NO_MODEL
+        """Why a material that has none has no flow."""
+        self._solid = {name: m.solid_density_g_cm3 for name, m in settings.materials.items()}
         model = settings.model.model_dump_json() if settings.model else ""
         self._bases = {
             name: hashlib.sha256(f"{model}{material}".encode()).hexdigest()[:16]
@@ -82,6 +95,9 @@ class Samples:
             state.undo.clear()
         state.calibration = kept
         state.undo[:] = [replace(s, before=self._still_valid(s.before)) for s in state.undo]
+        for name, each in list(state.followed.items()):
+            if each.correction.basis != self._bases.get(name):
+                del state.followed[name]
 
     @property
     def speed_factor(self) -> float:
@@ -89,13 +105,36 @@ class Samples:
 
     def correction(self, material: str) -> Correction | None:
         """None while there is neither a model nor a sample."""
+        if followed := self.followed(material):
+            return followed.correction
         untouched = self._untouched if self._has_model else None
         return self._state.calibration.corrections.get(material, untouched)
+
+    def in_force(self) -> Calibration:
+        """With the instruments' corrections, where they are the latest."""
+        corrections = {name: found for name in self._bases if (found := self.correction(name))}
+        return replace(self._state.calibration, corrections=corrections)
+
+    def followed(self, material: str) -> Followed | None:
+        """What an instrument taught, unless a sample came later."""
+        found = self._state.followed.get(material)
+        by_hand = found and self._state.calibration.corrections.get(material)
+        if found and by_hand and by_hand.last_sample > found.correction.last_sample:
+            return None
+        return found
+
+    def follow(self, material: str, taught: Followed) -> Followed:
+        """It overrules all samples so far."""
+        basis, state = self._bases[material], self._state
+        correction = replace(taught.correction, basis=basis, last_sample=state.samples_taken)
+        state.followed[material] = replace(taught, correction=correction)
+        return state.followed[material]
 
     def counts(self, number: int, material: str) -> bool:
         correction = self._state.calibration.corrections.get(material)
         return (
             correction is not None
+            and self.followed(material) is None
             and correction.first_sample <= number <= self._state.samples_taken
         )
 
@@ -103,7 +142,7 @@ class Samples:
         _require_amounts(event.age_s, weight=event.grams, time=event.seconds)
         melt = self.at_die.recall(now_s - event.age_s, event.seconds).melt
         description = f"{event.grams:g} g in {event.seconds:g} s"
-        return self._learn(melt, event.grams / event.seconds * 3.6, event, description)
+        return self._learn(melt, event.grams / event.seconds * 3.6, event, description, now_s)
 
     def weigh_length(self, event: LengthWeighed, now_s: float) -> SampleTaken:
         _require_amounts(event.age_s, weight=event.grams, length=event.length_m)
@@ -112,7 +151,26 @@ class Samples:
         piece = self.at_laser.recall(passed_s, 60 * event.length_m / speed_m_min)
         g_min = event.grams / event.length_m * piece.line_speed_m_min * self.speed_factor
         description = f"{event.grams:g} g for {event.length_m:g} m"
-        return self._learn(piece.melt, g_min * 0.06, event, description)
+        return self._learn(piece.melt, g_min * 0.06, event, description, now_s)
+
+    def measure_size(self, event: SizeMeasured, now_s: float) -> SampleTaken:
+        is_wall = isinstance(event, WallMeasured)
+        mm = event.wall_mm if isinstance(event, WallMeasured) else event.inner_mm
+        _require_amounts(event.age_s, size=mm)
+        piece = self.at_laser.recall(now_s - event.age_s, 0.0)
+        if (outer_mm := piece.outer_mm) is None:
+            raise RefusedError(
+                "That sample cannot be used: the laser gave no diameter at the time."
+            )
+        description = f"{mm:g} mm {'wall' if is_wall else 'inner diameter'}"
+        inner_mm = outer_mm - 2 * mm if is_wall else mm
+        if not 0 <= inner_mm < outer_mm:
+            raise RefusedError(
+                f"{description} does not fit in the laser's {outer_mm:.2f} mm. Check the number."
+            )
+        g_m = tube_weight_g_m(outer_mm, inner_mm, self._solid[piece.melt.material])
+        g_min = g_m * piece.line_speed_m_min * self.speed_factor
+        return self._learn(piece.melt, g_min * 0.06, event, description, now_s)
 
     def measure_length(self, event: LengthMeasured) -> SampleTaken:
         _require_amounts(0.0, length=event.measured_m, count=event.indicated_m)
@@ -161,9 +219,9 @@ class Samples:
         return SampleWithdrawn(message, step.description, "", number=step.number)
 
     def _learn(
-        self, melt: Melt, kg_h: float, event: CatchWeighed | LengthWeighed, description: str
+        self, melt: Melt, kg_h: float, event: SampleEvent, description: str, now_s: float
     ) -> SampleTaken:
-        material, is_length = melt.material, isinstance(event, LengthWeighed)
+        material, is_length = melt.material, not isinstance(event, CatchWeighed)
         old = self.correction(material)
         estimate_kg_h = error = None
         if old is not None:
@@ -172,18 +230,21 @@ class Samples:
             error = kg_h / estimate_kg_h - 1
             if abs(error) > CONFIRM_ABOVE and not event.confirmed:
                 raise UnconfirmedError(
-                    f"{description} is {error:+.1%} from the estimate. "
+                    f"{description} is {error:+.1%} from the estimate of the flow. "
                     "Check the numbers, and confirm if they are right."
                 )
         ratio = kg_h / melt.kg_h / self.speed_factor**is_length
-        number = self._commit(Weighing(material, ratio, is_length), description)
+        weighing = Weighing(material, ratio, is_length, now_s, self.contradicted)
+        led = self.followed(material) if self.led_by else None
+        number = self._commit(weighing, description)
         new = self._state.calibration.corrections[material]
+        effect = f"The correction for {material} is now {self._show(new)}."
+        if led:
+            new = self.follow(material, led).correction
+            effect = f"It is recorded, but the {self.led_by} goes on correcting the flow."
         message = f"{material} now runs on {self._show(new)}."
         if error is not None:
-            message = (
-                f"The sample is {error:+.1%} from the estimate. "
-                f"The correction for {material} is now {self._show(new)}."
-            )
+            message = f"The sample is {error:+.1%} from the estimate. {effect}"
         sample = Sample(
             melt.material,
             melt.die,
@@ -228,15 +289,19 @@ class Samples:
         material, is_length = weighing.material, weighing.is_length
         basis, factor = self._bases[material], weighing.ratio * self.speed_factor**is_length
         old = self.correction(material)
+        new = Correction(basis, factor, float(is_length), 0.0, number, number, weighing.at_s)
         if old is None:
-            return Correction(basis, factor, float(is_length), first_sample=number)
+            return new
+        gain = 1.0 if weighing.expected else GAIN
         counted = min(max(factor / old.factor, 1 / LARGEST_RATIO), LARGEST_RATIO) - 1
-        return Correction(
-            basis,
-            old.factor * (1 + GAIN * counted),
-            old.from_lengths + GAIN * (is_length - old.from_lengths),
-            abs(counted) * (1 - GAIN),
-            number if old is self._untouched else old.first_sample,
+        corrected = old.factor * (1 + gain * counted)
+        goes_on = old is self._state.calibration.corrections.get(material)
+        return replace(
+            new,
+            factor=corrected,
+            from_lengths=old.from_lengths + gain * (is_length - old.from_lengths),
+            remaining_error=min(abs(factor / corrected - 1), LARGEST_RATIO - 1),
+            first_sample=old.first_sample if goes_on else number,
         )
 
     def _still_valid(self, calibration: Calibration) -> Calibration:

@@ -7,9 +7,10 @@ from typing import assert_never
 
 from extruder_gateway.core import events
 from extruder_gateway.core.alarms import AlarmKind, AlarmList
+from extruder_gateway.core.feed import Feed
 from extruder_gateway.core.frame import NoReading
 from extruder_gateway.core.product.advice import Advice, Present, Wanted, advise
-from extruder_gateway.core.product.feeding import Feeding
+from extruder_gateway.core.product.feeding import Feeding, pressure_share
 from extruder_gateway.core.product.melt import Footing, Melt, MeltEstimator, number, shaft_power_kw
 from extruder_gateway.core.product.outputs import (
     REFIT_SUBJECT,
@@ -19,10 +20,9 @@ from extruder_gateway.core.product.outputs import (
     product_alarms,
 )
 from extruder_gateway.core.product.samples import REFIT_ABOVE, Samples
+from extruder_gateway.core.product.second_opinion import SecondOpinion
 from extruder_gateway.core.product.selection import Selector
 from extruder_gateway.core.product.settings import (
-    DIMENSION_UNITS,
-    DIMENSION_WORDS,
     INNER,
     OUTER,
     WALL,
@@ -30,21 +30,37 @@ from extruder_gateway.core.product.settings import (
     Product,
     ProductSettings,
 )
-from extruder_gateway.core.product.state import ProductState, UndoStep
+from extruder_gateway.core.product.state import Correction, ProductState, UndoStep
+from extruder_gateway.core.product.tolerances import Tolerances
+from extruder_gateway.core.product.tracking import FEEDER, WALL_GAUGE, Tracker
 from extruder_gateway.core.product.transit import CHANGEOVER
-from extruder_gateway.core.product.tube import NO_MODEL, Tube, TubeSensor
-from extruder_gateway.core.signals import MOTOR_CURRENT, SCREW_SPEED
-from extruder_gateway.core.values import LineState, Status, Value
+from extruder_gateway.core.product.tube import TubeSensor
+from extruder_gateway.core.signals import (
+    FEEDER_THROUGHPUT,
+    LEAST_FEED,
+    MANDREL_TURNS,
+    MOTOR_CURRENT,
+    OUTER_DIAMETER,
+    SCREW_SPEED,
+)
+from extruder_gateway.core.values import LineState, Source, Status, Value
 
 __all__ = ["ProductSensor", "ProductState", "product_alarms"]
 
 # A hole in the readings is bridged up to this long, or three periods of a slower log.
 BRIDGED_GAP_S = 5.0
-# Longer than a lump or a drop of water takes to pass the laser.
-TOLERANCE_DELAY_S = 10.0
+# An instrument's correction wanders, and may pass the limit for a refit and come back.
+REFIT_DELAY_S = 600.0
+# The 95% half-width of a starved screw's surging.
+STARVED_SURGE = 0.1
 
 UNCONFIGURED = Value(None, Status.BadConfigurationError)
 MEANINGLESS = Value(None, Status.BadInvalidState)
+NEVER = Value(None, Status.BadWaitingForInitialData)
+NO_PRESSURE = Value(None, Status.BadNotConnected), 0.0
+
+Pressures = Mapping[str, tuple[Value, float]]
+"""Each one's `Best`, and the half-width of its interval."""
 
 
 class ProductSensor:
@@ -56,9 +72,19 @@ class ProductSensor:
         self._estimator = MeltEstimator(settings)
         self._feeding = Feeding()
         self._samples = Samples(settings, state)
+        self._opinion = SecondOpinion(state.anchors, after_screen=bool(settings.die_pressure))
+        self._tolerances = Tolerances()
+        kinds = [FEEDER] if FEEDER.signal in settings.inputs else []
+        # Only a diameter turns a wall into a weight.
+        if (
+            settings.die_to_laser_m
+            and {WALL_GAUGE.signal, OUTER_DIAMETER} <= settings.inputs.keys()
+        ):
+            kinds.append(WALL_GAUGE)
+        self._tracker = Tracker(kinds, self._samples) if kinds else None
         self._tube = None
-        if settings.die_to_laser_m is not None:
-            self._tube = TubeSensor(settings, settings.die_to_laser_m, state, self._samples)
+        if (distance_m := settings.die_to_laser_m) is not None:
+            self._tube = TubeSensor(settings, distance_m, state, self._samples, self._tracker)
         self._described: tuple[tuple[str, Product | None], ProductOutputs] | None = None
         self._changes_seen = self._selector.changes
         self._last_s: float | None = None
@@ -86,8 +112,8 @@ class ProductSensor:
         now_s: float,
         line_state: LineState,
         inputs: Mapping[str, Value],
-        head: Value,
-        head_uncertainty_bar: float,
+        pressures: Pressures,
+        feed: Feed,
         product_tag: str | NoReading | None,
         alarms: AlarmList,
     ) -> ProductResult:
@@ -103,23 +129,29 @@ class ProductSensor:
         if selector.changes != self._changes_seen:
             self._changes_seen = selector.changes
             self._mark_changeover()
-        melt = self._melt(elapsed_s, line_state, inputs, head, head_uncertainty_bar)
+            self._tolerances.product_changed()
+        melt = self._melt(now_s, elapsed_s, line_state, inputs, pressures, feed)
         self.in_training_range = melt.in_range or self.settings.model is None
         self._samples.at_die.record(now_s, elapsed_s, melt, melt.kg_h)
         self._now = inputs, melt
 
         flow = self._flow_outputs(now_s, elapsed_s, melt, inputs, alarms)
+        if self._tracker is not None:
+            self._tracker.report(now_s, alarms)
         if self._tube is None:
             return ProductResult(flow, None, self._product_outputs())
-        tube = self._tube.step(now_s, longest_gap_s, melt, inputs)
-        self._check_tolerances(now_s, tube, alarms)
+        tube = self._tube.step(now_s, longest_gap_s, line_state, melt, inputs)
+        self._opinion.laser.add(None if feed.short else tube.drawn, elapsed_s)
+        if selector.product is not None:
+            self._tolerances.check(now_s, line_state, selector.product, tube, alarms)
         return ProductResult(flow, tube.outputs, self._product_outputs())
 
     def apply(
-        self, event: events.ProductEvent | events.DieChanged | events.MaterialChanged, now_s: float
+        self, event: events.ProductEvent | events.ProcessEvent, now_s: float
     ) -> events.Outcome:
         """A sample's outcome is a `SampleTaken`, and an undo's a `SampleWithdrawn`."""
-        if self._tube is None and isinstance(event, events.LengthWeighed | events.LengthMeasured):
+        of_tube = events.LengthWeighed | events.LengthMeasured | events.SizeMeasured
+        if self._tube is None and isinstance(event, of_tube):
             raise events.RefusedError("This line has no `tube` in its config. Enter a timed catch.")
         match event:
             case events.ProductSelected():
@@ -128,13 +160,20 @@ class ProductSensor:
                 return self._samples.weigh_catch(event, now_s)
             case events.LengthWeighed():
                 return self._samples.weigh_length(event, now_s)
+            case events.WallMeasured() | events.InnerDiameterMeasured():
+                return self._samples.measure_size(event, now_s)
             case events.LengthMeasured():
                 return self._samples.measure_length(event)
             case events.SampleUndone():
                 return self._samples.undo(event.number)
+            case events.ScreenChanged():
+                if not self.settings.die_pressure:
+                    self._opinion.line_changed(only_pressure=True)
+                return events.Outcome("Recorded.")
             case events.DieChanged() | events.MaterialChanged():
                 if isinstance(event, events.MaterialChanged):
                     self._selector.start_purge()
+                self._opinion.line_changed()
                 self._mark_changeover()
                 return events.Outcome(
                     "Tube values are Uncertain until the change passes the laser."
@@ -146,33 +185,88 @@ class ProductSensor:
         """For the present product unless another is named, and with the samples' corrections."""
         if not (wanted.product or wanted.material):
             wanted = replace(wanted, product=self._state.selection.product)
-        return advise(self.settings, wanted, self._state.calibration, Present.of(*self._now))
+        return advise(self.settings, wanted, self._samples.in_force(), Present.of(*self._now))
 
     def _mark_changeover(self) -> None:
         self._feeding.forget()
+        self._opinion.pressure.forget()
+        self._opinion.laser.forget()
+        if self._tracker is not None:
+            self._tracker.line_changed()
         if self._tube is not None:
-            self._tube.transit.mark_changeover()
+            self._tube.mark_changeover()
 
     def _melt(
         self,
+        now_s: float,
         elapsed_s: float,
         line_state: LineState,
         inputs: Mapping[str, Value],
-        head: Value,
-        head_uncertainty_bar: float,
+        pressures: Pressures,
+        feed: Feed,
     ) -> Melt:
-        selector = self._selector
+        selector, tracker, settings = self._selector, self._tracker, self.settings
         if selector.product is None:
             return Melt(Status.BadConfigurationError, selector.problem, in_range=False)
+        head = pressures.get(settings.pressure, NO_PRESSURE)
         melt = self._estimator.estimate(
-            selector.product, line_state, inputs, head, head_uncertainty_bar
+            selector.product, line_state, inputs, *head, pressure_share(feed)
         )
         speed_rpm = max(number(inputs, SCREW_SPEED) or 0.0, 0.0)
-        if selector.purging(speed_rpm * elapsed_s / 60) and melt.kg_h:
+        purging = selector.purging(speed_rpm * elapsed_s / 60)
+        steady = line_state is not LineState.Starting and not purging
+        current = number(inputs, MOTOR_CURRENT)
+        melt, doubt = self._feeding.follow(melt, feed, current, elapsed_s, steady=steady)
+
+        leader = None
+        if tracker is not None:
+            if FEEDER in tracker.instruments:
+                self._follow_feeder(tracker, inputs, melt, feed, now_s, elapsed_s)
+            melt, leader = tracker.vouch(melt, now_s), tracker.leader
+            if doubt and leader is FEEDER and not feed.lost:
+                # The feeder tells a softer melt from starvation, but not a starved screw's surges.
+                doubt = doubt._replace(uncertainty=STARVED_SURGE) if feed.short else None
+        self._samples.led_by = leader.words if leader else ""
+
+        die = pressures.get(settings.die_pressure, head)[0]
+        witness = None
+        if steady and not doubt and die.status is Status.Good and isinstance(die.value, float):
+            load = current if MOTOR_CURRENT in inputs else math.sqrt(melt.speed_rpm)
+            witness = die.value, melt.kg_h, melt.speed_rpm, melt.consistency, load or 0.0
+        self._opinion.pressure.add(witness, elapsed_s)
+        if not melt.kg_h:
+            return melt
+        opinion = None
+        if leader is None and (correction := self._samples.correction(melt.material)):
+            key = f"{self.job}\n{correction.basis} {correction.at_s} {correction.last_sample}"
+            opinion = self._opinion.judge(key, melt, number(inputs, MANDREL_TURNS))
+        self._samples.contradicted = opinion is not None
+
+        for each in filter(None, (opinion, doubt)):
+            melt = melt.doubted(*each)
+        if purging:
             return melt.unsettled(CHANGEOVER, Footing.NOTHING)
-        if selector.tag_lost and melt.kg_h:
+        if not steady:
+            melt = melt.unsettled("the line is starting", Footing.CORRECTION)
+        if selector.tag_lost:
             return melt.doubted("the PLC's product tag cannot be read", Footing.NOTHING)
-        return self._feeding.follow(melt, number(inputs, MOTOR_CURRENT), elapsed_s)
+        return melt
+
+    def _follow_feeder(
+        self,
+        tracker: Tracker,
+        inputs: Mapping[str, Value],
+        melt: Melt,
+        feed: Feed,
+        now_s: float,
+        elapsed_s: float,
+    ) -> None:
+        kg_h = number(inputs, FEEDER_THROUGHPUT)
+        if feed.lost:
+            kg_h, melt = None, melt._replace(kg_h=0.0)
+        if kg_h is not None and kg_h <= LEAST_FEED * self.settings.inputs[FEEDER_THROUGHPUT].high:
+            kg_h = None
+        tracker.step(FEEDER, inputs[FEEDER_THROUGHPUT], kg_h, melt, now_s, elapsed_s)
 
     def _flow_outputs(
         self,
@@ -185,18 +279,15 @@ class ProductSensor:
         product, motor = self._selector.product, self.settings.motor
         correction = self._samples.correction(product.material) if product else None
         if product is not None and correction is None:
-            melt = Melt(Status.BadConfigurationError, NO_MODEL)
+            melt = Melt(Status.BadConfigurationError, self._samples.no_correction)
 
-        corrected = UNCONFIGURED
-        if product is not None and correction is not None and self.settings.model is not None:
-            change = correction.factor - 1
-            corrected = Value(100 * change)
-            if abs(change) > REFIT_ABOVE:
-                message = (
-                    f"Samples correct the flow of {product.material} by {change:+.1%}. "
-                    "Export them as runs and train the flow model again."
-                )
-                alarms.report(now_s, AlarmKind.RefitNeeded, REFIT_SUBJECT, message)
+        corrected, age = UNCONFIGURED, NEVER
+        if product is not None and correction is not None:
+            if correction.at_s is not None and correction.at_s <= now_s:
+                age = Value((now_s - correction.at_s) // 60)
+            if self.settings.model is not None:
+                corrected = Value(100 * (correction.factor - 1))
+                self._ask_for_refit(now_s, product.material, correction, alarms)
 
         if correction is None or melt.status.is_bad:
             volume = mass = uncertainty = energy = Value(None, melt.status)
@@ -218,6 +309,9 @@ class ProductSensor:
                     energy = Value(
                         shaft_power_kw(motor, current, melt.speed_rpm) / kg_h, melt.status
                     )
+        source = Source.Unavailable if mass.value is None else Source.Estimated
+        if mass.value and self._tracker is not None and self._tracker.weighs():
+            source = Source.Measured
         return FlowOutputs(
             volumetric=volume,
             mass=mass,
@@ -226,6 +320,27 @@ class ProductSensor:
             correction=corrected,
             total_mass=Value(self._state.total_kg),
             specific_energy=energy,
+            sample_age=age,
+            source=Value(source.value),
+        )
+
+    def _ask_for_refit(
+        self, now_s: float, material: str, correction: Correction, alarms: AlarmList
+    ) -> None:
+        change = correction.factor - 1
+        if abs(change) <= REFIT_ABOVE:
+            return
+        message, delay_s = f"Samples correct the flow of {material} by {change:+.1%}.", 0.0
+        if self._samples.followed(material):
+            message = f"The measured flow of {material} is over {REFIT_ABOVE:.0%} from the model's."
+            delay_s = REFIT_DELAY_S
+        alarms.report(
+            now_s,
+            AlarmKind.RefitNeeded,
+            REFIT_SUBJECT,
+            f"{message} Export the samples as runs and train the flow model again.",
+            on_delay_s=delay_s,
+            off_delay_s=delay_s,
         )
 
     def _product_outputs(self) -> ProductOutputs:
@@ -233,31 +348,6 @@ class ProductSensor:
         if self._described is None or self._described[0] != selected:
             self._described = selected, _describe(*selected, self.settings)
         return self._described[1]
-
-    def _check_tolerances(self, now_s: float, tube: Tube, alarms: AlarmList) -> None:
-        product = self._selector.product
-        if product is None or not tube.settled:
-            return
-        dimensions = {
-            WEIGHT: tube.outputs.weight_per_metre,
-            OUTER: tube.outputs.outer_diameter,
-            INNER: tube.outputs.inner_diameter,
-            WALL: tube.outputs.wall_thickness,
-        }
-        for name, (low, high) in product.tolerances.items():
-            value = dimensions[name].value
-            if value is None or low <= float(value) <= high:
-                continue
-            side, limit = ("below", low) if float(value) < low else ("above", high)
-            alarms.report(
-                now_s,
-                AlarmKind.OutOfTolerance,
-                name,
-                f"The {DIMENSION_WORDS[name]} is {side} the product's limit of "
-                f"{limit:g} {DIMENSION_UNITS[name]}.",
-                on_delay_s=TOLERANCE_DELAY_S,
-                off_delay_s=TOLERANCE_DELAY_S,
-            )
 
 
 def _describe(name: str, product: Product | None, settings: ProductSettings) -> ProductOutputs:

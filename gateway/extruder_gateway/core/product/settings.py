@@ -40,7 +40,7 @@ class Motor:
 @dataclass(frozen=True, slots=True)
 class ProductSettings:
     pressure: str
-    """The pressure before the screen that the flow model reads."""
+    """The pressure before the screen that the flow model reads. Empty where there is none."""
     inputs: Mapping[str, Signal]
     materials: Mapping[str, Material]
     model: FlowModel | None = None
@@ -53,3 +53,7 @@ class ProductSettings:
     motor: Motor | None = None
     die_to_laser_m: float | None = None
     """None on a line with no tube sensor."""
+    die_to_wall_gauge_m: float | None = None
+    """None where it is at the laser."""
+    die_pressure: str = ""
+    """A pressure after the screen. Empty where there is none."""

@@ -17,7 +17,7 @@ STEADY_SPREAD = 0.04
 # A footing that flickers makes short stretches.
 MOST_STRETCHES = round(2 * KEPT_S / STRETCH_S)
 # How many numbers a past stretch has, and which of them is its end.
-_WIDTH, _END = 8, 1
+_WIDTH, _END = 9, 1
 
 
 @dataclass(slots=True)
@@ -29,7 +29,8 @@ class Stretch:
     cycles: int
     kg_h: float
     line_speed_m_min: float
-    """These two are sums over the cycles, uncorrected."""
+    outer_mm: float
+    """These three are sums over the cycles, uncorrected."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,7 @@ class Recalled:
     melt: Melt
     """With the means over the time asked for."""
     line_speed_m_min: float
+    outer_mm: float | None
 
 
 class Trail:
@@ -49,7 +51,13 @@ class Trail:
         """The melt of each past stretch without its numbers, so that neighbours can share one."""
 
     def record(
-        self, now_s: float, elapsed_s: float, melt: Melt, kg_h: float, line_speed_m_min: float = 0.0
+        self,
+        now_s: float,
+        elapsed_s: float,
+        melt: Melt,
+        kg_h: float,
+        line_speed_m_min: float = 0.0,
+        outer_mm: float = math.nan,
     ) -> None:
         last = self._latest
         if (
@@ -61,10 +69,11 @@ class Trail:
             last.cycles += 1
             last.kg_h += kg_h
             last.line_speed_m_min += line_speed_m_min
+            last.outer_mm += outer_mm
             return
         if last is not None:
             self._keep(last)
-        self._latest = Stretch(now_s - elapsed_s, now_s, melt, 1, kg_h, line_speed_m_min)
+        self._latest = Stretch(now_s - elapsed_s, now_s, melt, 1, kg_h, line_speed_m_min, outer_mm)
         kinds, numbers = self._kinds, self._numbers
         while kinds and (len(kinds) >= MOST_STRETCHES or now_s - numbers[_END] > KEPT_S):
             del kinds[0], numbers[:_WIDTH]
@@ -99,13 +108,14 @@ class Trail:
             temperature_c=_mean([s.melt.temperature_c for s in found]),
             pressure_bar=_mean([s.melt.pressure_bar for s in found]),
         )
-        return Recalled(mean, sum(s.line_speed_m_min for s in found) / sum(weights))
+        outer_mm = _mean([None if math.isnan(s.outer_mm) else s.outer_mm / s.cycles for s in found])
+        return Recalled(mean, sum(s.line_speed_m_min for s in found) / sum(weights), outer_mm)
 
     def _keep(self, stretch: Stretch) -> None:
         melt, kinds = stretch.melt, self._kinds
         kind = Melt(melt.status, melt.reason, melt.footing, material=melt.material, die=melt.die)
         kinds.append(kinds[-1] if kinds and kinds[-1] == kind else kind)
-        sums = stretch.cycles, stretch.kg_h, stretch.line_speed_m_min
+        sums = stretch.cycles, stretch.kg_h, stretch.line_speed_m_min, stretch.outer_mm
         levels = melt.speed_rpm, melt.temperature_c, melt.pressure_bar
         self._numbers.extend((stretch.start_s, stretch.end_s, *sums))
         self._numbers.extend(math.nan if level is None else level for level in levels)
@@ -113,12 +123,12 @@ class Trail:
     def _stretches(self) -> Iterator[Stretch]:
         for index, kind in enumerate(self._kinds):
             row = self._numbers[index * _WIDTH : (index + 1) * _WIDTH]
-            start_s, end_s, cycles, kg_h, line_speed_m_min, speed_rpm, *optional = row
+            start_s, end_s, cycles, kg_h, line_speed_m_min, outer_mm, speed_rpm, *optional = row
             temperature_c, pressure_bar = (None if math.isnan(x) else x for x in optional)
             melt = kind._replace(
                 speed_rpm=speed_rpm, temperature_c=temperature_c, pressure_bar=pressure_bar
             )
-            yield Stretch(start_s, end_s, melt, int(cycles), kg_h, line_speed_m_min)
+            yield Stretch(start_s, end_s, melt, int(cycles), kg_h, line_speed_m_min, outer_mm)
         if self._latest is not None:
             yield self._latest
 

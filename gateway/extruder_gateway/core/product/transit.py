@@ -1,4 +1,4 @@
-"""The tube between the die and the laser, followed by length travelled."""
+"""The tube between the die and a gauge, followed by length travelled."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -54,13 +54,13 @@ class Transit:
         if _rank(melt) >= _rank(last.melt):
             last.melt = melt
 
-    def at_laser(self, speed_factor: float, leaving_die: Piece) -> Piece:
+    def at_end(self, speed_factor: float, leaving_die: Piece) -> Piece:
         """Until the first piece that we saw arrives, it stands in for those before it."""
         pieces = self._pieces
-        laser_m = self._travelled_m - self._distance_m / speed_factor
-        while pieces and pieces[0].end_m < laser_m:
+        end_m = self._travelled_m - self._distance_m / speed_factor
+        while pieces and pieces[0].end_m < end_m:
             pieces.popleft()
-        if pieces and pieces[0].end_m - pieces[0].length_m <= laser_m:
+        if pieces and pieces[0].end_m - pieces[0].length_m <= end_m:
             return pieces[0]
         like = pieces[0] if pieces and pieces[0].melt.settled else leaving_die
         melt = like.melt.unsettled(UNSEEN, Footing.CORRECTION)

@@ -32,9 +32,9 @@ def train_from_files(
     config = load_config(config_path)
     name = config.pick_line(line_name)
     line, settings = config.lines[name], bare_product_settings(config, name)
-    if line.flow is None or settings is None:
+    if line.flow is None or line.flow.model is None or settings is None:
         raise UserError(
-            f"{config_path}: lines.{name} has no flow sensor. "
+            f"{config_path}: lines.{name} names no file for a flow model. "
             "Add `flow: {model: flow.json, pressure: ..., material: ...}` to the line."
         )
     units = config.plant_units
@@ -42,7 +42,7 @@ def train_from_files(
     # The matrices are so small that threads only get in each other's way.
     with threadpool_limits(1):
         files = read_runs(paths, line, settings, reading, units)
-        candidates = entrants(len(files.runs), serve, quick)
+        candidates = entrants(files, serve, quick)
         with Progress(console=errors, disable=not errors.is_terminal) as bar:
             in_turn = tracked(bar, candidates, "Comparing models", len(candidates))
             scores = [score(candidate, files.runs) for candidate in in_turn]

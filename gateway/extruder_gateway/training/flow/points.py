@@ -44,7 +44,8 @@ def predict_to_file(
         )
     table = columns.read_rows(points, reading, MOST_POINTS)
     line, units = config.lines[name], config.plant_units
-    wanted = [*settings.inputs, *([settings.product.pressure] if settings.product else [])]
+    pressure = settings.product.pressure if settings.product else ""
+    wanted = [*settings.inputs, *filter(None, [pressure])]
     headers.adopt_everyday_headers(table, line)
     headers.require_all(table, line, [SCREW_SPEED])
     headers.refuse_unread_settings(table, line, wanted, [*config.materials, *config.products])

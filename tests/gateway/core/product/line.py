@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from extruder_gateway.core.alarms import AlarmList
+from extruder_gateway.core.feed import FED
 from extruder_gateway.core.product.outputs import ProductTable
 from extruder_gateway.core.product.sensor import ProductSensor, ProductState
 from extruder_gateway.core.product.settings import Product, ProductSettings
@@ -74,11 +75,11 @@ class Line:
         inputs = {
             n: v if isinstance(v, Value) else Value(float(v)) for n, v in self.readings.items()
         }
-        head = inputs.pop("head")
+        pressures = {"head": (inputs.pop("head"), 30.0)}
         for _ in range(round(seconds / period_s)):
             self.now_s += period_s
             result = self.sensor.step(
-                self.now_s, self.line_state, inputs, head, 30.0, self.tag, self.alarms
+                self.now_s, self.line_state, inputs, pressures, FED, self.tag, self.alarms
             )
             self.alarms.settle(self.now_s)
         values = self.table.values(result)

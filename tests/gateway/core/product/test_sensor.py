@@ -95,7 +95,6 @@ def test_one_lost_line_speed_is_bridged():
     [
         ({"outer_diameter": 0}, Status.BadInvalidState, "no product"),
         ({"outer_diameter": FAILED}, Status.BadSensorFailure, "no reading"),
-        ({"outer_diameter": 8}, Status.BadOutOfRange, "impossible geometry"),
         ({"head": FAILED}, Status.BadSensorFailure, "no head pressure"),
         ({"screw_speed": FAILED}, Status.BadSensorFailure, "no screw speed"),
         ({"screw_speed": 0}, Status.BadInvalidState, "nothing left the die"),
@@ -105,6 +104,23 @@ def test_no_tube_value_comes_without_its_reason(readings, status, words):
     values = Line().run(60, **readings)
     assert values[WEIGHT] == values[INNER] == values[WALL] == Value(None, status)
     assert words in values["tube.Reason"].value
+
+
+@pytest.mark.parametrize("outer_mm", [8.35, 8.41])
+def test_a_solid_rod_has_a_weight_and_no_bore(outer_mm):
+    # 50 g/m at 0.9 g/cm³ fill 8.41 mm.
+    values = Line().run(60, outer_diameter=outer_mm)
+    assert values[WEIGHT] == near(50)
+    assert values[INNER].value <= values[f"{INNER}Uncertainty"].value < 3
+    assert values[WALL].value == pytest.approx(outer_mm / 2, abs=0.3)
+
+
+def test_a_weight_that_no_rod_of_that_diameter_could_have_is_doubted():
+    values = Line().run(60, outer_diameter=8)
+    assert values[WEIGHT] == near(50, Status.Uncertain)
+    assert 50 - values[f"{WEIGHT}Uncertainty"].value < 45.6
+    assert values[INNER] == values[WALL] == Value(None, Status.BadOutOfRange)
+    assert "impossible geometry" in values["tube.Reason"].value
 
 
 def test_a_line_without_a_laser_still_has_a_weight():

@@ -1,0 +1,99 @@
+"""Shows `FeedWatch` the signals that a line has, and raises `FeedLost`."""
+
+import math
+from collections.abc import Mapping
+
+from extruder_gateway.core.alarms import AlarmKind, AlarmList
+from extruder_gateway.core.drive import Drive
+from extruder_gateway.core.feed import FED, Feed, Load
+from extruder_gateway.core.health import Fault
+from extruder_gateway.core.line_state import PRODUCING
+from extruder_gateway.core.pressure.outputs import PressureOutputs
+from extruder_gateway.core.settings import LineSettings
+from extruder_gateway.core.signals import FEEDER_THROUGHPUT, LEAST_FEED, MOTOR_CURRENT, SCREW_SPEED
+from extruder_gateway.core.values import Health, LineState, Value
+
+# Shares of their spans that a loaded screw exceeds, on any line that we know of.
+LEAST_CURRENT, LEAST_PRESSURE = 0.25, 0.04
+# A hopper that bridges and breaks free again is one alarm.
+OFF_DELAY_S = 15.0
+# A current that is at odds with the pressures is the very sign of starvation.
+STILL_A_CURRENT = (None, Fault.AT_ODDS, Fault.DROPOUTS, Fault.ERRATIC)
+MESSAGE = "The screw turns and has little or nothing to pump. Check the hopper and the feed throat."
+
+
+def shows_feed(settings: LineSettings) -> bool:
+    inputs = settings.inputs
+    return MOTOR_CURRENT in inputs or FEEDER_THROUGHPUT in inputs or len(settings.pressures) > 1
+
+
+class FeedMonitor:
+    def __init__(self, settings: LineSettings, drive: Drive, alarms: AlarmList) -> None:
+        self._inputs, self._drive, self._alarms = settings.inputs, drive, alarms
+        self._crawl_rpm = PRODUCING * settings.inputs[SCREW_SPEED].high
+        self._job: str | None = None
+        drive.feed.expect(*_first_guess(settings))
+
+    def step(
+        self,
+        now_s: float,
+        step_s: float,
+        inputs: Mapping[str, Value],
+        pressures: Mapping[str, PressureOutputs],
+        job: str | None,
+    ) -> Feed:
+        drive, watch, state = self._drive, self._drive.feed, self._drive.line.state
+        if self._job not in (None, job):
+            watch.line_changed()
+        self._job = job
+        speed_rpm = inputs[SCREW_SPEED].value
+        if not isinstance(speed_rpm, float):
+            speed_rpm = drive.speed_rpm or 0.0
+
+        feed, running = FED, state is LineState.Running
+        if state is LineState.Stopped or speed_rpm <= self._crawl_rpm:
+            watch.rest()
+        elif state is not LineState.Disconnected:
+            feed = watch.step(self._load(speed_rpm, inputs, pressures), step_s, running=running)
+        # A screw that is starting may still be filling.
+        if watch.lost and (running or self._alarms.is_active(AlarmKind.FeedLost)):
+            self._alarms.report(now_s, AlarmKind.FeedLost, "", MESSAGE, off_delay_s=OFF_DELAY_S)
+        return feed
+
+    def _load(
+        self,
+        speed_rpm: float,
+        inputs: Mapping[str, Value],
+        pressures: Mapping[str, PressureOutputs],
+    ) -> Load:
+        sound, doubted = {}, {}
+        for name, outputs in pressures.items():
+            if isinstance(bar := outputs.measured.value, float):
+                if outputs.health.value == Health.Normal:
+                    sound[name] = bar
+                elif outputs.health.value == Health.OffSpec:
+                    doubted[name] = bar
+        current = self._drive.inputs.get(MOTOR_CURRENT)
+        if current and current.reading is not None and current.diagnosis.worst() in STILL_A_CURRENT:
+            sound[MOTOR_CURRENT] = abs(current.reading)
+        feeder_runs = None
+        if (feeder := inputs.get(FEEDER_THROUGHPUT)) and isinstance(feeder.value, float):
+            feeder_runs = feeder.value > LEAST_FEED * self._inputs[FEEDER_THROUGHPUT].high
+        return Load(speed_rpm, sound, doubted, feeder_runs)
+
+
+def _first_guess(settings: LineSettings) -> tuple[dict[str, float], float]:
+    """What each signal reads under load, and at which speed. The models know better."""
+    speed_rpm = settings.inputs[SCREW_SPEED].high / 2
+    usual = {name: LEAST_PRESSURE * signal.high for name, signal in settings.pressures.items()}
+    if current := settings.inputs.get(MOTOR_CURRENT):
+        usual[MOTOR_CURRENT] = LEAST_CURRENT * current.high
+    model = settings.product and settings.product.model
+    if model and (runs := model.ranges.pressure) and model.pressure in usual:
+        speed_rpm = (model.ranges.speed.low + model.ranges.speed.high) / 2
+        usual[model.pressure] = math.sqrt(max(runs.low * runs.high, 0.0))
+    if settings.pressure_model:
+        relations = settings.pressure_model.relations
+        speed_rpm = (relations.speed_rpm.low + relations.speed_rpm.high) / 2
+        usual.update(zip(relations.responses, relations.baselines(speed_rpm, None), strict=True))
+    return usual, max(speed_rpm, PRODUCING * settings.inputs[SCREW_SPEED].span)

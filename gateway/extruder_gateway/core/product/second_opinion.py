@@ -1,0 +1,138 @@
+"""Holds the estimated flow against the die's pressure and the laser.
+
+The model cannot see a screw wear. But a die passes less melt only at less pressure, and less melt
+makes a thinner tube. Neither says how much flows, so each is compared with what it read when this
+product was first seen since its last sample.
+"""
+
+import math
+from collections.abc import Sequence
+
+from extruder_gateway.core.product.melt import Doubt, Footing, Melt, beyond
+from extruder_gateway.core.product.state import Anchor
+from extruder_gateway.core.timing import followed
+from extruder_models.relations import SPEED_EXPONENT
+
+# Several surges long.
+MEAN_S = 120.0
+# A softer melt lowers the pressure by up to this many times what it takes off the current.
+PRESSURE_PER_CURRENT = 1.2
+# How far pressure may leave its power law, for each e-fold of speed.
+SPEED_MARGIN = 0.15
+# A freely drawn tube's diameter goes as the root of its weight at most. A sized one's may not move.
+FREE_DRAW, SIZED_DRAW = 0.5, 0.1
+# The laser agrees with the pressure from this change of diameter, and this share of the change of
+# flow. A cold melt raises the pressure far more than it swells the tube.
+AGREED_DIAMETER, LEAST_DRAW = 0.002, 0.05
+# Unexplained changes that count alone: of the flow that the pressure implies, and of the diameter.
+LONE_FLOW, LONE_DIAMETER = 0.08, 0.025
+# A doubt is voiced from this share of the interval, and is dropped at this share of all limits.
+OF_INTERVAL, STAYS = 0.75, 0.6
+# The implied change is itself rough.
+WIDENING, WIDEST = 1.25, 0.6
+MANDREL_MOVED_TURNS = 0.02
+MOST_ANCHORS = 30
+
+
+class Means:
+    """Of the logarithms of signals that are read together."""
+
+    def __init__(self) -> None:
+        self.logs: list[float] = []
+        self._watched_s = self._missing_s = 0.0
+
+    @property
+    def filled(self) -> bool:
+        return self._watched_s >= MEAN_S
+
+    def forget(self) -> None:
+        self.logs, self._watched_s = [], 0.0
+
+    def add(self, values: Sequence[float] | None, elapsed_s: float) -> None:
+        if values is None or min(values) <= 0 or not elapsed_s:
+            self._missing_s += elapsed_s
+            if self._missing_s > MEAN_S / 10:
+                self.forget()
+            return
+        self._missing_s, self._watched_s = 0.0, self._watched_s + elapsed_s
+        logs, over_s = list(map(math.log, values)), min(self._watched_s, MEAN_S)
+        pairs = zip(self.logs or logs, logs, strict=True)
+        self.logs = [followed(mean, log, elapsed_s, over_s) for mean, log in pairs]
+
+    def since(self, anchored: list[float]) -> list[float] | None:
+        if not self.filled or len(anchored) != len(self.logs):
+            return None
+        return [now - then for now, then in zip(self.logs, anchored, strict=True)]
+
+
+class SecondOpinion:
+    def __init__(self, anchors: dict[str, Anchor], *, after_screen: bool) -> None:
+        self._anchors, self._after_screen = anchors, after_screen
+        self.pressure, self.laser = Means(), Means()
+        """Pressure, flow, speed, consistency and current; outer diameter and weight."""
+        self._anchor = Anchor()
+
+    def line_changed(self, *, only_pressure: bool = False) -> None:
+        """The witnesses start afresh, but a change is no reason to drop a doubt."""
+        anchor = self._anchor
+        anchor.pressure, anchor.carried = [], anchor.doubt
+        self.pressure.forget()
+        if not only_pressure:
+            anchor.laser = []
+            self.laser.forget()
+
+    def judge(self, key: str, melt: Melt, mandrel_turns: float | None) -> Doubt | None:
+        """`key` names the product and the correction that it runs on."""
+        anchor, anchors = self._anchor, self._anchors
+        if anchors.get(key) is not anchor:
+            self._anchor = anchor = anchors[key] = anchors.pop(key, Anchor())
+            if len(anchors) > MOST_ANCHORS:
+                del anchors[next(iter(anchors))]
+        turns = anchor.mandrel_turns if mandrel_turns is None else mandrel_turns
+        if abs(turns - anchor.mandrel_turns) > MANDREL_MOVED_TURNS:
+            anchor.mandrel_turns = turns
+            if anchor.pressure:
+                self.line_changed(only_pressure=True)
+        if not anchor.pressure and self.pressure.filled:
+            anchor.pressure = self.pressure.logs
+        if not anchor.laser and self.laser.filled:
+            anchor.laser = self.laser.logs
+
+        pressure, laser = self.pressure.since(anchor.pressure), self.laser.since(anchor.laser)
+        if pressure or laser:
+            lenience = STAYS if anchor.doubt > anchor.carried else 1.0
+            change, witnesses = self._contradiction(pressure, laser, melt.n, lenience)
+            if abs(change) > lenience * OF_INTERVAL * melt.uncertainty:
+                anchor.doubt = min(anchor.carried + WIDENING * abs(math.expm1(change)), WIDEST)
+                anchor.reason = (
+                    f"{witnesses} that {'more' if change > 0 else 'less'} is flowing than "
+                    "estimated: weigh a sample"
+                )
+            elif (pressure or not anchor.pressure) and (laser or not anchor.laser):
+                anchor.doubt = anchor.carried
+        return Doubt(anchor.reason, Footing.RUN, anchor.doubt) if anchor.doubt else None
+
+    def _contradiction(
+        self, pressure: list[float] | None, laser: list[float] | None, n: float, lenience: float
+    ) -> tuple[float, str]:
+        """The logarithm of the true flow over the estimate, and who says so."""
+        implied = unexplained = diameter = 0.0
+        if pressure:
+            bar, flow, speed, consistency, current = pressure
+            margin = SPEED_MARGIN * abs(speed)
+            softer = PRESSURE_PER_CURRENT * (current - SPEED_EXPONENT * speed)
+            surplus = beyond(bar - n * flow, -margin, margin)
+            implied = beyond(surplus, 0.0, consistency) / n
+            unexplained = beyond(surplus, 0.0, consistency, softer) / n
+        if laser:
+            diameter = beyond(laser[0], 0.0, FREE_DRAW * laser[1])
+        where = "the die's pressure" if self._after_screen else "the pressure"
+        agreeing = lenience * max(AGREED_DIAMETER, LEAST_DRAW * abs(implied))
+        if implied * diameter > 0 and abs(diameter) > agreeing:
+            return implied, f"{where} and the laser say"
+        # A rise may be the die or the screen. Before the screen, a fall may be a clean one.
+        if unexplained < -lenience * LONE_FLOW and (self._after_screen or not laser):
+            return implied, f"{where} says"
+        if abs(diameter) > lenience * LONE_DIAMETER:
+            return max(min(diameter / SIZED_DRAW, 1.0), -1.0), "the laser says"
+        return 0.0, ""

@@ -1,0 +1,260 @@
+"""Corrects the flow continuously by a weighing feeder or a wall gauge.
+
+Either gives the true flow over the model's, with noise. A filter follows that ratio, which moves
+slowly, while the model supplies what moves fast: speed and surging. When the instrument fails,
+the last ratio stays.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from extruder_gateway.core.alarms import AlarmKind, AlarmList
+from extruder_gateway.core.product.blocks import BLOCK_S, Blocks, Trend
+from extruder_gateway.core.product.melt import LEAST_BAR, Melt, beyond
+from extruder_gateway.core.product.samples import Samples
+from extruder_gateway.core.product.state import Correction, Followed
+from extruder_gateway.core.signals import FEEDER_THROUGHPUT, LONGEST_REFILL_S, WALL_THICKNESS
+from extruder_gateway.core.timing import followed
+from extruder_gateway.core.values import Status, Value
+
+# A hopper swings after a refill. Readings are left out for twice as long as they were of no use,
+# up to this.
+SETTLING_S = 12.0
+# A refill, and what it takes to believe the readings after it.
+UNHEARD_S = LONGEST_REFILL_S + SETTLING_S + BLOCK_S
+# A new lot may feed this much better or worse with no sign in the pressure. With no pressure to
+# ask, the second.
+LARGEST_STEP, LARGEST_UNCHECKED_STEP = 0.08, 0.7
+# An instrument is held against the ratio of this many blocks ago, which its fault has not touched.
+CHECKED_BLOCKS, ESTABLISHED_BLOCKS = 6, 18
+# What a change in the model's flow, and in the outlet's resistance, usually does to the ratio.
+# Under `STEADY`, the change is surging.
+PER_FLOW, PER_RESISTANCE, STEADY = 0.12, 0.4, 0.02
+# 95% half-widths: surging that the pressure does not show, and a lot's drift in an hour.
+UNSEEN_SURGE, HOURLY_DRIFT = 0.012, 0.015
+# With a wider interval, the instrument has not yet caught up with the line.
+WIDEST_GOOD = 0.06
+# A data sheet's density, an encoder and both instruments together are not this far off.
+DISAGREEMENT, DISAGREEMENT_MEMORY_S = 0.035, 60.0
+
+
+class Kind(NamedTuple):
+    signal: str
+    words: str
+    accuracy: float
+    """The 95% half-width of its calibration."""
+
+
+FEEDER = Kind(FEEDER_THROUGHPUT, "feeder", 0.005)
+WALL_GAUGE = Kind(WALL_THICKNESS, "wall gauge", 0.012)
+
+
+@dataclass(slots=True)
+class Instrument:
+    blocks: Blocks = field(default_factory=Blocks)
+    broken: bool = False
+    """Its input has failed."""
+    reads: bool = False
+    believed: bool = True
+    """These two are of its latest reading, and of its latest block."""
+    settling_s: float = 0.0
+    heard: bool = False
+    unheard_s: float = 0.0
+    """Of production, since a block was believed."""
+
+    @property
+    def works(self) -> bool:
+        return self.heard and not self.broken and self.unheard_s < UNHEARD_S
+
+
+class Step(NamedTuple):
+    """Where the correction stood after one block."""
+
+    trend: Trend
+    taught: Followed
+    vote: float
+    """What the instrument said, which the trend may not have reached yet."""
+
+
+class Tracker:
+    def __init__(self, kinds: list[Kind], samples: Samples) -> None:
+        self.instruments = {kind: Instrument() for kind in kinds}
+        """The first that works leads."""
+        self._samples = samples
+        self._words = " or the ".join(kind.words for kind in kinds)
+        samples.no_correction = f"there has been no usable reading from the {self._words} yet"
+        self._material = ""
+        self._steps: deque[Step] = deque(maxlen=CHECKED_BLOCKS)
+        self._blocks_taken, self._gap = 0, 0.0
+
+    @property
+    def leader(self) -> Kind | None:
+        return next((kind for kind, each in self.instruments.items() if each.works), None)
+
+    @property
+    def disagreement(self) -> float:
+        """Between the feeder and the wall gauge, where it is more than their errors explain."""
+        gap = abs(self._gap)
+        return (
+            gap if gap > DISAGREEMENT and all(i.works for i in self.instruments.values()) else 0.0
+        )
+
+    def weighs(self) -> bool:
+        """Whether the flow rests on the feeder's present reading."""
+        feeder = self.instruments.get(FEEDER)
+        return feeder is not None and feeder.works and feeder.reads and feeder.believed
+
+    def blames(self, kind: Kind) -> bool:
+        instrument = self.instruments[kind]
+        return not instrument.believed and instrument.unheard_s >= UNHEARD_S
+
+    def line_changed(self) -> None:
+        """Whatever the instruments say next is believed."""
+        self._steps.clear()
+        self._blocks_taken, self._gap = 0, 0.0
+        for instrument in self.instruments.values():
+            instrument.blocks.forget()
+
+    def step(
+        self,
+        kind: Kind,
+        reading: Value,
+        kg_h: float | None,
+        melt: Melt,
+        now_s: float,
+        elapsed_s: float,
+    ) -> None:
+        """`kg_h` is what the reading makes of the flow of `melt`, or None if it is of no use."""
+        instrument = self.instruments[kind]
+        instrument.broken = reading.status.is_bad and reading.status is not Status.BadInvalidState
+        instrument.reads = kg_h is not None
+        if not melt.kg_h:
+            # What silenced it may have been the stop itself.
+            instrument.unheard_s *= instrument.unheard_s >= UNHEARD_S
+            return
+        if melt.material != self._material:
+            if self._material:
+                self.line_changed()
+            elif taught := self._samples.followed(melt.material):
+                self._start_from(taught)
+            self._material = melt.material
+        instrument.unheard_s += elapsed_s
+        settling_s = instrument.settling_s + (-elapsed_s if kg_h else 2 * elapsed_s)
+        instrument.settling_s = min(max(settling_s, 0.0), SETTLING_S)
+        if instrument.settling_s:
+            return
+        if kg_h and instrument.blocks.add(float(reading.value or 0), kg_h, melt, elapsed_s):
+            self._take(kind, now_s)
+
+    def vouch(self, melt: Melt, now_s: float) -> Melt:
+        """The model's own doubts count for little beside a measured flow."""
+        if not melt.kg_h:
+            return melt
+        last, leader = self._samples.followed(melt.material), self.leader
+        if last is not None:
+            hours = max(now_s - (last.correction.at_s or 0.0), 0.0) / 3600
+            share = math.hypot(UNSEEN_SURGE, _moved(last, melt), HOURLY_DRIFT * math.sqrt(hours))
+            if leader is not None and share < WIDEST_GOOD:
+                factor = last.correction.factor if leader is FEEDER else None
+                return melt._replace(
+                    status=Status.Good, reason="", uncertainty=share, factor=factor
+                )
+            melt = melt._replace(uncertainty=min(share, melt.uncertainty))
+        failed = all(i.broken or i.unheard_s >= UNHEARD_S for i in self.instruments.values())
+        if not failed:
+            return melt
+        reason = f"the {self._words} gives no usable reading, so an estimate stands in"
+        return melt._replace(status=Status.UncertainSubstituteValue, reason=reason)
+
+    def report(self, now_s: float, alarms: AlarmList) -> None:
+        for kind, instrument in self.instruments.items():
+            if not instrument.heard and alarms.is_active(AlarmKind.InputFailed, kind.signal):
+                # A restart is no evidence that it works again.
+                instrument.unheard_s, self._blocks_taken = UNHEARD_S, ESTABLISHED_BLOCKS
+            if instrument.broken or instrument.unheard_s < UNHEARD_S:
+                continue
+            problem = "Reads nothing while the line produces. Check it."
+            if instrument.reads:
+                problem = (
+                    "Has moved further than the screw's speed and pressure allow. Check it. "
+                    "If it is right, record a material change."
+                )
+            alarms.report(now_s, AlarmKind.InputFailed, kind.signal, f"{kind.signal}: {problem}")
+
+    def _start_from(self, taught: Followed) -> None:
+        level = math.log(taught.correction.factor)
+        trend = Trend(level, (taught.correction.remaining_error + HOURLY_DRIFT) ** 2)
+        self._steps.clear()
+        self._steps.append(Step(trend, taught, level))
+
+    def _take(self, kind: Kind, now_s: float) -> None:
+        instrument, steps, samples = self.instruments[kind], self._steps, self._samples
+        known, vote = samples.correction(self._material), instrument.blocks.voted
+        if steps and known and known.at_s != steps[-1].taught.correction.at_s:
+            # A sample has come between, or was undone.
+            self._start_from(replace(steps[-1].taught, correction=known))
+        leads = kind is FEEDER or self.leader is not FEEDER
+        if leads and steps and self._blocks_taken >= ESTABLISHED_BLOCKS:
+            then = steps[0]
+            miss = abs(beyond(vote.log_ratio, then.trend.level, then.vote))
+            limit = LARGEST_STEP if instrument.believed else LARGEST_STEP / 3
+            instrument.believed = miss < limit + _borne_out(then.taught, vote.melt)
+            if not instrument.believed:
+                if len(steps) > 1:
+                    steps.clear()
+                    steps.append(then._replace(taught=samples.follow(self._material, then.taught)))
+                return
+        instrument.believed, instrument.heard, instrument.unheard_s = True, True, 0.0
+        if leads:
+            self._correct(kind, now_s)
+        elif steps:
+            gap = vote.log_ratio - steps[-1].trend.level
+            self._gap = followed(self._gap, gap, BLOCK_S, DISAGREEMENT_MEMORY_S)
+
+    def _correct(self, kind: Kind, now_s: float) -> None:
+        blocks = self.instruments[kind].blocks
+        log_ratio, melt = blocks.middle
+        if self._steps:
+            trend, last = replace(self._steps[-1].trend), self._steps[-1].taught
+            since_s = now_s - (last.correction.at_s or 0.0)
+            if since_s > UNHEARD_S:
+                trend = Trend(trend.level, trend.variance + HOURLY_DRIFT**2 * since_s / 3600)
+            else:
+                trend.advance(since_s / 3600)
+            trend.variance += _moved(self._steps[0].taught, melt) ** 2 / len(self._steps)
+            trend.correct(log_ratio, blocks.variance)
+        else:
+            trend = Trend(log_ratio, blocks.variance)
+        # The middle block is one and a half old, and its ratio serves for one more.
+        factor = math.exp(trend.level + trend.slope * 2 * BLOCK_S / 3600)
+        error = math.hypot(2 * math.sqrt(trend.variance), trend.recent_miss, kind.accuracy)
+        correction = Correction("", factor, remaining_error=error, at_s=now_s)
+        taught = Followed(correction, melt.kg_h, melt.pressure_bar)
+        taught = self._samples.follow(melt.material, taught)
+        self._steps.append(Step(trend, taught, blocks.voted.log_ratio))
+        self._blocks_taken += 1
+
+
+def _changes(last: Followed, melt: Melt) -> tuple[float, float | None]:
+    """The logarithms of the model's flow and of the pressure, over those of the last ratio."""
+    flow, then, now = math.log(melt.kg_h / last.kg_h), last.pressure_bar, melt.pressure_bar
+    return flow, math.log(now / then) if now and then and min(now, then) > LEAST_BAR else None
+
+
+def _moved(last: Followed, melt: Melt) -> float:
+    """How far the ratio may have moved with the operating point."""
+    flow, pressure = _changes(last, melt)
+    # What the flow itself does to the pressure is counted with the flow.
+    resistance = 0.0 if pressure is None else pressure - melt.n * flow
+    return math.hypot(
+        PER_FLOW * beyond(flow, -STEADY, STEADY),
+        PER_RESISTANCE * beyond(resistance, -STEADY, STEADY),
+    )
+
+
+def _borne_out(last: Followed, melt: Melt) -> float:
+    """How far the pressure lets the ratio move. A rise may be more flow, or more resistance."""
+    flow, pressure = _changes(last, melt)
+    return LARGEST_UNCHECKED_STEP if pressure is None else abs(pressure / melt.n - flow)
