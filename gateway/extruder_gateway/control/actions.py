@@ -122,7 +122,7 @@ _TABLE = (
         "EnterMeasuredInnerDiameter",
         "Enter a measured inner diameter",
         "Corrects the flow by a piece's mean bore. Say how long ago it passed the laser.",
-        (_number("inner_mm", "Inner diameter", "mm"), _MINUTES_AGO, _CONFIRMED),
+        (_number("inner_diameter_mm", "Inner diameter", "mm"), _MINUTES_AGO, _CONFIRMED),
         lambda mm, minutes, sure: events.InnerDiameterMeasured(mm, 60 * minutes, sure),
         _has_laser,
     ),

@@ -49,7 +49,7 @@ async def test_every_action_can_be_performed_and_is_audited(rig):
         "EnterTimedCatch": CATCH,
         "EnterWeighedLength": {"length_m": 2, "grams": 100, "minutes_ago": "0,5"},
         "EnterMeasuredWall": {"wall_mm": 1.2, "confirmed": True},
-        "EnterMeasuredInnerDiameter": {"inner_mm": 13.6, "confirmed": True},
+        "EnterMeasuredInnerDiameter": {"inner_diameter_mm": 13.6, "confirmed": True},
         "EnterMeasuredLength": {"measured_m": 10.1, "indicated_m": 10},
         "SetMandrel": {"turns": 4},
         "SelectProduct": {"product": "thick"},
