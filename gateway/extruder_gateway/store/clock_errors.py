@@ -38,6 +38,7 @@ _UNEVEN_SPANS = f"""
     WHERE b.number IS NULL OR b.number - a.number < {SPAN_CYCLES}
     OR abs(b.time_ms - a.time_ms - (b.number - a.number) * {CYCLE_MS}) > {CYCLE_MS}
     ORDER BY a.number"""
+_last_found: tuple[object, list[tuple[int, int]]] = None, []
 
 
 class Period(NamedTuple):
@@ -61,9 +62,20 @@ def periods(connection: sqlite3.Connection) -> list[Period]:
     if start is None:
         return []
     first_span = connection.execute("SELECT min(number) FROM spans").fetchone()[0] or end[0]
-    searched = [(start[0], first_span - 1), *connection.execute(_UNEVEN_SPANS)]
+    searched = [(start[0], first_span - 1), *_uneven_spans(connection)]
     steps = sorted({row for cycles in searched for row in connection.execute(_STEPS, cycles)})
     return periods_of(np.reshape([*start, *chain(*steps), *end], (-1, 4)))
+
+
+def _uneven_spans(connection: sqlite3.Connection) -> list[tuple[int, int]]:
+    """A month's take 20 ms to find, and an HMI reads many tags at once."""
+    global _last_found
+    file = "SELECT file FROM pragma_database_list"
+    newest = f"SELECT *, ({file}) FROM spans ORDER BY number DESC LIMIT 1"
+    key, found = connection.execute(newest).fetchone(), _last_found
+    if found[0] != key:
+        _last_found = found = key, connection.execute(_UNEVEN_SPANS).fetchall()
+    return found[1]
 
 
 def periods_of(stretches: np.ndarray) -> list[Period]:
