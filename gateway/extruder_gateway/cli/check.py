@@ -1,7 +1,7 @@
 """The `check` command."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,7 +19,13 @@ EMPTY_LASER = 0.01
 
 
 @commands.command()
-def check(config_path: ConfigPath, line: LineName = None) -> None:
+def check(
+    config_path: ConfigPath,
+    line: LineName = None,
+    send_test: Annotated[
+        bool, typer.Option("--send-test", help="Send a test message to everyone in `notify`.")
+    ] = False,
+) -> None:
     """Test a config, its models and its PLCs, and show each tag's value or what to fix."""
     import asyncio
 
@@ -36,6 +42,10 @@ def check(config_path: ConfigPath, line: LineName = None) -> None:
     general = [Finding("config", Verdict.OK, "valid"), *_own_certificate(config)]
     if config.web is None:
         general.append(Finding("page", Verdict.NOTE, "is off. `web: {}` turns it on."))
+    if send_test and not config.notify:
+        raise UserError(f"{config_path}: there is no `notify` section, and so nobody to send to.")
+    with Console(stderr=True).status("Sending" if send_test else "Reading"):
+        general += _recipients(config, send_test)
     silence_logs()
     try:
         with Console(stderr=True).status("Connecting"):
@@ -79,6 +89,28 @@ def _own_certificate(config: "GatewayConfig") -> Iterator["Finding"]:
     address = certificates.address_warning(own, config.server) if own else None
     for warning in filter(None, [expiry, address]):
         yield Finding("certificate", Verdict.NOTE, warning)
+
+
+def _recipients(config: "GatewayConfig", send_test: bool) -> Iterator["Finding"]:
+    from extruder_gateway.opcua.plc.diagnosis import Finding, Verdict
+
+    for name, entry in config.notify.items():
+        from extruder_gateway.notify.message import trial
+        from extruder_gateway.notify.recipients import recipients_of
+
+        try:
+            recipients = recipients_of(name, entry)
+        except UserError as error:
+            yield Finding("notify", Verdict.PROBLEM, str(error).removeprefix("notify."))
+            continue
+        for recipient in recipients:
+            who = f"{recipient.label}, by {recipient.kind}"
+            if not send_test:
+                yield Finding("notify", Verdict.OK, f"{who}: not tried. --send-test does that")
+            elif cause := recipient.send(trial(name, entry.priority)):
+                yield Finding("notify", Verdict.PROBLEM, f"{who}: {cause}")
+            else:
+                yield Finding("notify", Verdict.OK, f"{who}: the server took a test message")
 
 
 def _tolerances(config: "GatewayConfig", name: str, live: list["Finding"]) -> Iterator["Finding"]:

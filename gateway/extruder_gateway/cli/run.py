@@ -16,7 +16,7 @@ commands = typer.Typer()
 def run(
     config: ConfigPath,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only load the config and its models.")
+        bool, typer.Option("--dry-run", help="Only load the config and the files that it names.")
     ] = False,
 ) -> None:
     """Run the gateway. SIGHUP reloads the config and the models."""
@@ -37,6 +37,10 @@ def run(
     if dry_run:
         load_setup(loaded)
         PlcReader(loaded)
+        for name, entry in loaded.notify.items():
+            from extruder_gateway.notify.recipients import recipients_of
+
+            recipients_of(name, entry)
         print(f"{config} is fit to run.")
     else:
         serve(path, loaded)

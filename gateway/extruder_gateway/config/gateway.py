@@ -10,6 +10,7 @@ from extruder_gateway.config.documents import read_yaml
 from extruder_gateway.config.history import HistoryConfig
 from extruder_gateway.config.line import LineConfig
 from extruder_gateway.config.mqtt import MqttConfig
+from extruder_gateway.config.notify import NotifySection
 from extruder_gateway.config.plant_units import Units, UnitsSection
 from extruder_gateway.config.problems import KeyedError
 from extruder_gateway.config.product import MaterialConfig, ProductConfig
@@ -29,6 +30,8 @@ class GatewayConfig(Section):
     """The operator page, `/metrics` and `/healthz`. Off unless given."""
     mqtt: MqttConfig | None = None
     """The broker feed. Off unless given."""
+    notify: NotifySection = Field(default_factory=dict)
+    """Who is told of alarms by mail, webhook or chat, under names of your own."""
     state_dir: ConfigRelativePath = Field(default=Path("state"), validate_default=True)
     """Holds the database, accounts and certificates."""
     history: HistoryConfig = HistoryConfig()
@@ -74,6 +77,15 @@ class GatewayConfig(Section):
             if flow.material is None and not self.products:
                 problem = "needs a material. Give it `material`, or add `products`."
                 raise KeyedError(("lines", name, "flow"), problem)
+        return self
+
+    @model_validator(mode="after")
+    def _notify_names_real_lines(self) -> Self:
+        for name, entry in self.notify.items():
+            for line in entry.lines or ():
+                if line not in self.lines:
+                    problem = not_among(line, self.lines, "lines")
+                    raise KeyedError(("notify", name, "lines"), problem)
         return self
 
     def pick_line(self, name: str | None) -> str:

@@ -28,3 +28,5 @@ class Metrics:
     """None without a broker."""
     broker_backlog: int = 0
     """In cycles."""
+    notify_problems: dict[str, str] = field(default_factory=dict)
+    """Why a recipient of alarms cannot be reached, by its label."""

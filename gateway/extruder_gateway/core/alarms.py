@@ -53,6 +53,8 @@ SEVERITY = {
 OVERPRESSURE = frozenset(
     {AlarmKind.HighPressure, AlarmKind.HighPressureEstimated, AlarmKind.PressureUnmonitored}
 )
+# From this severity, an alarm is second priority: a signal is lost. Overpressure alone is first.
+SECOND_PRIORITY = 600
 # A shelf is for a shift or a day. Longer, and the alarm is forgotten.
 LONGEST_SHELF_S = 24 * 3600.0
 # Only damage to the saved state gives an alarm an age, or a delay, beyond these.
@@ -88,6 +90,10 @@ class Shelf(NamedTuple):
 
 def alarm_name(kind: AlarmKind, subject: str = "") -> str:
     return f"{kind}:{subject}" if subject else str(kind)
+
+
+def priority_of(kind: AlarmKind) -> int:
+    return 1 if kind in OVERPRESSURE else 2 if SEVERITY[kind] >= SECOND_PRIORITY else 3
 
 
 def kind_and_subject(name: str) -> tuple[AlarmKind, str]:

@@ -94,6 +94,7 @@ class Daemon:
             "store": store.run,
             "reload": self._follow_reloads,
             "certificate": self._watch_certificate,
+            "notify": self._tell_people,
         }
         if config.web is not None:
             from extruder_gateway.web.page import OperatorPage
@@ -182,6 +183,13 @@ class Daemon:
         self.metrics.reload_problem = str(error)
         log.error("reload_refused", problem=str(error), exc_info=not isinstance(error, UserError))
         self._notifier.send("READY=1", f"STATUS=Running the old config. Reload refused: {error}")
+
+    async def _tell_people(self) -> None:
+        while not self.board.config.notify:
+            await self.board.next_cycle()
+        from extruder_gateway.notify.dispatcher import Dispatcher
+
+        await Dispatcher(self.board, self.metrics).run()
 
     async def _watch_certificate(self) -> None:
         folder = self.board.config.state_dir

@@ -40,6 +40,7 @@ class Monitoring:
         problems += filter(None, [metrics.store_problem, metrics.reload_problem])
         if metrics.broker_connected is False:
             problems.append("No connection to the MQTT broker")
+        problems += metrics.notify_problems.values()
         stalled = age_s is None or age_s > STALLED_AFTER_S
         status = "stalled" if stalled else "degraded" if problems else "ok"
         response = answer({"status": status, "cycle_age_s": age_s, "problems": problems})
@@ -73,6 +74,7 @@ class Monitoring:
             ("store_failing", "1 while the database cannot be written", bool(m.store_problem)),
             ("broker_connected", "1 while the MQTT broker is connected", m.broker_connected),
             ("broker_backlog_cycles", "Cycles that the broker has yet to get", broker_backlog),
+            ("notify_failing", "Recipients that cannot be reached", len(m.notify_problems)),
             ("open_pages", "Operator pages that are open", self._pages.admitted),
         ):
             if level is not None:

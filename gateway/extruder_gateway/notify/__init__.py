@@ -1,0 +1,1 @@
+"""Tells people of alarms by mail, webhook or chat."""
