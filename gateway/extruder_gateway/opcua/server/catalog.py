@@ -69,14 +69,15 @@ class Catalog:
     def _load(self) -> None:
         self._generation = self._board.generation
         conditions = {name: line.conditions for name, line in self.lines.items()}
+        units = self._board.config.plant_units
         self._tags.begin_reload()
         self.lines = {
             name: ServedLine(
                 line,
                 self._tags,
-                Commands(line, self._tags, self._desk),
+                Commands(line, self._tags, self._desk, units),
                 conditions.pop(name) if name in conditions else LineConditions(name, self.events),
-                self._board.config.plant_units,
+                units,
                 self._substitutes_as_good,
             )
             for name, line in self._board.lines.items()

@@ -7,6 +7,7 @@ from enum import IntEnum
 from functools import partial
 from typing import Any, NamedTuple
 
+from extruder_gateway.config.plant_units import Units
 from extruder_gateway.control.actions import Action, actions_for
 from extruder_gateway.control.board import LiveLine
 from extruder_gateway.control.desk import Desk, NotSavedError
@@ -74,8 +75,8 @@ class Commands:
     """An action with one parameter is done by writing that. Any other has a tag for each
     parameter, and is done by writing true to its own."""
 
-    def __init__(self, line: LiveLine, tags: Tags, desk: Desk) -> None:
-        self.actions = actions_for(line)
+    def __init__(self, line: LiveLine, tags: Tags, desk: Desk, units: Units) -> None:
+        self.actions = actions_for(line, units)
         self._line = line
         self._desk = desk
         self._entries: dict[str, _Entry] = {}

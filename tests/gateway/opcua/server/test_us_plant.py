@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 from asyncua import ua
 
+from tests.gateway.opcua.server.clients import ACCOUNT
 from tests.gateway.us_plant import METRIC, PRODUCT, PSI_PER_BAR, have_trouble, us_line
 from tests.gateway.web.site import produce, tube_line
 
@@ -75,3 +76,19 @@ async def test_a_reload_changes_the_units_of_tags_and_of_their_past(serve):
     span = rig.time - timedelta(seconds=5), rig.time
     history = await hmi.tag("head.Measured").read_raw_history(*span, return_bounds=False)
     assert [found.Value.Value for found in history] == [10, 10]
+
+
+async def test_a_sample_is_entered_in_feet_and_ounces(serve):
+    served = await serve(us_line())
+    served.rig.add_account()
+    await produce(served.rig, 200)
+    hmi = await served.connect(ACCOUNT)
+    arguments = await property_of(hmi.tag("EnterWeighedLength"), "InputArguments")
+    described = [(argument.Name, argument.Description.Text) for argument in arguments[:2]]
+    assert described == [("length_ft", "Length (ft)"), ("ounces", "Weight (oz)")]
+    ounces = round((await hmi.read("tube.WeightPer100Ft"))[0] * 1.6 * 1.02, 3)
+
+    assert "The sample is +2." in await hmi.call("EnterWeighedLength", 10.0, ounces)
+    assert f"{ounces:g} oz for 10 ft" in await hmi.call("UndoSample")
+    entry = hmi.tag("Commands.EnterWeighedLength.ounces")
+    assert (await property_of(entry, "EngineeringUnits")).DisplayName.Text == "oz"
