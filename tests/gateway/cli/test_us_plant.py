@@ -173,3 +173,40 @@ async def test_check_objects_to_inches_that_are_read_as_millimetres(
         )
         assert passed, said
         assert " psi (the tag holds " in said
+
+
+def test_runs_typed_in_the_plants_units_train_the_model_that_the_simulators_own_do(tmp_path):
+    document = yaml.safe_load(tube_line()) | {"units": "us"}
+    (config := tmp_path / "line.yaml").write_text(yaml.safe_dump(document))
+    command("simulate", "--steady-runs", "--out", metric := tmp_path / "metric.csv")
+    with (typed := tmp_path / "typed.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["screw_speed", "melt_temperature", "head", "mass_flow"])
+        for row in rows_of(metric):
+            melt_f, head_psi = (
+                float(row["melt_temperature"]) * 1.8 + 32,
+                float(row["head"]) * PSI_PER_BAR,
+            )
+            writer.writerow(
+                [row["screw_speed"], melt_f, head_psi, float(row["mass_flow"]) * 2.204623]
+            )
+    loaded = load_config(config)
+    line, settings = loaded.lines["tube"], bare_product_settings(loaded, "tube")
+    ours, theirs = (
+        read_runs([path], line, settings, ReadOptions(), loaded.plant_units).runs
+        for path in (metric, typed)
+    )
+    for name in ("pressure_bar", "temperature_c", "mass_flow_kg_h"):
+        assert getattr(theirs, name) == pytest.approx(getattr(ours, name), rel=1e-6)
+
+    document["lines"]["tube"]["flow"]["model"] = "flow.json"
+    config.write_text(yaml.safe_dump(document))
+    said = command("train", "flow", config, typed, "--quick")
+    assert "head to be in psi, mass_flow to be in lb/h" in said
+    (report,) = tmp_path.glob("*.html")
+    words = (
+        report.read_text().partition("</head>")[2].replace("\\u00b3", "³").replace("\\u002f", "/")
+    )
+    assert "RMSE in in³/min" in words
+    # Plotly has a kind of plot by that name.
+    assert not METRIC.search(said + words.replace('"bar"', ""))

@@ -96,7 +96,7 @@ def _table(result: Result, true: Mapping[str, float | None], units: Units) -> Ta
     table.add_column()
     for heading in ("Measured", "Network", "Estimated", "Best", "True"):
         table.add_column(heading, justify="right", min_width=13 if heading == "Estimated" else 5)
-    table.add_column("Cover", min_width=20)
+    table.add_column("Cover", min_width=18)
     for name, pressure in result.pressures.items():
         source, health = pressure.source.choice(Source), pressure.health.choice(Health)
         margin = _number(pressure.uncertainty.value, 1, to)
@@ -122,7 +122,8 @@ def _table(result: Result, true: Mapping[str, float | None], units: Units) -> Ta
     ):
         to = units.of(unit)
         table.add_row(
-            f"{label}, {to.unit}",
+            # The table must fit 80 columns, and "lb/100 ft" speaks for itself.
+            to.unit if " " in to.unit else f"{label}, {to.unit}",
             "",
             "",
             "",

@@ -67,7 +67,9 @@ def read_runs(
         _check_headers(table, line, settings, fitted, units)
 
     def signal(name: str, required: bool) -> Floats:
-        return np.concatenate([_signal(table, line, name, required, units) for table in tables])
+        return np.concatenate(
+            [_signal(table, line, name, required, _of(table, units)) for table in tables]
+        )
 
     pressure_bar = signal(settings.pressure, fitted)
     temperature_c = signal(MELT_TEMPERATURE, fitted)
@@ -80,7 +82,7 @@ def read_runs(
         np.fmax(pressure_bar, LOWEST_PRESSURE_BAR),
         np.nan_to_num(temperature_c, nan=ASSUMED_MELT_C),
         signal(MANDREL_TURNS, False),
-        np.concatenate([_mass_flow_kg_h(table, units) for table in tables]),
+        np.concatenate([_mass_flow_kg_h(table, _of(table, units)) for table in tables]),
     )
     if len(runs) > MOST_RUNS or len(runs.materials) > MOST_MATERIALS:
         raise UserError(
@@ -105,8 +107,17 @@ def read_runs(
         any(_simulated(table) for table in tables),
         [DataSource(file=t.path.name, sha256=sha256_of(t.path), rows=len(t)) for t in tables],
         set_aside,
-        [note for table in tables for note in headers.reading_notes(table, line, units)],
+        [
+            note
+            for table in tables
+            for note in headers.reading_notes(table, line, _of(table, units))
+        ],
     )
+
+
+def _of(table: Table, units: Units) -> Units:
+    """Only the simulator and `export` write this column, and they name any unit of the plant's."""
+    return STANDARD_UNITS if table.find(SIMULATED_COLUMN) else units
 
 
 def _check_headers(
