@@ -107,6 +107,8 @@ class Log:
     def _read_cells(self, columns: list[ValueColumn], tag_names: int | None) -> None:
         numbers = {i for c in columns for i in (c.column, *c.time.numbers)}
         texts = {i for c in columns for i in (tag_names, c.flag, c.unit, *c.time.texts)}
+        if tag_names is None:
+            texts |= {column.column for column in columns if self._holds_words(column)}
         self._cells = self._grid.read(numbers, {index for index in texts if index is not None})
         times = dict.fromkeys(column.time for column in columns)
         self._times = {time: read_times(self._grid, self._cells, time) for time in times}
@@ -128,11 +130,12 @@ class Log:
             notes.append(f"{counted(repeats, 'row')} had the time of the row before.")
         self.rows_s = time_s
         for column in columns:
-            values, cells, source = self._values(column), self._cells.pop(column.column), rows
+            values = None if self._holds_words(column) else self._values(column)
+            cells, source = self._cells.pop(column.column), rows
             if self.options.hold:
                 filled = np.where(cells.notna().to_numpy()[rows], np.arange(len(rows)), 0)
                 source = rows[np.maximum.accumulate(filled)]
-            if not np.isnan(values.doubted[rows]).all():
+            if values and not np.isnan(values.doubted[rows]).all():
                 self.tags[column.name] = values.samples(column.name, source, time_s)
             elif cells.notna().any():
                 codes, words = words_in(cells)
@@ -144,6 +147,9 @@ class Log:
         tags = [(replace(column, name=n), rows) for n, rows in rows_of.items() if n in chosen]
         for (tag, _), (rows, time_s) in zip(tags, self._in_order(tags), strict=True):
             self.tags[tag.name] = values.samples(tag.name, rows, time_s)
+
+    def _holds_words(self, column: ValueColumn) -> bool:
+        return any(find_name(self.path, name, [column.name]) for name in self.options.as_words)
 
     def _values(self, column: ValueColumn) -> Values:
         return Values(self._grid, self._cells, column, self._times[column.time].seconds)

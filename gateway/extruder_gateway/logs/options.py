@@ -27,6 +27,8 @@ class ReadOptions:
     date_order: DateOrder | None = None
     timezone: str | None = None
     hold: bool = False
+    as_words: tuple[str, ...] = ()
+    """Columns of a wide log that hold names, some of which may look like numbers."""
 
 
 def zone_named(timezone: str | None) -> ZoneInfo | None:

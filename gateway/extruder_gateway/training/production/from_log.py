@@ -10,7 +10,6 @@ import numpy as np
 
 from extruder_gateway.config.files import spreadsheet_safe
 from extruder_gateway.config.plant_units import Units
-from extruder_gateway.config.spelling import quoted
 from extruder_gateway.control.report_process import ReportOrder
 from extruder_gateway.core.cycle import Cycle
 from extruder_gateway.core.product.sensor import BRIDGED_GAP_S
@@ -30,6 +29,7 @@ from extruder_gateway.training.provenance import SIMULATED_COLUMN
 from extruder_gateway.training.replay import frames
 
 PRODUCT_COLUMNS = ("product.Name", "product")
+_DECIMALS = [mark + "0" * places for mark in ".," for places in range(1, 7)]
 # Replayed before the period starts, so that the estimates have settled by then.
 LEAD_IN_S = 3600.0
 
@@ -43,6 +43,7 @@ def from_log(
 ) -> Period:
     """`progress` is told the share that is done."""
     assert order.line is not None
+    options = replace(options, as_words=PRODUCT_COLUMNS)
     found = read_signals(path, order.line, options, also=[*PRODUCT_COLUMNS, SIMULATED_COLUMN])
     log, time_s = found.log, found.time_s
     has_zone = log.clock.is_utc or log.clock.zone is not None
@@ -112,9 +113,11 @@ def _replayed(
 def _products(log: Log, settings: LineSettings, notes: list[str]) -> list[str | None] | None:
     """What a product tag would have held in each row. An empty cell keeps the one before."""
     column = next(filter(None, map(log.find, PRODUCT_COLUMNS)), None)
-    if column is None or settings.product is None:
+    if settings.product is None:
         return None
-    if column in log.texts:
+    if column is None:
+        cells = []
+    elif column in log.texts:
         cells = log.text(column).tolist()
     else:
         cells = [f"{code:.15g}" if code == code else "" for code in log.column(column).tolist()]
@@ -124,10 +127,15 @@ def _products(log: Log, settings: LineSettings, notes: list[str]) -> list[str | 
         for name, product in products
         for spelling in (product.code or name, spreadsheet_safe(name), name)
     }
+    # A historian writes a code as it writes any number.
+    known |= {f"{code}{end}": known[code] for code in known if code.isdigit() for end in _DECIMALS}
     names = {cell: known.get(cell.strip().casefold(), cell) for cell in set(cells) if cell}
     if not any(name in settings.product.products for name in names.values()):
-        if names:
-            notes.append(f"{quoted(column)} names none of the config's products, and was ignored.")
+        if len(products) > 1 or names:
+            notes.append(
+                'No column "product" in the log names a product of the config, so all of it is '
+                "taken as the line's flow.product."
+            )
         return None
     name: str | None = None
     return [name := names.get(cell, name) for cell in cells]

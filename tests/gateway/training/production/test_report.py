@@ -233,6 +233,23 @@ def test_a_log_with_no_zone_keeps_its_own_times(tmp_path):
     assert (row["running_s"], row["gap_s"]) == ("3000", "600")
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [("a", "12 mm", "0815"), ("A", "4711", "0815"), ("7", "4711.00", "0815"), ("7", "", "0815")],
+)
+def test_a_logs_products_may_be_names_or_codes(tmp_path, cells):
+    codes = {"a": "7", "12 mm": "4711", "0815": None}
+    products = {name: {"material": "PP", "code": code} for name, code in codes.items()}
+    rig, log = (
+        Rig(tmp_path, TUBE_CONFIG.replace("thin}", "a}"), products=products),
+        tmp_path / "l.csv",
+    )
+    lines = [f"2026-05-04 06:00:{n:02},60,15,{cells[n // 20]}" for n in range(60)]
+    log.write_text("\n".join(['time,"Speed, actual",PT101,Product', *lines]))
+    expected = [name for name, cell in zip(codes, cells, strict=True) if cell]
+    assert [row["product"] for row in runs(rig, "--log", log)] == expected
+
+
 @pytest.mark.parametrize("release", sorted(FOLDER.iterdir()), ids=lambda folder: folder.name)
 def test_a_releases_history_is_reported_as_it_lies(release, tmp_path):
     rig = Rig(tmp_path, tube_line())
