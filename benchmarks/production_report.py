@@ -34,10 +34,11 @@ LIGHT = {
     "outer_diameter": [15.5, 15.9],
     "wall_thickness": [0.85, 1.1],
 }
+SETUPS = {"as trained": {}, "calibrated": {"calibrated": True}, "feeder": {"feeder": True}}
 SHIFT_S, CALIBRATION_S, PRODUCT_CHANGE_S, RESTART_S, DOWN_S = 3600, 180, 1800, 2900, 10
 
 
-def two_products(**keys) -> str:
+def two_products(feeder=False, **keys) -> str:
     document = demo_document() | {"state_dir": "state", **keys}
     document["products"]["light"] = document["products"]["16x1.2"] | {"tolerances": LIGHT}
     document["lines"]["tube"]["flow"]["motor"] = {
@@ -45,10 +46,14 @@ def two_products(**keys) -> str:
         "rated_current": 60,
         "rated_screw_speed_rpm": 160,
     }
+    if feeder:
+        line = document["lines"]["tube"]
+        line["inputs"]["feeder_throughput"] = {"node": "ns=2;s=Feeder", "range": [0, 100]}
+        del line["flow"]["model"]
     return yaml.safe_dump(document, sort_keys=False)
 
 
-def shift(seed: int) -> Simulation:
+def shift(seed: int, feeder: bool) -> Simulation:
     """The haul-off runs too fast for a time, the line stops, and a lighter tube follows."""
     usual = Simulation(Scenario()).step().true
     rpm, m_min = round(usual["screw_speed"]), usual["line_speed"]
@@ -61,7 +66,9 @@ def shift(seed: int) -> Simulation:
     ]
     fault = {"kind": "open_loop", "signal": "p3", "at_s": 2200, "duration_s": 240}
     return Simulation(
-        Scenario.model_validate({"seed": seed, "changes": changes, "faults": [fault]})
+        Scenario.model_validate(
+            {"seed": seed, "changes": changes, "faults": [fault], "feeder": {} if feeder else None}
+        )
     )
 
 
@@ -77,15 +84,17 @@ async def calibrate(rig: Rig, minute: list[Step]) -> None:
         await rig.desk.perform(USER, "tube", action, entry)
 
 
-async def play(folder: Path, seed: int, calibrated=False) -> tuple[Rig, dict[str, Counter]]:
+async def play(
+    folder: Path, seed: int, calibrated=False, feeder=False
+) -> tuple[Rig, dict[str, Counter]]:
     """The rig, closed, and what was truly made of each product, the restart's seconds included."""
 
     async def opened() -> Rig:
-        rig = Rig(folder, two_products())
+        rig = Rig(folder, two_products(feeder))
         rig.is_simulated, rig.time = True, START + timedelta(seconds=second)
         return await rig.open()
 
-    simulation, truth, second, product = shift(seed), defaultdict(Counter), 0, "16x1.2"
+    simulation, truth, second, product = shift(seed, feeder), defaultdict(Counter), 0, "16x1.2"
     rig, steps = await opened(), []
     for second in range(SHIFT_S):
         steps.append(step := simulation.step())
@@ -121,10 +130,10 @@ def report(config: Path, name: str, *options: str) -> tuple[float, float]:
     return time.perf_counter() - started_s, sum(after[:2]) - sum(before[:2])
 
 
-def errors(seed: int, calibrated: bool) -> Iterator[list[float]]:
+def errors(seed: int, **setup: bool) -> Iterator[list[float]]:
     """For each run: of its mass, length and share in tolerance, in percent of the truth."""
     with TemporaryDirectory() as folder:
-        rig, truth = asyncio.run(play(Path(folder), seed, calibrated))
+        rig, truth = asyncio.run(play(Path(folder), seed, **setup))
         report(rig.path, "runs.csv")
         for row in rows_of(Path(folder, "runs.csv")):
             made = truth[row["product"]]
@@ -169,9 +178,9 @@ def main() -> None:
     parser.add_argument("--days", type=float, default=30)
     options = parser.parse_args()
     configure_logging(logging.ERROR)
-    for calibrated in (False, True) if options.seeds else ():
-        found = [run for n in range(options.seeds) for run in errors(101 + n, calibrated)]
-        print(f"{len(found)} runs, {'calibrated' if calibrated else 'as trained'}; errors in %:")
+    for name, setup in SETUPS.items() if options.seeds else ():
+        found = [run for n in range(options.seeds) for run in errors(101 + n, **setup)]
+        print(f"{len(found)} runs, {name}; errors in %:")
         for what, each in zip(("mass", "length", "in tolerance"), np.transpose(found), strict=True):
             within = np.sum(np.abs(each) <= 2)
             print(f"  {what}: {each.min():+.2f} to {each.max():+.2f}, {within} within 2")

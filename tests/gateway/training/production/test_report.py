@@ -180,6 +180,30 @@ async def test_a_line_with_no_flow_model_has_no_mass_and_is_judged_by_its_laser(
     assert re.search("There is no mass.*There is no figure for energy", words(rig))
 
 
+async def test_a_feeder_and_a_gauge_measure_until_the_feeder_is_lost(make_rig):
+    document = yaml.safe_load(two_products(feeder=True))
+    document["lines"]["tube"]["inputs"]["wall_thickness"] = {"node": "ns=2;s=W", "range": [0, 5]}
+    rig = await make_rig(yaml.safe_dump(document))
+    rig.time = START
+    simulation = Simulation(
+        Scenario.model_validate({"feeder": {"refill_every_s": 1e5}, "wall_gauge": {}})
+    )
+    for second in range(400):
+        rig.readings = readings_of(simulation.step()) | (
+            {"feeder_throughput": BAD} if second >= 300 else {}
+        )
+        await rig.stepper.step(second, START + timedelta(seconds=second))
+    await rig.store.flush()
+    [weighed], [whole] = runs(rig, "--from", at(200), "--to", at(300)), runs(rig)
+    names = ("mass", "wall", "weight")
+    assert [weighed[f"{name}_source"] for name in names] == ["measured", "measured", "estimated"]
+    assert whole["mass_source"] == "partly estimated"
+    assert (weighed["on_estimates_s"], int(whole["on_estimates_s"])) == (
+        "0",
+        pytest.approx(100, abs=6),
+    )
+
+
 async def test_a_lost_plc_is_a_gap_and_an_overpressure_heads_the_page(make_rig):
     rig = await make_rig()
     await rig.step(30)

@@ -6,7 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from extruder_gateway.config import units
-from extruder_gateway.core.signals import MELT_TEMPERATURE, OUTER_DIAMETER_Y, SCREW_SPEED
+from extruder_gateway.core.signals import (
+    FEEDER_THROUGHPUT,
+    MELT_TEMPERATURE,
+    OUTER_DIAMETER_Y,
+    SCREW_SPEED,
+)
 from extruder_gateway.opcua.plc.binding import stated_unit
 from extruder_gateway.opcua.plc.discovery.browsing import Found
 from extruder_gateway.opcua.plc.discovery.vocabulary import (
@@ -24,8 +29,9 @@ _NEAR = 3
 _LAYOUT, _MEASURE, _SYMBOL, _SUBJECT, _UNIT, _HINT = 20, 4, 2, 4, 3, 1
 # Units that many other things on a line have too.
 _COMMON_UNITS = {"%", "mm", "in", "°C", "°F", "K", "A"}
-# A line has a dozen temperatures, and only the name tells a second axis from the first.
-_NEED_A_SUBJECT = {MELT_TEMPERATURE, OUTER_DIAMETER_Y}
+# A line has a dozen temperatures, and only the name tells a second axis from the first. A
+# throughput with no feeder is often worked out from the speed, and no measurement.
+_NEED_A_SUBJECT = {MELT_TEMPERATURE, OUTER_DIAMETER_Y, FEEDER_THROUGHPUT}
 BY_UNIT_ALONE = "its unit fits, but its name does not say what it is"
 _PER_MINUTE = re.compile(r"\b(m|u|tr|ft|1) min\b")
 
@@ -136,7 +142,9 @@ def _match(found: Found, name: str, own: str, text: str) -> Match | None:
     )
     hints = role.measure.search(own), role.subject.search(own), A_MEASUREMENT.search(text)
     score += _HINT * (sum(map(bool, hints)) + (name == OUTER_DIAMETER_Y))
-    if has_word:
+    if has_word and name == FEEDER_THROUGHPUT:
+        doubt: str | None = "keep it only if it weighs all that the screw is fed"
+    elif has_word:
         doubt = None if has_subject else "its name does not say where it is measured"
     elif has_symbol:
         doubt = None if unit else "only its first letter says what it measures"

@@ -70,7 +70,7 @@ ROLES = {
         _first("n"),
     ),
     signals.MOTOR_CURRENT: Role(
-        _any_of("current strom courant intensite auslast belastung", "amps? load"),
+        _any_of("current (?<!massen)strom courant intensite auslast belastung", "amps? load"),
         _any_of(f"{_MAIN_DRIVE} drive antrieb", "vis"),
         _any_of(
             f"{_HAUL_OFF} {_AUXILIARY} zone speed temp pressure recipe product "
@@ -110,6 +110,22 @@ ROLES = {
         200,
         re.compile(r"(^|/)Drives/[^/]+/Speed/ActualValue$"),
         _first("v"),
+    ),
+    signals.FEEDER_THROUGHPUT: Role(
+        _any_of("through_put durchsatz debit mass_flow massenstrom feed_rate dosierleistung"),
+        _any_of("feeder gravim dosi doseu weigh waage", "liw"),
+        _any_of(
+            "total summe cumul count zahler zaehler water wasser cool kuhl kuehl luft additiv "
+            "master_batch colou?r farb calc berechn theor estim",
+            "air eau oil",
+        ),
+        1000,
+    ),
+    signals.WALL_THICKNESS: Role(
+        _any_of("thick dicke starke staerke epaisseur", "wall"),
+        _any_of("wall wand paroi gauge ultra"),
+        _any_of("temp eccentr exzentr excentr deviat abweich calc berechn theor estim"),
+        20,
     ),
     PRESSURE: Role(
         _any_of("pressure druck(?!er) pression", "press? pres md"),

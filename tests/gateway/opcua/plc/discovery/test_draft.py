@@ -38,6 +38,26 @@ def nodes(signals):
     return {name: (signal.node or "").partition(";s=")[2] for name, signal in signals.items()}
 
 
+@pytest.mark.parametrize(
+    ("feeder", "wall", "decoys"),
+    [
+        (
+            "Feeder/Throughput",
+            "Gauge/WallAvg",
+            "Feeder/Throughput_SP Extruder/Throughput Feeder/TotalThroughput WallMin Firewall",
+        ),
+        ("Dosierung_Massenstrom", "Wanddicke", "Wasserdurchsatz Durchsatz_Soll Wanddicke_Max"),
+        ("débit_doseur", "épaisseur_paroi", "débit_eau consigne_épaisseur"),
+    ],
+)
+def test_a_feeder_and_a_wall_gauge_are_found(feeder, wall, decoys):
+    text, lines = drafted("ScrewSpeed", feeder, wall, *decoys.split())
+    [line] = lines.values()
+    found = {"screw_speed": "ScrewSpeed", "feeder_throughput": feeder, "wall_thickness": wall}
+    assert nodes(line.inputs) == found
+    assert "Less likely" not in text
+
+
 ROLES = ["screw_speed", "motor_current", "melt_temperature", "outer_diameter", "line_speed"]
 
 
