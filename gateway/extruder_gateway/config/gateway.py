@@ -46,7 +46,8 @@ class GatewayConfig(Section):
     @cached_property
     def plant_units(self) -> Units:
         dies = (product.die for product in self.products.values() if product.die)
-        return Units(self.units, [*self.products, *self.materials, *dies])
+        watched = {tag.unit for line in self.lines.values() for tag in line.all_tags.values()}
+        return Units(self.units, [*self.products, *self.materials, *dies], watched)
 
     @model_validator(mode="after")
     def _products_are_usable(self) -> Self:

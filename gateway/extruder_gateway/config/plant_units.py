@@ -128,13 +128,19 @@ class PlantUnit:
 class Units:
     """With no `units` in the config, it changes nothing."""
 
-    def __init__(self, config: UnitsConfig | None = None, names: Iterable[str] = ()) -> None:
-        """`names` are the plant's own words, such as a product "6 mm tube"."""
+    def __init__(
+        self,
+        config: UnitsConfig | None = None,
+        names: Iterable[str] = (),
+        tag_units: Iterable[str] = (),
+    ) -> None:
+        """`names` are the plant's own words, such as a product "6 mm tube", and `tag_units`
+        may be so too, such as "g rms"."""
         self.are_named = config is not None
         self._changed = _changes(config) if config else {}
         self.are_standard = self._changed.keys().isdisjoint(_STANDARD)
         conversions = {held: (to.unit, to.factor, to.offset) for held, to in self._changed.items()}
-        rewrite = Rewriter(conversions, names) if conversions else str
+        rewrite = Rewriter(conversions, names, tag_units) if conversions else str
         self.text: Callable[[str], str] = lru_cache(REMEMBERED_TEXTS)(rewrite)
         """One of our own sentences, with its amounts in these units. Never give it a user's."""
 

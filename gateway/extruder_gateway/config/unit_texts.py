@@ -24,14 +24,18 @@ _NEVER_READ = ("in", "K")
 
 class Rewriter:
     def __init__(
-        self, conversions: Mapping[str, tuple[str, float, float]], names: Iterable[str]
+        self,
+        conversions: Mapping[str, tuple[str, float, float]],
+        names: Iterable[str],
+        tag_units: Iterable[str],
     ) -> None:
         """`conversions` gives the new unit, factor and offset for each old unit."""
         self._conversions = conversions
         old_units = _any_of(unit for unit in conversions if unit not in _NEVER_READ)
+        own_units = _any_of(unit for unit in tag_units if " " in unit and unit not in conversions)
         amount = (
             rf"(?<![\w.,/-])(?P<lead>by |about )?(?P<numbers>{_NUMBER}(?: (?:to|×|±) {_NUMBER})*)"
-            rf" (?P<unit>{old_units})(?![\w/·])"
+            rf" (?!{own_units})(?P<unit>{old_units})(?![\w/·])"
         )
         names = [name for name in names if re.search(amount, name)]
         bare = [name for name in names if re.fullmatch(amount, name)]

@@ -18,7 +18,7 @@ from extruder_gateway.core.values import Kind, Value
 from extruder_gateway.errors import UserError
 
 NAMES = ["6 mm tube", "16 mm", "20 mm", "PP 3 mm regrind", '1/2" x 2 mm']
-US = Units(UnitsConfig(system="us"), NAMES)
+US = Units(UnitsConfig(system="us"), NAMES, ["g rms", "bar"])
 STANDARD = [next(iter(quantity.units)) for quantity, _ in QUANTITIES.values()]
 CONFIG = """
 materials: {PP: {density: {melt: 0.74, solid: 0.9}}}
@@ -106,6 +106,7 @@ def test_amounts_in_sentences_are_written_as_a_person_would(ours, theirs):
         "The product is now 16 mm.",
         'There is no product "8 mm hose". The config has: 16 mm, 6 mm tube, 20 mm.',
         "At this rate p3 reaches its limit in about 20 min.",
+        "gearbox is above its limit of 2 g rms.",
         "zone-1 may be 5 minutes late, at 0.9 g/cm³ and 60 rpm.",
     ],
 )
