@@ -165,9 +165,10 @@ def _steps(
 
 def _stood_in(block: Block, marks: _Marks) -> np.ndarray:
     """Whether an estimate took an instrument's place. A pressure with no transducer has none."""
-    stood_in = np.zeros(len(block.cycles), dtype=bool)
-    for name in (MASS, *_SIZES):
-        stood_in |= marks.statuses(name) == Status.UncertainSubstituteValue
+    # A line has these two only with a feeder and a wall gauge. No flow needs no weighing.
+    stood_in: np.ndarray = _column(block, "flow.Source") == Source.Estimated
+    stood_in &= _column(block, MASS) > 0
+    stood_in |= _column(block, "tube.Source") == Source.Estimated
     for name in _pressures(block):
         is_wired = marks.statuses(f"{name}.Measured") != Status.BadNotConnected
         stood_in |= is_wired & (_column(block, f"{name}.Source") == Source.Estimated)

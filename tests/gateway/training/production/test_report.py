@@ -194,7 +194,7 @@ async def test_a_feeder_and_a_gauge_measure_until_the_feeder_is_lost(make_rig):
         )
         await rig.stepper.step(second, START + timedelta(seconds=second))
     await rig.store.flush()
-    [weighed], [whole] = runs(rig, "--from", at(200), "--to", at(300)), runs(rig)
+    [weighed], [whole] = (runs(rig, "--from", at(200), "--to", at(end)) for end in (300, 400))
     names = ("mass", "wall", "weight")
     assert [weighed[f"{name}_source"] for name in names] == ["measured", "measured", "estimated"]
     assert whole["mass_source"] == "partly estimated"
