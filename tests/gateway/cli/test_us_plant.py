@@ -210,3 +210,16 @@ def test_runs_typed_in_the_plants_units_train_the_model_that_the_simulators_own_
     assert "RMSE in in³/min" in words
     # Plotly has a kind of plot by that name.
     assert not METRIC.search(said + words.replace('"bar"', ""))
+
+
+def test_predict_takes_a_weight_that_fills_the_diameter_for_a_rod(tmp_path):
+    config, points, out = (tmp_path / name for name in ("line.yaml", "points.csv", "out.csv"))
+    config.write_text(us_line())
+    # 3.4 lb/100 ft of this material is a rod of 0.333 in.
+    points.write_text(
+        "screw_speed,line_speed,head,outer_diameter\n80,31.5,2200,0.33\n80,31.5,2200,0.3"
+    )
+    command("predict", config, points, "--out", out)
+    rod, impossible = rows_of(out)
+    assert (rod["tube.InnerDiameter"], rod["tube.WallThickness"]) == ("0", "0.165")
+    assert (impossible["tube.InnerDiameter"], impossible["Reason"][:10]) == ("", "impossible")

@@ -19,7 +19,12 @@ from extruder_gateway.core.signals import (
 from extruder_gateway.core.values import Value
 from extruder_models.flow.curve import FlowCurve, FlowEstimate
 from extruder_models.flow.steady import expected_temperature_c
-from extruder_models.tube import bore_and_wall_errors_mm, inner_diameter_mm, weight_g_m
+from extruder_models.tube import (
+    bore_and_wall_errors_mm,
+    inner_diameter_mm,
+    tube_weight_g_m,
+    weight_g_m,
+)
 
 
 @dataclass
@@ -100,10 +105,11 @@ def _add_tube(row: Prediction, flow: FlowEstimate, solid_g_cm3: float) -> None:
     if not axes:
         return
     outer_mm = sum(axes) / len(axes)
-    inner_mm = inner_diameter_mm(outer_mm, g_m, solid_g_cm3)
-    if inner_mm is None:
+    # A weight that fills the diameter, within its interval, is a rod's or a filament's.
+    if g_m * (1 - flow.uncertainty) > tube_weight_g_m(outer_mm, 0.0, solid_g_cm3):
         row.reasons.append("impossible geometry: the weight does not fit in the outer diameter")
         return
+    inner_mm = inner_diameter_mm(outer_mm, g_m, solid_g_cm3) or 0.0
     inner_error_mm, wall_error_mm = bore_and_wall_errors_mm(outer_mm, inner_mm, flow.uncertainty, 0)
     row.outputs |= {
         f"tube.{INNER}": inner_mm,
