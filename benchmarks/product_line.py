@@ -86,4 +86,5 @@ def holds_true_weight(table):
 
 
 def total_error_percent(table):
-    return 100 * (table["flow.TotalMass"].iloc[-1] / (table["true.mass_flow"].sum() / 3600) - 1)
+    counted_kg = table["flow.TotalMass"].iloc[-1] - table["flow.TotalMass"].iloc[0]
+    return 100 * (counted_kg / (table["true.mass_flow"].iloc[1:].sum() / 3600) - 1)

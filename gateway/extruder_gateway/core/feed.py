@@ -168,7 +168,7 @@ class FeedWatch:
             empty = dry or fallen < COLLAPSE_AFTER_CHANGE.pressures_alone
 
         self.refill_revolutions = max(self.refill_revolutions - load.speed_rpm * step_s / 60, 0.0)
-        if self.lost or (self.starved and running):
+        if self.lost or (running and (self.starved or empty)):
             self.refill_revolutions = REFILL_REVOLUTIONS
         # A screw that a feeder keeps short may be meant to run so.
         usual = self.lost or load.feeder_runs or not self.refill_revolutions

@@ -22,6 +22,8 @@ FIRST_SLOPE = 0.1
 SURGE_NOISE = 0.02
 # Misses whose running mean is this many standard deviations from zero are a step.
 MISS_GAIN, STEP = 0.2, 3.5
+# Or they are a ramp, as from a clogging screen, that has built up over this long.
+STEP_OR_RAMP_H = 0.1
 
 
 class Block(NamedTuple):
@@ -103,6 +105,7 @@ class Trend:
         by_chance = (self.variance + noise_variance) * MISS_GAIN / (2 - MISS_GAIN)
         if self.recent_miss**2 > STEP**2 * by_chance:
             self.variance += self.recent_miss**2
+            self.slope_variance += (self.recent_miss / STEP_OR_RAMP_H) ** 2
             self.recent_miss = 0.0
         total = self.variance + noise_variance
         self.level += self.variance / total * miss

@@ -24,8 +24,9 @@ LARGEST_SURGE = 0.01
 # A fall of both that `FeedWatch` lets pass may be a softer melt, or may still be starvation.
 STARVED_CURRENT, STARVED_PRESSURE = 0.1, 0.03
 STARVED_UNCERTAINTY = 0.4
-# Of the usual flow: how far the die's law may miss a starved screw's.
-DIE_LAW_UNCERTAINTY = 0.12
+# How far the die's law may miss a starved screw's flow: a share of the usual flow, and one of
+# what is left, since few melts have quite the index that is assumed.
+DIE_LAW_ERROR, INDEX_ERROR = 0.08, 0.25
 # A transducer's zero error is this share of a usual pressure, or more.
 LEAST_PRESSURE_SHARE = 0.01
 
@@ -109,10 +110,11 @@ def _starved(melt: Melt, feed: Feed) -> tuple[Melt, Doubt | None]:
         return melt, Doubt(STARVED, Footing.CORRECTION, STARVED_UNCERTAINTY)
     # Through a die, flow goes as pressure to the power 1/n.
     share = math.pow(pressure_share(feed), 1 / melt.n)
+    error = DIE_LAW_ERROR / share + INDEX_ERROR
     if feed.lost:
-        return _scaled(melt, share), Doubt(LOST, Footing.NOTHING, DIE_LAW_UNCERTAINTY / share)
+        return _scaled(melt, share), Doubt(LOST, Footing.NOTHING, error)
     # If the melt is only softer after all, the flow has not fallen.
-    doubt = max(DIE_LAW_UNCERTAINTY, 1 - share) / share
+    doubt = max(DIE_LAW_ERROR, 1 - share) / share
     return _scaled(melt, share), Doubt(STARVED, Footing.CORRECTION, doubt)
 
 

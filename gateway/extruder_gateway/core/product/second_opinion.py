@@ -15,6 +15,8 @@ from extruder_models.relations import SPEED_EXPONENT
 
 # Several surges long.
 MEAN_S = 120.0
+# A reading this far from its mean, as in a screen change, would linger in it.
+UPSET = 0.2
 # A softer melt lowers the pressure by up to this many times what it takes off the current.
 PRESSURE_PER_CURRENT = 1.2
 # How far pressure may leave its power law, for each e-fold of speed.
@@ -25,7 +27,7 @@ FREE_DRAW, SIZED_DRAW = 0.5, 0.1
 # flow. A cold melt raises the pressure far more than it swells the tube.
 AGREED_DIAMETER, LEAST_DRAW = 0.002, 0.05
 # Unexplained changes that count alone: of the flow that the pressure implies, and of the diameter.
-LONE_FLOW, LONE_DIAMETER = 0.08, 0.025
+LONE_FLOW, LONE_DIAMETER = 0.05, 0.025
 # A doubt is voiced from this share of the interval, and is dropped at this share of all limits.
 OF_INTERVAL, STAYS = 0.75, 0.6
 # The implied change is itself rough.
@@ -54,8 +56,11 @@ class Means:
             if self._missing_s > MEAN_S / 10:
                 self.forget()
             return
+        logs = list(map(math.log, values))
+        if self.logs and abs(logs[0] - self.logs[0]) > UPSET:
+            self.forget()
         self._missing_s, self._watched_s = 0.0, self._watched_s + elapsed_s
-        logs, over_s = list(map(math.log, values)), min(self._watched_s, MEAN_S)
+        over_s = min(self._watched_s, MEAN_S)
         pairs = zip(self.logs or logs, logs, strict=True)
         self.logs = [followed(mean, log, elapsed_s, over_s) for mean, log in pairs]
 

@@ -36,8 +36,8 @@ PER_FLOW, PER_RESISTANCE, STEADY = 0.12, 0.4, 0.02
 UNSEEN_SURGE, HOURLY_DRIFT = 0.012, 0.015
 # With a wider interval, the instrument has not yet caught up with the line.
 WIDEST_GOOD = 0.06
-# A data sheet's density, an encoder and both instruments together are not this far off.
-DISAGREEMENT, DISAGREEMENT_MEMORY_S = 0.035, 60.0
+# Beyond the feeder's own interval: a data sheet's density, an encoder and the gauge together.
+DISAGREEMENT, DISAGREEMENT_MEMORY_S = 0.025, 60.0
 
 
 class Kind(NamedTuple):
@@ -96,9 +96,11 @@ class Tracker:
     @property
     def disagreement(self) -> float:
         """Between the feeder and the wall gauge, where it is more than their errors explain."""
+        if not (self._gap and self._steps and all(i.works for i in self.instruments.values())):
+            return 0.0
         gap = abs(self._gap)
         return (
-            gap if gap > DISAGREEMENT and all(i.works for i in self.instruments.values()) else 0.0
+            gap if gap > DISAGREEMENT + self._steps[-1].taught.correction.remaining_error else 0.0
         )
 
     def weighs(self) -> bool:
