@@ -14,6 +14,7 @@ from extruder_gateway.errors import UserError
 
 if TYPE_CHECKING:
     from extruder_gateway.config.gateway import GatewayConfig
+    from extruder_gateway.store.entries import SampleEntry
     from extruder_gateway.store.record_reader import Selection
 
 commands = typer.Typer()
@@ -123,10 +124,26 @@ def _records(
         earlier = [old for old in earlier if old not in config.lines]
         selection = replace(selection, line=name, earlier_names=earlier)
     if what is What.samples:
-        line = config.lines[config.pick_line(selection.line)]
-        table = record_export.run_table(folder, selection, line, units)
+        name = config.pick_line(selection.line)
+        spells = _steady_spells(config, name, selection)
+        table = record_export.run_table(folder, selection, config.lines[name], units, spells)
     elif what is What.alarms:
         table = record_export.alarm_table(folder, selection, units)
     else:
         table = record_export.audit_table(folder, selection, units)
     yield csv_text(table), len(table) - 1
+
+
+def _steady_spells(
+    config: "GatewayConfig", name: str, selection: "Selection"
+) -> list["SampleEntry"]:
+    from extruder_gateway.config.product_settings import bare_product_settings
+    from extruder_gateway.core.product.tracking import kinds_of
+    from extruder_gateway.store.history_schema import HISTORY
+    from extruder_gateway.training.flow.spells import steady_spells
+
+    settings = bare_product_settings(config, name)
+    if not (settings and kinds_of(settings) and (config.state_dir / HISTORY.file_name).exists()):
+        return []
+    scan = scan_history(config, name, selection.start, selection.end)
+    return steady_spells(scan, name, settings)

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from extruder_gateway.core.signals import LONGEST_REFILL_S, MOTOR_CURRENT
+from extruder_gateway.core.signals import FEEDER_THROUGHPUT, LONGEST_REFILL_S, MOTOR_CURRENT
 from extruder_gateway.core.timing import followed, held, lasted
 from extruder_models.relations import SPEED_EXPONENT
 
@@ -29,17 +29,18 @@ CURRENT_LEADS_BY, BARREL_LEADS_BY = 1.35, 0.7
 HALF_FLOW_PRESSURE = 0.77
 # With no pressure to look at, the current must fall this far.
 LONE_CURRENT = 0.6
-# A signal has not fallen while it holds this share.
-HOLDS = 0.9
+# A pressure that keeps this share through a loss of feed is plugged.
+PLUGGED = 0.9
 # Once the feed is short, it takes this power of each threshold to say that it is back.
 STAYS = 0.75
 # Longer than a slide plate lets the pressure out.
 LOST_AFTER_S = 10.0
 # The screw is full again well after the current is back.
 REFILL_REVOLUTIONS = 70.0
-# A change is over once its levels have been learned for this long. Nobody runs a screw empty for
-# half an hour after one, so that is a product that needs very little pressure.
-CHANGE_LEARNED_S, LONGEST_EMPTY_AFTER_CHANGE_S = 60.0, 1800.0
+# Levels are learned in the first of these. A new material takes the second to wash through.
+FIRST_REVOLUTIONS, CHANGE_REVOLUTIONS = 70.0, 200.0
+# Nobody runs a screw empty for so long after a change. That product needs very little pressure.
+LONGEST_EMPTY_AFTER_CHANGE_S = 1800.0
 
 
 class Collapse(NamedTuple):
@@ -62,10 +63,20 @@ class Load(NamedTuple):
 
     speed_rpm: float
     sound: Mapping[str, float]
-    """The motor's current and the pressures."""
+    """The motor's current, the pressures, and a feeder that delivers."""
     doubted: Mapping[str, float]
     """Pressures that may be wrong. They can agree to a loss of feed, but not deny one."""
-    feeder_runs: bool | None
+    feeder_reads_nothing: bool
+
+
+class Shares(NamedTuple):
+    """Of what is usual."""
+
+    current: float | None
+    feeder: float | None
+    pressures: list[float]
+    fallen: float
+    """The highest of the pressures that have fallen, which is the one nearest to the die."""
 
 
 class Feed(NamedTuple):
@@ -89,17 +100,17 @@ class Level:
     watched_s: float = 0.0
     recent: float | None = None
 
-    def share(self, log_speed: float = math.nan) -> float:
-        """Given the speed, it is the most that the share can be: machines differ in how their
-        load follows the speed."""
-        share = max(self.recent or 0.0, 0.0) / self.usual if self.usual > 0 else math.inf
-        if math.isnan(log_speed):
-            return share
-        return share * math.exp(SPEED_EXPONENT * abs(log_speed - self.log_speed))
+    @property
+    def share(self) -> float:
+        return max(self.recent or 0.0, 0.0) / self.usual if self.usual > 0 else math.inf
+
+    def share_at_most(self, log_speed: float) -> float:
+        """Machines differ in how their load follows the speed."""
+        return self.share * math.exp(SPEED_EXPONENT * abs(log_speed - self.log_speed))
 
     def learn(self, log_speed: float, step_s: float) -> None:
         moved = abs(log_speed - self.log_speed) > SPEED_CHANGE
-        if moved or not SAME_LEVEL[0] < self.share() < SAME_LEVEL[1]:
+        if moved or not SAME_LEVEL[0] < self.share < SAME_LEVEL[1]:
             self.watched_s = min(self.watched_s, RELEARN_S)
         self.watched_s = min(self.watched_s + step_s, USUAL_S)
         self.usual = followed(self.usual, self.recent or 0.0, step_s, self.watched_s)
@@ -109,12 +120,12 @@ class Level:
 @dataclass(slots=True)
 class FeedWatch:
     levels: dict[str, Level] = field(default_factory=dict)
-    learned_s: float = 0.0
-    """Since the last change."""
-    empty_s: float | None = None
-    feeder_dry_s: float | None = None
-    starved: bool = False
+    change_revolutions: float = 0.0
     refill_revolutions: float = 0.0
+    """Both are still to turn."""
+    empty_s: float | None = None
+    feeder_idle_s: float | None = None
+    starved: bool = False
 
     @property
     def lost(self) -> bool:
@@ -124,89 +135,88 @@ class FeedWatch:
         """Sets the signals. Those that are new start from a guess, for a hopper that is empty."""
         scale, log_speed = math.pow(speed_rpm, SPEED_EXPONENT), math.log(speed_rpm)
         if usual.keys() - self.levels.keys():
-            self.line_changed()
+            self.change_revolutions = FIRST_REVOLUTIONS
         self.levels = {
             name: self.levels.get(name) or Level(guess / scale, log_speed)
             for name, guess in usual.items()
         }
 
     def line_changed(self) -> None:
-        self.learned_s = 0.0
+        self.change_revolutions = CHANGE_REVOLUTIONS
         for level in self.levels.values():
             level.watched_s = 0.0
 
     def rest(self) -> None:
         """The screw does not turn, or only crawls."""
-        self.empty_s = self.feeder_dry_s = None
+        self.empty_s = self.feeder_idle_s = None
         for level in self.levels.values():
             level.recent = None
 
     def step(self, load: Load, step_s: float, *, running: bool) -> Feed:
-        log_speed, levels = math.log(load.speed_rpm), self.levels
-        scale, sound = math.exp(SPEED_EXPONENT * log_speed), load.sound
-        shares = {}
-        for name, reading in (*sound.items(), *load.doubted.items()):
-            level, value = levels[name], reading / scale
-            recent = value if level.recent is None else level.recent
-            level.recent = followed(recent, value, step_s, RECENT_S)
-            shares[name] = level.share(log_speed)
-        current = shares.pop(MOTOR_CURRENT, None)
-        # A doubted pressure counts only where it has fallen.
-        pressures = [s for name, s in shares.items() if name in sound or s < HALF_FLOW_PRESSURE]
-
-        if load.feeder_runs is not None:
-            self.feeder_dry_s = held(self.feeder_dry_s, not load.feeder_runs, step_s)
-        dry = load.feeder_runs is not None and lasted(self.feeder_dry_s, LONGEST_REFILL_S)
-        changed = self.learned_s < CHANGE_LEARNED_S
-        fallen = max((s for s in pressures if s < STARVED_PRESSURE**STAYS), default=1.0)
-        self.starved = not changed and self._is_starved(current, pressures, fallen)
-        # With any other signal, a feeder at zero may have failed.
-        empty = dry and min(pressures, default=current or 0.0) < HALF_FLOW_PRESSURE
-        empty |= self._is_empty(current, pressures, fallen, load.feeder_runs, changed=changed)
+        log_speed, revolutions = math.log(load.speed_rpm), load.speed_rpm * step_s / 60
+        shares, changed = self._read(load, log_speed, step_s), self.change_revolutions > 0
+        self.starved = not changed and _is_starved(shares, STAYS if self.starved else 1.0)
+        dry = load.feeder_reads_nothing and lasted(self.feeder_idle_s, LONGEST_REFILL_S)
+        # A feeder at zero may have failed, so any other signal must agree.
+        empty = dry and min(shares.pressures, default=shares.current or 0.0) < HALF_FLOW_PRESSURE
+        empty |= self._is_empty(shares, changed=changed)
         self.empty_s = held(self.empty_s, empty, step_s)
         if changed and lasted(self.empty_s, LONGEST_EMPTY_AFTER_CHANGE_S):
-            empty = dry or fallen < COLLAPSE_AFTER_CHANGE.pressures_alone
+            empty = dry or shares.fallen < COLLAPSE_AFTER_CHANGE.pressures_alone
 
-        self.refill_revolutions = max(self.refill_revolutions - load.speed_rpm * step_s / 60, 0.0)
+        self.refill_revolutions = max(self.refill_revolutions - revolutions, 0.0)
         if self.lost or (running and (self.starved or empty)):
             self.refill_revolutions = REFILL_REVOLUTIONS
-        # A screw that a feeder keeps short may be meant to run so.
-        usual = self.lost or load.feeder_runs or not self.refill_revolutions
-        if running and step_s and usual and not empty:
-            self.learned_s += step_s
-            for name in sound:
-                levels[name].learn(log_speed, step_s)
+        if running and step_s and not empty and (self.lost or not self.refill_revolutions):
+            self.change_revolutions = max(self.change_revolutions - revolutions, 0.0)
+            for name in load.sound:
+                self.levels[name].learn(log_speed, step_s)
         if not self.refill_revolutions:
             return FED
-        # One that holds through a loss of feed is plugged.
-        ceiling = HOLDS if self.lost else math.inf
-        at_die = [levels[n].share() for n, s in shares.items() if n in sound and s < ceiling]
-        return Feed(True, self.lost, min(max(at_die), 1.0) if at_die else None)
+        pressures = load.sound.keys() - {MOTOR_CURRENT, FEEDER_THROUGHPUT}
+        left = [s for n in pressures if (s := self.levels[n].share) < PLUGGED or not self.lost]
+        return Feed(True, self.lost, min(max(left), 1.0) if left else None)
 
-    def _is_starved(self, current: float | None, pressures: list[float], fallen: float) -> bool:
-        power = STAYS if self.starved else 1.0
-        if current is None or current >= STARVED_CURRENT**power:
-            return False
-        current_leads = current < math.pow(fallen, 1 + (CURRENT_LEADS_BY - 1) * power)
-        barrel_leads = min(pressures, default=1.0) < BARREL_LEADS_BY**power * fallen
-        return fallen < math.pow(STARVED_PRESSURE, power) and (current_leads or barrel_leads)
+    def _read(self, load: Load, log_speed: float, step_s: float) -> Shares:
+        scale, shares = math.exp(SPEED_EXPONENT * log_speed), {}
+        for name, reading in (*load.sound.items(), *load.doubted.items()):
+            level, value = self.levels[name], reading / scale
+            recent = value if level.recent is None else level.recent
+            level.recent = followed(recent, value, step_s, RECENT_S)
+            shares[name] = level.share_at_most(log_speed)
+        current, feeder = shares.pop(MOTOR_CURRENT, None), shares.pop(FEEDER_THROUGHPUT, None)
+        if (weighed := self.levels.get(FEEDER_THROUGHPUT)) is not None:
+            self.feeder_idle_s = held(self.feeder_idle_s, feeder is None, step_s)
+            # What it last said holds through a refill.
+            if not (load.feeder_reads_nothing or lasted(self.feeder_idle_s, LONGEST_REFILL_S)):
+                feeder = weighed.share_at_most(log_speed)
+        pressures = [
+            s for name, s in shares.items() if name in load.sound or s < HALF_FLOW_PRESSURE
+        ]
+        fallen = max((s for s in pressures if s < STARVED_PRESSURE**STAYS), default=1.0)
+        return Shares(current, feeder, pressures, fallen)
 
-    def _is_empty(
-        self,
-        current: float | None,
-        pressures: list[float],
-        fallen: float,
-        feeder_runs: bool | None,
-        *,
-        changed: bool,
-    ) -> bool:
+    def _is_empty(self, shares: Shares, *, changed: bool) -> bool:
+        current, feeder, pressures, fallen = shares
         power = STAYS if self.lost else 1.0
         limit = COLLAPSE_AFTER_CHANGE if changed else USUAL_COLLAPSE
         if not pressures:
-            return not changed and current is not None and current < LONE_CURRENT**power
+            return not changed and current is not None and current < math.pow(LONE_CURRENT, power)
         if self.starved and fallen < HALF_FLOW_PRESSURE**power:
             return True
         if current is not None and current < limit.current**power:
             return fallen < math.pow(limit.pressures, power)
         alone = limit.pressures if current is None and not changed else limit.pressures_alone
-        return len(pressures) > 1 and not feeder_runs and max(pressures) < math.pow(alone, power)
+        fed = self.feeder_idle_s is None and feeder is not None and feeder > HALF_FLOW_PRESSURE
+        return len(pressures) > 1 and not fed and max(pressures) < math.pow(alone, power)
+
+
+def _is_starved(shares: Shares, power: float) -> bool:
+    current, feeder, pressures, fallen = shares
+    if current is None or current >= STARVED_CURRENT**power or fallen >= STARVED_PRESSURE**power:
+        return False
+    # Flow falls further than the pressure. If it has not, a softer melt is on its way.
+    if feeder is not None and feeder > min(fallen**CURRENT_LEADS_BY, STARVED_CURRENT):
+        return False
+    current_leads = current < math.pow(fallen, 1 + (CURRENT_LEADS_BY - 1) * power)
+    return current_leads or min(pressures) < math.pow(BARREL_LEADS_BY, power) * fallen

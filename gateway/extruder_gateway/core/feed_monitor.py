@@ -76,10 +76,12 @@ class FeedMonitor:
         current = self._drive.inputs.get(MOTOR_CURRENT)
         if current and current.reading is not None and current.diagnosis.worst() in STILL_A_CURRENT:
             sound[MOTOR_CURRENT] = abs(current.reading)
-        feeder_runs = None
+        reads_nothing = False
         if (feeder := inputs.get(FEEDER_THROUGHPUT)) and isinstance(feeder.value, float):
-            feeder_runs = feeder.value > LEAST_FEED * self._inputs[FEEDER_THROUGHPUT].high
-        return Load(speed_rpm, sound, doubted, feeder_runs)
+            reads_nothing = feeder.value <= LEAST_FEED * self._inputs[FEEDER_THROUGHPUT].high
+            if not reads_nothing:
+                sound[FEEDER_THROUGHPUT] = feeder.value
+        return Load(speed_rpm, sound, doubted, reads_nothing)
 
 
 def _first_guess(settings: LineSettings) -> tuple[dict[str, float], float]:
@@ -88,6 +90,8 @@ def _first_guess(settings: LineSettings) -> tuple[dict[str, float], float]:
     usual = {name: LEAST_PRESSURE * signal.high for name, signal in settings.pressures.items()}
     if current := settings.inputs.get(MOTOR_CURRENT):
         usual[MOTOR_CURRENT] = LEAST_CURRENT * current.high
+    if feeder := settings.inputs.get(FEEDER_THROUGHPUT):
+        usual[FEEDER_THROUGHPUT] = LEAST_FEED * feeder.high
     model = settings.product and settings.product.model
     if model and (runs := model.ranges.pressure) and model.pressure in usual:
         speed_rpm = (model.ranges.speed.low + model.ranges.speed.high) / 2

@@ -1,6 +1,7 @@
 """Samples as runs for `train flow`, and the alarm and audit records, as CSV rows, oldest first."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import astuple, fields, replace
 from datetime import datetime
 from pathlib import Path
@@ -10,7 +11,7 @@ from extruder_gateway.config.line import LineConfig
 from extruder_gateway.config.plant_units import STANDARD_UNITS, Units
 from extruder_gateway.core.signals import MELT_TEMPERATURE, SCREW_SPEED
 from extruder_gateway.errors import UserError
-from extruder_gateway.store.entries import AlarmEntry, AuditEntry, to_iso
+from extruder_gateway.store.entries import AlarmEntry, AuditEntry, SampleEntry, to_iso
 from extruder_gateway.store.record_reader import Selection, read_alarms, read_audit, read_samples
 from extruder_gateway.store.records import RECORDS
 
@@ -31,13 +32,18 @@ def audit_table(folder: Path, selection: Selection, units: Units = STANDARD_UNIT
 
 
 def run_table(
-    folder: Path, selection: Selection, line: LineConfig, units: Units = STANDARD_UNITS
+    folder: Path,
+    selection: Selection,
+    line: LineConfig,
+    units: Units = STANDARD_UNITS,
+    spells: Iterable[SampleEntry] = (),
 ) -> Table:
     """Leaves out the samples that were undone, or taken while the line was not steady."""
     if line.flow is None:
         raise UserError(f'The line "{selection.line}" has no `flow` section, and so no samples.')
     with RECORDS.reading(folder) as connection:
-        entries = read_samples(connection, selection)
+        entries = [*read_samples(connection, selection), *spells]
+    entries.sort(key=lambda entry: entry.time, reverse=True)
     signals = [SCREW_SPEED, MELT_TEMPERATURE, line.flow.pressure or "pressure"]
     tags = {name: tag.as_typed(units) for name, tag in line.tags.items()}
     flow = units.of("kg/h")

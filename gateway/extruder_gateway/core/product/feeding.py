@@ -69,7 +69,7 @@ class Feeding:
     ) -> tuple[Melt, Doubt | None]:
         if feed.short and melt.kg_h:
             self.forget()
-            return _starved(melt, feed)
+            return _starved(melt._replace(starved=True), feed)
         swing = self._watch(melt, current, elapsed_s if steady else 0.0)
         self._refill_revolutions -= melt.speed_rpm * elapsed_s / 60
         if self._starved:
@@ -79,7 +79,7 @@ class Feeding:
         if melt.footing is not Footing.RUN:
             return melt, None
         surge = 1 + SURGE_SHARE * swing / melt.n / (1 + (swing / LARGEST_SURGE) ** 4)
-        return _scaled(melt, surge), None
+        return melt.scaled(surge), None
 
     def _watch(self, melt: Melt, current: float | None, elapsed_s: float) -> float:
         """The share by which pressure has swung from its level at this speed."""
@@ -112,11 +112,7 @@ def _starved(melt: Melt, feed: Feed) -> tuple[Melt, Doubt | None]:
     share = math.pow(pressure_share(feed), 1 / melt.n)
     error = DIE_LAW_ERROR / share + INDEX_ERROR
     if feed.lost:
-        return _scaled(melt, share), Doubt(LOST, Footing.NOTHING, error)
+        return melt.scaled(share), Doubt(LOST, Footing.NOTHING, error)
     # If the melt is only softer after all, the flow has not fallen.
     doubt = max(DIE_LAW_ERROR, 1 - share) / share
-    return _scaled(melt, share), Doubt(STARVED, Footing.CORRECTION, doubt)
-
-
-def _scaled(melt: Melt, factor: float) -> Melt:
-    return melt._replace(cm3_min=melt.cm3_min * factor, kg_h=melt.kg_h * factor)
+    return melt.scaled(share), Doubt(STARVED, Footing.CORRECTION, doubt)

@@ -65,8 +65,12 @@ class Melt(NamedTuple):
     consistency: float = 1.0
     n: float = TYPICAL_MELT.n
     """These two are its power law's."""
+    starved: bool = False
     factor: float | None = None
     """The correction that a feeder gave it as it was made. Other melt goes by the latest."""
+
+    def scaled(self, factor: float) -> "Melt":
+        return self._replace(cm3_min=self.cm3_min * factor, kg_h=self.kg_h * factor)
 
     def doubted(self, reason: str, footing: Footing, uncertainty: float = 0.0) -> "Melt":
         if self.status.is_bad:

@@ -32,15 +32,13 @@ from extruder_gateway.core.product.settings import (
 )
 from extruder_gateway.core.product.state import Correction, ProductState, UndoStep
 from extruder_gateway.core.product.tolerances import Tolerances
-from extruder_gateway.core.product.tracking import FEEDER, WALL_GAUGE, Tracker
+from extruder_gateway.core.product.tracking import FEEDER, Tracker, kinds_of
 from extruder_gateway.core.product.transit import CHANGEOVER
 from extruder_gateway.core.product.tube import TubeSensor
 from extruder_gateway.core.signals import (
     FEEDER_THROUGHPUT,
-    LEAST_FEED,
     MANDREL_TURNS,
     MOTOR_CURRENT,
-    OUTER_DIAMETER,
     SCREW_SPEED,
 )
 from extruder_gateway.core.values import LineState, Source, Status, Value
@@ -74,14 +72,7 @@ class ProductSensor:
         self._samples = Samples(settings, state)
         self._opinion = SecondOpinion(state.anchors, after_screen=bool(settings.die_pressure))
         self._tolerances = Tolerances()
-        kinds = [FEEDER] if FEEDER.signal in settings.inputs else []
-        # Only a diameter turns a wall into a weight.
-        if (
-            settings.die_to_laser_m
-            and {WALL_GAUGE.signal, OUTER_DIAMETER} <= settings.inputs.keys()
-        ):
-            kinds.append(WALL_GAUGE)
-        self._tracker = Tracker(kinds, self._samples) if kinds else None
+        self._tracker = Tracker(settings, self._samples) if kinds_of(settings) else None
         self._tube = None
         if (distance_m := settings.die_to_laser_m) is not None:
             self._tube = TubeSensor(settings, distance_m, state, self._samples, self._tracker)
@@ -221,7 +212,7 @@ class ProductSensor:
         leader = None
         if tracker is not None:
             if FEEDER in tracker.instruments:
-                self._follow_feeder(tracker, inputs, melt, feed, now_s, elapsed_s)
+                melt = tracker.weigh(inputs[FEEDER_THROUGHPUT], melt, now_s, elapsed_s)
             melt, leader = tracker.vouch(melt, now_s), tracker.leader
             if doubt and leader is FEEDER and not feed.lost:
                 # The feeder tells a softer melt from starvation, but not a starved screw's surges.
@@ -251,22 +242,6 @@ class ProductSensor:
         if selector.tag_lost:
             return melt.doubted("the PLC's product tag cannot be read", Footing.NOTHING)
         return melt
-
-    def _follow_feeder(
-        self,
-        tracker: Tracker,
-        inputs: Mapping[str, Value],
-        melt: Melt,
-        feed: Feed,
-        now_s: float,
-        elapsed_s: float,
-    ) -> None:
-        kg_h = number(inputs, FEEDER_THROUGHPUT)
-        if feed.lost:
-            kg_h, melt = None, melt._replace(kg_h=0.0)
-        if kg_h is not None and kg_h <= LEAST_FEED * self.settings.inputs[FEEDER_THROUGHPUT].high:
-            kg_h = None
-        tracker.step(FEEDER, inputs[FEEDER_THROUGHPUT], kg_h, melt, now_s, elapsed_s)
 
     def _flow_outputs(
         self,

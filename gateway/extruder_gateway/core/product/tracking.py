@@ -14,8 +14,15 @@ from extruder_gateway.core.alarms import AlarmKind, AlarmList
 from extruder_gateway.core.product.blocks import BLOCK_S, Blocks, Trend
 from extruder_gateway.core.product.melt import LEAST_BAR, Melt, beyond
 from extruder_gateway.core.product.samples import Samples
+from extruder_gateway.core.product.settings import ProductSettings
 from extruder_gateway.core.product.state import Correction, Followed
-from extruder_gateway.core.signals import FEEDER_THROUGHPUT, LONGEST_REFILL_S, WALL_THICKNESS
+from extruder_gateway.core.signals import (
+    FEEDER_THROUGHPUT,
+    LEAST_FEED,
+    LONGEST_REFILL_S,
+    OUTER_DIAMETER,
+    WALL_THICKNESS,
+)
 from extruder_gateway.core.timing import followed
 from extruder_gateway.core.values import Status, Value
 
@@ -24,6 +31,8 @@ from extruder_gateway.core.values import Status, Value
 SETTLING_S = 12.0
 # A refill, and what it takes to believe the readings after it.
 UNHEARD_S = LONGEST_REFILL_S + SETTLING_S + BLOCK_S
+# A change of feed takes about this long to reach the die.
+FEED_TO_DIE_S = 12.0
 # A new lot may feed this much better or worse with no sign in the pressure. With no pressure to
 # ask, the second.
 LARGEST_STEP, LARGEST_UNCHECKED_STEP = 0.08, 0.7
@@ -49,6 +58,14 @@ class Kind(NamedTuple):
 
 FEEDER = Kind(FEEDER_THROUGHPUT, "feeder", 0.005)
 WALL_GAUGE = Kind(WALL_THICKNESS, "wall gauge", 0.012)
+
+
+def kinds_of(settings: ProductSettings) -> list[Kind]:
+    kinds = [FEEDER] if FEEDER.signal in settings.inputs else []
+    # Only a diameter turns a wall into a weight.
+    if settings.die_to_laser_m and {WALL_GAUGE.signal, OUTER_DIAMETER} <= settings.inputs.keys():
+        kinds.append(WALL_GAUGE)
+    return kinds
 
 
 @dataclass(slots=True)
@@ -79,12 +96,15 @@ class Step(NamedTuple):
 
 
 class Tracker:
-    def __init__(self, kinds: list[Kind], samples: Samples) -> None:
+    def __init__(self, settings: ProductSettings, samples: Samples) -> None:
+        kinds, feeder = kinds_of(settings), settings.inputs.get(FEEDER.signal)
         self.instruments = {kind: Instrument() for kind in kinds}
         """The first that works leads."""
         self._samples = samples
         self._words = " or the ".join(kind.words for kind in kinds)
         samples.no_correction = f"there has been no usable reading from the {self._words} yet"
+        self._least_kg_h = LEAST_FEED * feeder.high if feeder else 0.0
+        self._fed_kg_h: float | None = None
         self._material = ""
         self._steps: deque[Step] = deque(maxlen=CHECKED_BLOCKS)
         self._blocks_taken, self._gap = 0, 0.0
@@ -132,8 +152,10 @@ class Tracker:
         instrument = self.instruments[kind]
         instrument.broken = reading.status.is_bad and reading.status is not Status.BadInvalidState
         instrument.reads = kg_h is not None
-        if not melt.kg_h:
-            # What silenced it may have been the stop itself.
+        settling_s = instrument.settling_s + (-elapsed_s if kg_h else 2 * elapsed_s)
+        instrument.settling_s = min(max(settling_s, 0.0), SETTLING_S)
+        if melt.starved or not melt.kg_h:
+            # The loss of flow may be what silenced it.
             instrument.unheard_s *= instrument.unheard_s >= UNHEARD_S
             return
         if melt.material != self._material:
@@ -143,12 +165,28 @@ class Tracker:
                 self._start_from(taught)
             self._material = melt.material
         instrument.unheard_s += elapsed_s
-        settling_s = instrument.settling_s + (-elapsed_s if kg_h else 2 * elapsed_s)
-        instrument.settling_s = min(max(settling_s, 0.0), SETTLING_S)
-        if instrument.settling_s:
+        if kg_h is None or instrument.settling_s:
             return
-        if kg_h and instrument.blocks.add(float(reading.value or 0), kg_h, melt, elapsed_s):
+        if instrument.blocks.add(float(reading.value or 0), kg_h, melt, elapsed_s):
             self._take(kind, now_s)
+
+    def weigh(self, reading: Value, melt: Melt, now_s: float, elapsed_s: float) -> Melt:
+        """Takes the feeder's reading. A starved screw teaches nothing, and simply follows it."""
+        kg_h = reading.value
+        if not isinstance(kg_h, float) or kg_h <= self._least_kg_h:
+            kg_h = None
+        self.step(FEEDER, reading, kg_h, melt, now_s, elapsed_s)
+        correction = self._samples.correction(melt.material) if melt.starved else None
+        if correction is None or not melt.kg_h:
+            self._fed_kg_h = None
+            return melt
+        fed_kg_h = melt.kg_h if self._fed_kg_h is None else self._fed_kg_h
+        if kg_h and self.weighs() and not self.instruments[FEEDER].settling_s:
+            fed_kg_h = followed(fed_kg_h, kg_h / correction.factor, elapsed_s, FEED_TO_DIE_S)
+        else:
+            fed_kg_h = followed(fed_kg_h, melt.kg_h, elapsed_s, FEED_TO_DIE_S / 5)
+        self._fed_kg_h = fed_kg_h
+        return melt.scaled(fed_kg_h / melt.kg_h)
 
     def vouch(self, melt: Melt, now_s: float) -> Melt:
         """The model's own doubts count for little beside a measured flow."""
@@ -165,9 +203,9 @@ class Tracker:
                 )
             melt = melt._replace(uncertainty=min(share, melt.uncertainty))
         failed = all(i.broken or i.unheard_s >= UNHEARD_S for i in self.instruments.values())
-        if not failed:
+        if leader is not None or not (last or failed):
             return melt
-        reason = f"the {self._words} gives no usable reading, so an estimate stands in"
+        reason = f"there is no usable reading from the {self._words}, so an estimate stands in"
         return melt._replace(status=Status.UncertainSubstituteValue, reason=reason)
 
     def report(self, now_s: float, alarms: AlarmList) -> None:

@@ -5,18 +5,21 @@ import pytest
 
 from extruder_gateway.core.events import (
     CatchWeighed,
+    InnerDiameterMeasured,
     LengthMeasured,
     LengthWeighed,
     ProductSelected,
     RefusedError,
     SampleUndone,
     UnconfirmedError,
+    WallMeasured,
 )
+from extruder_gateway.core.signals import Signal
 from extruder_gateway.core.values import Status, Value
-from tests.gateway.core.product.line import Line
+from tests.gateway.core.product.line import FAILED, INPUTS, Line
 from tests.models.flow.screws import known_runs, model_of
 
-WEIGHT = "tube.WeightPerMetre"
+WEIGHT, FEEDER = "tube.WeightPerMetre", "feeder_throughput"
 
 
 @pytest.fixture
@@ -199,3 +202,62 @@ def test_undoing_one_sample_leaves_the_line_as_if_it_was_never_entered(mistake, 
     assert weight(line) == pytest.approx(weight(spared))
     with pytest.raises(RefusedError, match="no longer counts"):
         line.apply(SampleUndone(numbers[mistake]))
+
+
+# 48 g/m at 0.9 g/cm³ in 16 mm leave a bore of 13.715 mm.
+@pytest.mark.parametrize(
+    "event", [WallMeasured(1.1426, 30, True), InnerDiameterMeasured(13.715, 30, True)]
+)
+def test_a_size_measured_by_hand_counts_as_the_weight_that_it_implies(line, event):
+    line.run(10, outer_diameter=15)
+    assert line.apply(event).sample.error_percent == pytest.approx(-4, abs=0.2)
+    assert line.run(1)["flow.Correction"].value == pytest.approx(-4 / 3, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    "event", [WallMeasured(8.1, 0, True), InnerDiameterMeasured(16, 0, True), WallMeasured(0, 0)]
+)
+def test_a_size_that_cannot_be_is_refused(line, event):
+    with pytest.raises(RefusedError, match=r"does not fit|must be between"):
+        line.apply(event)
+
+
+def test_a_size_needs_the_diameter_of_its_time(line):
+    line.run(60, outer_diameter=Value(None, Status.BadNotConnected))
+    with pytest.raises(RefusedError, match="no diameter"):
+        line.apply(WallMeasured(1.2, 20))
+
+
+def test_the_age_of_the_last_sample_runs_on_and_an_undo_restores_it(line):
+    assert line.run(1)["flow.SampleAge"].value is None
+    line.apply(CatchWeighed(480, 60, 0))
+    assert line.run(300)["flow.SampleAge"].value == 5
+    line.apply(CatchWeighed(480, 60, 0))
+    assert line.run(1)["flow.SampleAge"].value == 0
+    line.apply(SampleUndone())
+    assert line.run(60)["flow.SampleAge"].value == 6
+
+
+def test_a_feeder_overrules_samples_while_it_works_and_they_take_over_when_it_fails():
+    line = Line(inputs=INPUTS | {FEEDER: Signal(FEEDER, "kg/h", 0, 100)}, model=None)
+    line.run(300, feeder_throughput=30)
+    overruled = line.apply(CatchWeighed(490, 60, 0))
+    assert "the feeder goes on" in overruled.message
+    assert not line.sensor.counts(overruled.number, "PP")
+    assert line.run(1)["flow.Mass"].value == pytest.approx(30)
+
+    line.run(120, feeder_throughput=FAILED)
+    taken = line.apply(CatchWeighed(490, 60, 0))
+    assert line.sensor.counts(taken.number, "PP")
+    assert line.run(1)["flow.Mass"].value == pytest.approx(29.8)
+    line.apply(SampleUndone())
+    assert line.run(1)["flow.Mass"].value == pytest.approx(30)
+
+
+def test_each_material_keeps_what_the_feeder_taught():
+    line = Line(inputs=INPUTS | {FEEDER: Signal(FEEDER, "kg/h", 0, 100)}, model=None)
+    line.run(300, feeder_throughput=30)
+    line.apply(ProductSelected("soft"))
+    assert line.run(300, feeder_throughput=38)["flow.Mass"] == Value(pytest.approx(38))
+    line.apply(ProductSelected("thin"))
+    assert line.run(1, feeder_throughput=FAILED)["flow.Mass"].value == pytest.approx(30)

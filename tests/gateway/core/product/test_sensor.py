@@ -192,13 +192,17 @@ def test_specific_energy_follows_the_motors_rating():
 
 
 reading = st.one_of(st.just(FAILED), st.floats(-0.05, 1.25))
+GAUGED = {"feeder_throughput": (28.8, 100), "wall_thickness": (1.19, 5)}
+changed = st.tuples(st.sampled_from([*STEADY, *GAUGED]), reading, st.integers(1, 40))
 
 
-@given(st.lists(st.tuples(st.sampled_from(list(STEADY)), reading, st.integers(1, 40)), max_size=8))
-def test_whatever_is_read_a_value_is_finite_or_bad(changes):
-    line = Line(motor=Motor(30, 64, 160))
+@given(st.lists(changed, max_size=8), st.sets(st.sampled_from(list(GAUGED))))
+def test_whatever_is_read_a_value_is_finite_or_bad(changes, gauges):
+    inputs = INPUTS | {name: Signal(name, "", 0, GAUGED[name][1]) for name in gauges}
+    line = Line(motor=Motor(30, 64, 160), inputs=inputs)
+    line.readings |= {name: GAUGED[name][0] for name in gauges}
     for name, share, seconds in changes:
-        high = INPUTS[name].high if name in INPUTS else 700
+        high = inputs[name].high if name in inputs else 700
         for value, status in line.run(
             seconds, **{name: share if share is FAILED else share * high}
         ).values():
