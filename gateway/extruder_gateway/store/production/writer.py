@@ -23,7 +23,7 @@ from extruder_gateway.store.pruning import CYCLES_PER_DAY
 STRETCH_CYCLES = STORED_SPELL_MS // CYCLE_MS + 2
 # Bounds one turn to some 50 ms. A month of one line's older history takes ten minutes of turns.
 LINE_STRETCHES_PER_TURN = 16
-# Of `history.max_size_mb`. A line takes about 50 MB a year.
+# Of `history.max_size_mb`. A steady line takes about 75 MB a year.
 SIZE_SHARE = 0.1
 
 
