@@ -5,8 +5,8 @@ import pickle
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 from zoneinfo import ZoneInfo
@@ -41,6 +41,7 @@ class ReportOrder:
     zone: ZoneInfo | None
     """None for this PC's."""
     as_csv: bool
+    time: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     @classmethod
     def of(

@@ -40,7 +40,7 @@ class Recorded(NamedTuple):
     spells: list[Spell]
     """In the order of recording, with true times."""
     screen_changes: list[ScreenChange] | None
-    """None where nothing could have recorded them."""
+    """None where there is no record of them to read."""
     notes: list[str]
     slack_ms: int
     """How long after the period's start the first spell may begin, with nothing missing."""
@@ -81,7 +81,11 @@ def read_production(
         )
     pace = Pace(spell_ms_for(scan.cycles), every_s * CYCLE_MS)
     spells = sorted([*stored, *sum_up(scan.stretches(rest, every_s), pace)], key=lambda s: s.first)
-    changes = _screen_changes(folder, scan.line, present, spells)
+    try:
+        changes = _screen_changes(folder, scan.line, present, spells)
+    except StorageError as error:
+        changes = None
+        notes.append(f"Screen changes are left out. {error}")
     return Recorded(spells, changes, notes, slack_ms + pace.row_ms)
 
 

@@ -80,8 +80,8 @@ def from_log(
     blocks = _replayed(settings, found, products, range(first, stop), progress)
     recorded = Recorded(list(sum_up(blocks, pace)), None, notes, row_ms + slack_ms)
     zone = zone_name(order.zone) if has_zone else "the log's own time"
-    units = Units(order.units)
-    return Period(order.name, order.line, units, recorded, start_ms, end_ms, local, zone)
+    units, times_ms = Units(order.units), (start_ms, end_ms, to_ms(order.time))
+    return Period(order.name, order.line, units, recorded, *times_ms, local, zone)
 
 
 def _replayed(

@@ -47,6 +47,7 @@ class Period:
     recorded: Recorded
     asked_start_ms: int | None
     asked_end_ms: int | None
+    asked_at_ms: int
     local: Callable[[int], datetime]
     zone: str
     """Its name, for the reader."""
@@ -62,8 +63,11 @@ class Period:
 
     @property
     def end_ms(self) -> int:
+        """What has yet to happen is no gap."""
         last_ms = self.spells[-1].end_ms
-        return last_ms if self.asked_end_ms is None else self.asked_end_ms
+        if self.asked_end_ms is None:
+            return last_ms
+        return min(self.asked_end_ms, max(self.asked_at_ms, last_ms))
 
     @cached_property
     def whole(self) -> Figures:

@@ -4,7 +4,7 @@ import gc
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import timedelta, tzinfo
 
 from extruder_gateway.config.plant_units import Units
 from extruder_gateway.control.report_process import ReportOrder
@@ -40,8 +40,8 @@ def from_history(order: ReportOrder) -> Period:
         Units(order.units),
         recorded,
         to_ms(start) if start else None,
-        # What has yet to happen is no gap.
-        min(to_ms(end), max(to_ms(datetime.now(UTC)), recorded.spells[-1].end_ms)) if end else None,
+        to_ms(end) if end else None,
+        to_ms(order.time),
         lambda ms: from_ms(ms).astimezone(order.zone),
         zone_name(order.zone),
     )

@@ -116,11 +116,12 @@ def test_stored_sums_and_thinned_rows_give_the_same_as_every_row(shift, monkeypa
     assert totals(runs(shift, "--from", at(123))) == pytest.approx(totals(exact), rel=0.02)
 
 
-def test_a_damaged_production_db_costs_only_what_the_history_has_lost(shift):
+def test_damage_to_the_other_databases_does_not_stop_a_report_of_the_history(shift):
     before = runs(shift)
     (shift.config.state_dir / "production.db").write_bytes(b"noise" * 2000)
     assert runs(shift) == before
-    assert "production.db is damaged" in words(shift)
+    (shift.config.state_dir / "records.db").write_bytes(b"noise" * 2000)
+    assert re.search("production.db is damaged.*Screen changes are left out", words(shift))
 
 
 async def test_a_report_outlasts_the_history_and_follows_a_new_name(shift):
@@ -255,6 +256,7 @@ def test_a_log_with_no_zone_keeps_its_own_times(tmp_path):
     [row] = runs(rig, "--log", log, "--from", "2026-05-05")
     assert (row["start"], row["end"]) == ("2026-05-05T00:00:00", "2026-05-05T01:00:00")
     assert (row["running_s"], row["gap_s"]) == ("3000", "600")
+    assert "9999" not in words(rig, "--log", log, "--to", "9999-12-30")
 
 
 @pytest.mark.parametrize(
