@@ -21,6 +21,7 @@ from playwright.async_api import async_playwright
 from benchmarks.processes import free_port, running
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.config.settings import load_settings
+from extruder_gateway.control.accounts import Accounts
 from extruder_gateway.core.cycle import Cycle
 from extruder_gateway.core.frame import Frame
 from extruder_gateway.store.folder import create_state_dir
@@ -28,6 +29,7 @@ from extruder_gateway.store.layout import Layout
 from extruder_gateway.store.store import Store
 from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import run
+from tests.gateway.rig import PASSWORD, USER
 from tests.gateway.web.browser import launch
 from tests.gateway.web.site import readings_of, tube_line
 from tests.programs import GATEWAY
@@ -121,6 +123,23 @@ async def open_page(browser, url):
     return page
 
 
+async def time_a_download(page):
+    """The two minutes around a moment three days ago."""
+    await page.evaluate(f"location.hash = '#/line/tube?at={time.time() - 3 * 86_400}'")
+    await page.get_by_role("button", name="Download").click()
+    await page.get_by_label("Name").fill(USER)
+    await page.get_by_label("Password").fill(PASSWORD)
+    await page.locator("dialog button.primary").click(trial=True)
+    started_s = time.monotonic()
+    async with page.expect_download() as download:
+        await page.keyboard.press("Enter")
+    size = (await (await download.value).path()).stat().st_size
+    print(
+        f"Two minutes as CSV: {size / 1000:.0f} kB in {time.monotonic() - started_s:.2f} s, with the sign-in"
+    )
+    await page.get_by_role("button", name="Now").click()
+
+
 async def act_as_a_page(url):
     """Loads the script, follows the line, and opens the week anew every ten seconds."""
     series = "head.Measured,head.Estimated,head.Uncertainty,head.Source"
@@ -152,6 +171,7 @@ async def measure(url, service, all_real):
             f"A week's trend with its {PEAK_BAR:g} bar peak: {statistics.median(times_s):.2f} s "
             f"(median of 5), {max(times_s):.2f} s at worst"
         )
+        await time_a_download(pages[0])
         await watch(client, service, "One page")
         if all_real:
             pages += [await open_page(browser, url) for _ in range(PAGES - 1)]
@@ -173,6 +193,7 @@ def main():
         path, plc_port = write_config(Path(folder))
         config = load_config(path)
         asyncio.run(record_a_week(config))
+        Accounts(config.state_dir).add(USER, PASSWORD)
         with started("simulate", "--port", plc_port), started("run", path) as service:
             asyncio.run(measure(config.web.url, service, all_real))
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from extruder_gateway.config.plant_units import Units
+from extruder_gateway.config.plant_units import PlantUnit, Units
 from extruder_gateway.control.board import LiveLine
 from extruder_gateway.core import signals
 from extruder_gateway.core.product.settings import INNER, OUTER, WALL, WEIGHT
@@ -73,7 +73,7 @@ def shown_signals(line: LiveLine, units: Units) -> dict[str, Sequence[object]]:
     )
     pressures = sorted(settings.pressures.values(), key=lambda pressure: pressure.after_screen)
     return {
-        "pressures": [_pressure(pressure, units) for pressure in pressures],
+        "pressures": [_pressure(pressure, units.of(pressure.unit)) for pressure in pressures],
         "inputs": [
             _shown(figure._replace(about=figure.name), signal.unit, units)
             for figure in INPUTS
@@ -107,17 +107,22 @@ def _output(figure: _Figure, outputs: Mapping[str, Output], units: Units) -> Sho
 def _watched(signal: WatchedSignal, units: Units) -> ShownSignal:
     output = signal.output
     figure = _Figure(output.name, signal.name, output.decimals, signal.name)
-    low, high = _limits(units, output.unit, signal.alarm_low, signal.alarm_high)
+    to = units.of(output.unit)
+    low, high = (
+        _limit(each, to, output.decimals) for each in (signal.alarm_low, signal.alarm_high)
+    )
     return replace(_shown(figure, output.unit, units), alarm_low=low, alarm_high=high)
 
 
-def _pressure(signal: PressureSignal, units: Units) -> dict[str, object]:
-    names = "low", "high", "alarm_low", "alarm_high"
-    limits = _limits(units, signal.unit, *(getattr(signal, name) for name in names))
-    return {"name": signal.name, "after_screen": signal.after_screen} | dict(
-        zip(names, limits, strict=True)
-    )
+def _pressure(signal: PressureSignal, to: PlantUnit) -> dict[str, object]:
+    return {
+        "name": signal.name,
+        "after_screen": signal.after_screen,
+        "span": signal.span * to.factor,
+        "alarm_low": _limit(signal.alarm_low, to, 1),
+        "alarm_high": _limit(signal.alarm_high, to, 1),
+    }
 
 
-def _limits(units: Units, unit: str, *limits: float | None) -> list[float | None]:
-    return [None if limit is None else units.of(unit).limit(limit) for limit in limits]
+def _limit(limit: float | None, to: PlantUnit, decimals: int) -> float | None:
+    return None if limit is None else round(to.shown(limit), to.decimals(decimals))

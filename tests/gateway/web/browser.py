@@ -1,5 +1,6 @@
 """Real Chromium, which can reach nothing but loopback."""
 
+from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
 from playwright.async_api import expect
@@ -59,6 +60,13 @@ class Tab:
         box = await locator.bounding_box()
         spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         return lambda: self.page.touchscreen.tap(*spot)
+
+    @asynccontextmanager
+    async def time_stopped(self):
+        """After `clock.install`. Only `clock.run_for` moves the page's time."""
+        await self.page.clock.pause_at(await self.page.evaluate("Date.now() / 1000") + 1.5)
+        yield
+        await self.page.clock.resume()
 
     async def press(self, label, within="body"):
         await self(within).get_by_role("button", name=label, exact=True).first.tap()

@@ -2,6 +2,7 @@
 
 import asyncio
 
+import pytest
 from playwright.async_api import expect
 
 from extruder_gateway.core.frame import Absence, NoReading
@@ -15,53 +16,67 @@ async def done(rig):
     return [f"{entry.action} {entry.parameters}".strip() for entry in await rig.store.audit()]
 
 
-async def test_a_second_tap_does_nothing_that_the_first_did_not_mean(make_site, screen):
+@pytest.fixture
+async def troubled(make_site):
+    """Four alarms."""
     site = await make_site(demo_controls=[])
-    rig = site.rig
-    await rig.step(5)
-    await rig.step(20, p3=BROKEN, head=BROKEN)
-    await screen.leave_out_plots()
-    async with rig.running(period_s=0.2):
-        await screen.open(site.url)
-        names = screen("#alarms .alarm strong")
-        await expect(names).to_have_count(4)
-        order = await names.all_text_contents()
-        for count, place in enumerate(("#alarms", "#banner"), 1):
-            tap = await screen.aim_at(screen(f"{place} [data-acknowledge]").first)
+    await site.rig.step(5)
+    await site.rig.step(20, p3=BROKEN, head=BROKEN)
+    async with site.rig.running(period_s=0.2):
+        yield site
+
+
+async def open_with_a_clock(tab, site):
+    await tab.leave_out_plots()
+    await tab.page.clock.install()
+    await tab.open(site.url)
+    await expect(tab("#alarms .alarm")).to_have_count(4)
+
+
+async def test_a_second_tap_does_nothing_that_the_first_did_not_mean(troubled, screen):
+    clock, names = screen.page.clock, screen("#alarms .alarm strong")
+    await open_with_a_clock(screen, troubled)
+    order = await names.all_text_contents()
+    for count, place in enumerate(("#alarms", "#banner"), 1):
+        tap = await screen.aim_at(screen(f"{place} [data-acknowledge]").first)
+        async with screen.time_stopped():
             await tap()
             await expect(screen("#alarms .acknowledged")).to_have_count(count)
+            await clock.run_for(1000)
             await tap()
-            assert await names.all_text_contents() == order
+        assert await names.all_text_contents() == order
 
-        await screen.press("Actions")
-        await (await screen.aim_at(screen("dialog").get_by_text("Record a material change")))()
-        submit = screen("dialog button.primary")
-        box = await submit.bounding_box()
-        await screen.page.touchscreen.tap(box["x"] + 20, box["y"] + 20)
-        await expect(submit).to_be_enabled()
-        assert [deed.split()[0] for deed in await done(rig)] == ["Acknowledge"] * 2
+    await screen.press("Actions")
+    tap = await screen.aim_at(screen("dialog").get_by_text("Record a material change"))
+    submit = screen("dialog button.primary")
+    async with screen.time_stopped():
+        await tap()
+        await expect(submit).to_be_visible()
+        await clock.run_for(1000)
+        await submit.tap(force=True)
+    await expect(submit).to_be_enabled()
+    assert [deed.split()[0] for deed in await done(troubled.rig)] == ["Acknowledge"] * 2
 
-        tap = await screen.aim_at(submit)
-        await tap()
-        await tap()
+    await submit.tap(trial=True)
+    async with screen.time_stopped():
+        await submit.tap()
         await expect(screen("dialog")).to_have_count(0)
-        assert (await done(rig))[:-2] == ["RecordMaterialChange"]
+        await clock.run_for(300)
+        await screen("#banner [data-acknowledge]").tap(force=True)
+    await screen("#banner [data-acknowledge]").tap(trial=True)
+    assert (await done(troubled.rig))[:-2] == ["RecordMaterialChange"]
 
 
-async def test_a_button_that_moves_to_where_another_was_is_held_back(make_site, tab):
-    site = await make_site(demo_controls=[])
-    rig = site.rig
-    await rig.step(5)
-    await rig.step(20, p3=BROKEN, head=BROKEN)
-    await tab.leave_out_plots()
-    async with rig.running(period_s=0.2):
-        await tab.open(site.url)
-        tap = await tab.aim_at(tab("#alarms [data-acknowledge='TransducerFailed:p3']"))
-        await site.act("Shelve", alarm="TransducerFailed:p3", minutes=5)
+async def test_a_button_that_moves_to_where_another_was_is_held_back(troubled, tab):
+    await open_with_a_clock(tab, troubled)
+    third, fourth = (tab("#alarms [data-acknowledge]").nth(index) for index in (2, 3))
+    tap = await tab.aim_at(third)
+    async with tab.time_stopped():
+        await troubled.act("Shelve", alarm=await third.get_attribute("data-acknowledge"), minutes=5)
         await expect(tab("#alarms .shelved")).to_have_count(1)
         await tap()
-        await expect(tab("#alarms [data-acknowledge='TransducerFailed:head']")).to_be_enabled()
-    assert len(await done(rig)) == 1
+    await fourth.tap(trial=True)
+    assert len(await done(troubled.rig)) == 1
 
 
 async def test_what_is_typed_outlasts_a_slow_answer_and_the_end_of_a_session(make_site, tab):

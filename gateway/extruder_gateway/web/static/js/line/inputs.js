@@ -1,6 +1,6 @@
 // The machine's own signals, and the other tags that the plant has chosen to watch.
 
-import { sounding } from "../alarms.js";
+import { sounding, symbol } from "../alarms.js";
 import { html } from "../dom.js";
 import { breakable } from "../names.js";
 import { reading, readingOf, readout, valueOf } from "../readout.js";
@@ -24,7 +24,8 @@ export const watched = (line, { values, alarms }) =>
       { class: "readouts" },
       line.watched.map((signal) => {
         const alarm = sounding(alarms).find(({ subject }) => subject === signal.about);
-        return readout(breakable(signal.label), readingOf(signal, values), signal.unit, {
+        const label = [alarm && symbol(alarm.priority), breakable(signal.label)];
+        return readout(label, readingOf(signal, values), signal.unit, {
           "data-trend": signal.name,
           class: alarm && `framed priority-${alarm.priority}`,
         });

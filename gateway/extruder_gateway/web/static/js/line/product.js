@@ -78,6 +78,8 @@ function gauge(dimension, values) {
 // The tolerance always takes the same part of the track, so that all gauges read alike.
 function scale({ number, look }, reach, low, high, decimals) {
   const at = (value) => `${Math.min(98, Math.max(2, 20 + (60 * (value - low)) / (high - low)))}%`;
+  // A limit may be finer than the reading is shown.
+  const limitText = (limit) => fixed(limit, decimals + (Number(limit.toFixed(decimals)) !== limit));
   const [top, height, middle] = ["6%", "40%", "26%"];
   return svg(
     "svg",
@@ -85,7 +87,7 @@ function scale({ number, look }, reach, low, high, decimals) {
     svg("rect", { class: "track", y: top, width: "100%", height }),
     svg("rect", { class: "allowed", x: "20%", y: top, width: "60%", height }),
     svg("line", { class: "target", x1: "50%", x2: "50%", y1: top, y2: "46%" }),
-    [low, high].map((limit) => svg("text", { x: at(limit), y: "97%" }, fixed(limit, decimals))),
+    [low, high].map((limit) => svg("text", { x: at(limit), y: "97%" }, limitText(limit))),
     number != null && [
       svg("line", {
         class: "interval",

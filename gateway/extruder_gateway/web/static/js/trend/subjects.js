@@ -3,7 +3,7 @@
 import { pressure } from "../format.js";
 
 export function subjectsOf(line) {
-  const pressures = line.pressures.map(({ name, low, high, ...rest }) => ({
+  const pressures = line.pressures.map(({ name, span, ...rest }) => ({
     name,
     about: name,
     label: name,
@@ -13,7 +13,7 @@ export function subjectsOf(line) {
     estimated: `${name}.Estimated`,
     uncertainty: `${name}.Uncertainty`,
     limits: limitsOf(rest),
-    narrowest: 0.02 * (high - low),
+    narrowest: 0.02 * span,
     decimals: pressure.fine,
   }));
   const others = [...line.dimensions, ...line.figures, ...line.inputs, ...line.watched];
