@@ -134,10 +134,9 @@ async def time_a_download(page):
     async with page.expect_download() as download:
         await page.keyboard.press("Enter")
     size = (await (await download.value).path()).stat().st_size
-    print(
-        f"Two minutes as CSV: {size / 1000:.0f} kB in {time.monotonic() - started_s:.2f} s, with the sign-in"
-    )
-    await page.get_by_role("button", name="Now").click()
+    taken_s = time.monotonic() - started_s
+    print(f"Two minutes as CSV: {size / 1000:.0f} kB in {taken_s:.2f} s, with the sign-in")
+    await page.get_by_role("button", name="Now", exact=True).click()
 
 
 async def act_as_a_page(url):
