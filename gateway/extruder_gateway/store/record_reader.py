@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from extruder_gateway.core.alarms import AlarmKind
+from extruder_gateway.store.clock_errors import Period
 from extruder_gateway.store.entries import (
     EVERY_LINE,
     AlarmEntry,
@@ -27,6 +28,8 @@ class Selection:
     limit: int = -1
     earlier_names: Sequence[str] = ()
     skip: int = 0
+    wrong_clock: Sequence[Period] = ()
+    """Times in these are put right, as the history's are."""
 
 
 class StoredSample(NamedTuple):
@@ -102,10 +105,15 @@ def _select(
     connection: sqlite3.Connection, columns: str, selection: Selection, **more: object
 ) -> sqlite3.Cursor:
     names = json.dumps([selection.line, *selection.earlier_names, EVERY_LINE])
+    shifts = (
+        f"WHEN cycle BETWEEN {first:d} AND {last:d} THEN {shift_ms:d}"
+        for first, last, shift_ms in selection.wrong_clock
+    )
+    true_ms = f"time_ms + CASE WHEN FALSE THEN 0 {' '.join(shifts)} ELSE 0 END"
     return connection.execute(
-        f"""SELECT time_ms, line, {columns}
+        f"""SELECT {true_ms} AS true_ms, line, {columns}
         (:line IS NULL OR line IN (SELECT value FROM json_each(:names)))
-        AND time_ms BETWEEN :start AND :end ORDER BY id DESC LIMIT :limit OFFSET :skip""",
+        AND true_ms BETWEEN :start AND :end ORDER BY id DESC LIMIT :limit OFFSET :skip""",
         {
             **between(selection.start, selection.end),
             **more,

@@ -15,6 +15,7 @@ from extruder_gateway.config.history import HistoryConfig
 from extruder_gateway.core.cycle import CycleState
 from extruder_gateway.core.events import Outcome
 from extruder_gateway.store import entries, record_reader
+from extruder_gateway.store.clock_errors import periods
 from extruder_gateway.store.database import DamagedError, Schema
 from extruder_gateway.store.entries import StorageError, from_ms, to_ms
 from extruder_gateway.store.export import HistoryExport
@@ -178,6 +179,19 @@ class Store:
         self, line: str | None = None, *, limit: int = 200
     ) -> list[entries.SampleEntry]:
         return await self._read(RECORDS, record_reader.read_samples, Selection(line, limit=limit))
+
+    async def records_of(self, line: str) -> Selection:
+        """Under each name that the line has had, and at the times that its history has."""
+
+        def select(connection: sqlite3.Connection, stored: StoredLine) -> Selection:
+            wrong = [period for period in periods(connection) if period.shift_ms]
+            return Selection(line, earlier_names=stored.names[1:], wrong_clock=wrong)
+
+        try:
+            return await self._read_line(select, line)
+        except StorageError:
+            # The records are in a file of their own, which may be whole.
+            return Selection(line)
 
     async def read_records(self, read: Callable[..., T], *arguments: object) -> T:
         """`read` is one of `record_reader`'s."""

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 
 from extruder_gateway.config.plant_units import Units
 from extruder_gateway.control.board import Snapshot
-from extruder_gateway.core.alarms import OVERPRESSURE, SEVERITY, Alarm, AlarmKind
+from extruder_gateway.core.alarms import OVERPRESSURE, SEVERITY, Alarm, AlarmKind, priority_of
 from extruder_gateway.core.outputs import LINE_ALARMS
 from extruder_gateway.core.values import LineState
 from extruder_gateway.core.wording import alarm_title
 
-# From this severity, an alarm is second priority: a signal is lost. Overpressure alone is first.
-SECOND_PRIORITY = 600
 BLINDING = (AlarmKind.PlcDisconnected, AlarmKind.CycleFailed)
 
 
@@ -67,7 +65,7 @@ def alarms_of(line: str, latest: Snapshot, units: Units) -> list[ShownAlarm]:
             subject=alarm.subject,
             title=alarm_title(alarm.name),
             reason=reason_of(alarm.subject, alarm.message, units),
-            priority=1 if kind in OVERPRESSURE else 2 if SEVERITY[kind] >= SECOND_PRIORITY else 3,
+            priority=priority_of(kind),
             raised=latest.time_of(alarm.raised_s).timestamp(),
             acknowledged=alarm.acknowledged,
             may_shelve=kind not in OVERPRESSURE,

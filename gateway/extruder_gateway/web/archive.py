@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
@@ -85,7 +86,8 @@ class Archive:
             end = datetime.fromtimestamp(query.end_s, UTC) if query.end_s else datetime.now(UTC)
             start = end - timedelta(seconds=query.span_s)
             trend = await self._store.trend(line.name, names, start, end, BUCKETS)
-            within = Selection(line.name, start, end, MOST_MARKS)
+            records = await self._store.records_of(line.name)
+            within = replace(records, start=start, end=end, limit=MOST_MARKS)
             actions = await self._store.read_records(read_actions, within, MARKED_ACTIONS)
         low, high = (
             {name: _shown(ends[name], units.of(held_in[name])) for name in names}
@@ -115,8 +117,9 @@ class Archive:
     ) -> T:
         line, query = line_of(request, self._board).name, query_of(request, RecordQuery)
         end = None if query.until_s is None else datetime.fromtimestamp(query.until_s, UTC)
-        page = Selection(line, end=end, limit=RECORDS_AT_A_TIME, skip=query.skip)
         async with self._queries.enter():
+            records = await self._store.records_of(line)
+            page = replace(records, end=end, limit=RECORDS_AT_A_TIME, skip=query.skip)
             return await self._store.read_records(read, page)
 
 

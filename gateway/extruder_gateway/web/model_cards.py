@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from extruder_gateway.config.plant_units import PlantUnit, Units
 from extruder_gateway.core.settings import LineSettings
+from extruder_gateway.core.signals import FEEDER_THROUGHPUT, WALL_THICKNESS
 from extruder_models.flow.model import FlowModel
 from extruder_models.pressure import PressureModel
 from extruder_models.record import Provenance
@@ -12,6 +13,8 @@ UNTRAINED = (
     "No trained model. The gateway learns the line by itself, and covers a transducer after a few "
     "minutes of production. Training is optional, and adds the network."
 )
+FLOW_UNKNOWN = "No model: enter a timed catch to get a first figure."
+FLOW_MEASURED = "No model. The gateway learns the flow from the feeder or the wall gauge."
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +36,8 @@ def model_cards(settings: LineSettings, units: Units) -> list[ModelCard]:
     if settings.product is not None and settings.product.model is not None:
         cards.append(_flow_card(settings.product.model, units))
     elif settings.product is not None:
-        cards.append(ModelCard("Flow", ["No model: enter a timed catch to get a first figure."]))
+        is_measured = bool(settings.inputs.keys() & {FEEDER_THROUGHPUT, WALL_THICKNESS})
+        cards.append(ModelCard("Flow", [FLOW_MEASURED if is_measured else FLOW_UNKNOWN]))
     return cards
 
 

@@ -42,8 +42,8 @@ DIMENSIONS = (
 )
 FIGURES = (
     _Figure("flow.Mass", "Throughput", 1, "throughput", "flow.Source"),
-    _Figure("flow.Correction", "Sample correction", 1, "flow"),
-    _Figure("flow.SampleAge", "Since last sample", 0),
+    _Figure("flow.Correction", "Correction", 1, "flow"),
+    _Figure("flow.SampleAge", "Correction's age", 0),
     _Figure("flow.SpecificEnergy", "Specific energy", 3),
 )
 
@@ -97,7 +97,7 @@ def _output(figure: _Figure, outputs: Mapping[str, Output], units: Units) -> Sho
     limits = (f"product.{figure.name.removeprefix('tube.')}{end}" for end in ("Low", "High"))
     return replace(
         _shown(figure, output.unit, units),
-        is_measured=output.origin is Origin.MEASURED,
+        is_measured=output.origin in (Origin.MEASURED, Origin.CONFIGURED),
         source=figure.source,
         uncertainty=uncertainty if uncertainty in outputs else None,
         tolerance=[limit for limit in limits if limit in outputs],

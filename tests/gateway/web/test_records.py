@@ -4,9 +4,10 @@ from datetime import timedelta
 import pytest
 
 from extruder_gateway.control.actions import ACTIONS
+from extruder_gateway.core.values import Health
 from extruder_gateway.store.entries import AlarmEntry
 from extruder_gateway.web.record_words import ACTION_TITLES
-from tests.gateway.rig import TUBE_CONFIG, TUBE_READINGS
+from tests.gateway.rig import CONFIG, TUBE_CONFIG, TUBE_READINGS
 
 INTERNAL = re.compile(r"[a-z][A-Z]|\w=|_|True|False")
 CATCH = {"grams": 500, "seconds": 60}
@@ -84,6 +85,21 @@ async def test_records_are_paged_without_loss_while_more_are_made(make_site):
     await record(range(250, 260))
     rest = await records(site, "alarms", until_s=first[0]["time"], skip=len(first))
     assert [int(row["reason"]) for row in first + rest] == list(reversed(range(250)))
+
+
+async def test_a_failure_is_found_in_the_trend_despite_a_wrong_clock_and_a_new_name(make_site):
+    site = await make_site()
+    rig, years = site.rig, timedelta(days=900)
+    rig.time -= years + timedelta(seconds=400)
+    await rig.step(20)
+    await rig.step(20, p3=-400.0)
+    rig.time += years
+    await rig.step(200, p3=200.0)
+    await rig.reload(CONFIG.replace("tube:", "pipe:"))
+    (failure,) = await site.get("/api/lines/pipe/records/failures")
+    around = {"span_s": 20, "end_s": failure["time"] + 10}
+    trend = await site.get("/api/lines/pipe/trend", series="p3.Health", **around)
+    assert set(trend["high"]["p3.Health"]) == {Health.Normal, Health.Failure}
 
 
 async def test_the_trend_marks_actions_and_names_nobody(site):

@@ -2,7 +2,7 @@
 
 import { isAddressed, takeMoment } from "./address.js";
 import { Refusal, get, linePath, post, unlessRefused } from "./api.js";
-import { revealAlarm, scrollUnderBanner, showBanner } from "./banner.js";
+import { bringIntoSight, revealAlarm, scrollUnderBanner, showBanner } from "./banner.js";
 import { byId, onPress } from "./dom.js";
 import { clock, pressure } from "./format.js";
 import { isActing, openAction, openActionMenu, openServiceMenu, perform } from "./forms/actions.js";
@@ -146,7 +146,7 @@ onPress("reveal", ({ reveal }) => {
 });
 onPress("trend", ({ trend }) => {
   view.trend.choose(trend);
-  byId("trend").scrollIntoView({ block: "nearest" });
+  bringIntoSight(byId("trend"));
   settle();
 });
 

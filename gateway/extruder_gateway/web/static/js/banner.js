@@ -59,18 +59,25 @@ function chip(alarm, line, { banner: { lines_in_alarm: count }, stale }) {
   return html("a", { class: looks, href: lineAddress(alarm.line) }, content);
 }
 
-// To just under the banner, which stays on the screen.
+// How far down the screen the banner reaches.
+export const covered = () => byId("banner").getBoundingClientRect().bottom;
+
 export function scrollUnderBanner(element) {
-  const covered = () => byId("banner").getBoundingClientRect().bottom;
   // On a phone, the first step takes the header away.
   for (let step = 0; step < 2; step++) scrollBy(0, element.getBoundingClientRect().top - covered());
+}
+
+// By as little as it takes.
+export function bringIntoSight(element) {
+  element.scrollIntoView({ block: "nearest" });
+  if (element.getBoundingClientRect().top < covered()) scrollUnderBanner(element);
 }
 
 // With no name, the list from its top.
 export function revealAlarm(name) {
   const row = [...byId("alarms").children].find((each) => each.dataset.name === name);
   const list = byId("alarms").getBoundingClientRect();
-  const room = innerHeight - byId("banner").getBoundingClientRect().bottom;
+  const room = innerHeight - covered();
   const isFarDown = row && row.getBoundingClientRect().bottom - list.top > room;
   scrollUnderBanner(isFarDown ? row : byId("alarms"));
 }

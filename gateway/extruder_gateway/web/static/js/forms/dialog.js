@@ -3,6 +3,7 @@
 // An answer may come late. It fills or closes only the dialog that asked for it.
 
 import { Refusal } from "../api.js";
+import { covered } from "../banner.js";
 import { button, byId, html } from "../dom.js";
 import { breakable } from "../names.js";
 import { armLater, settle } from "../steady.js";
@@ -26,7 +27,7 @@ export function openDialog(title, content, { wide = false, above = false } = {})
   close.onclick = dialog.onclose = () => closeDialog(dialog);
   document.body.append(dialog);
   dialog.showModal();
-  dialog.style.setProperty("--covered", `${byId("banner").getBoundingClientRect().bottom}px`);
+  dialog.style.setProperty("--covered", `${covered()}px`);
   fillDialog(dialog, content);
   return dialog;
 }
