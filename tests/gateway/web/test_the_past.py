@@ -1,5 +1,6 @@
 """Finding last Tuesday."""
 
+import asyncio
 import csv
 from datetime import datetime, timedelta
 
@@ -27,6 +28,8 @@ async def drag_a_finger(tab, start, end):
     browser = await tab.page.context.new_cdp_session(tab.page)
     steps = [("Start", start), ("Move", (start + end) / 2), ("Move", end), ("End", None)]
     for kind, share in steps:
+        # At a finger's pace. Chromium takes the tap after a flick for a brake, and drops it.
+        await asyncio.sleep(0.2)
         points = [{"x": box["x"] + share * box["width"], "y": box["y"] + 80}] if share else []
         await browser.send(
             "Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points}

@@ -10,7 +10,7 @@ import { settle } from "./steady.js";
 
 const NAME_LETTERS = 11;
 let lastOrder;
-// The screen's width when the tiles last overran it. It is kept, or their order could flip for ever.
+// The screen's width when the tiles overran it. Measured anew, their order could flip for ever.
 let crowdedAt;
 
 // Tiles keep their places while all fit on the screen. Otherwise those in alarm come first.

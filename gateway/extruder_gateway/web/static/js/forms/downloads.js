@@ -6,7 +6,7 @@ import { attempt, closeDialog, form, hideNotice, notify, openDialog } from "./di
 import { field, secondsOf, select, timeInput, timeText } from "./fields.js";
 import { signedIn } from "./session.js";
 
-const DAY_S = 86400;
+const [SHIFT_S, DAY_S] = [28800, 86400];
 // Long enough for a browser to ask where the file should go.
 const KEPT_MS = 300000;
 const ROWS = [
@@ -32,9 +32,9 @@ async function download(line, file, query) {
   notify(`Sent to this browser's downloads: ${saved.name}, ${size}.`);
 }
 
-// More than a day is tens of megabytes, so the operator is asked first.
+// More than a shift is tens of megabytes, so the operator is asked first.
 export function downloadPeriod(line, [from, to]) {
-  if (Math.round(to - from) > DAY_S) return openHistoryForm(line, [from, to]);
+  if (Math.round(to - from) > SHIFT_S) return openHistoryForm(line, [from, to]);
   return attempt("Download", () => download(line, "history.csv", { start_s: from, end_s: to }));
 }
 
@@ -62,7 +62,7 @@ function presetsOf(onScreen) {
   const last = (seconds) => [now / 1000 - seconds, now / 1000];
   return {
     "On screen": onScreen,
-    "Last 8 h": last(DAY_S / 3),
+    "Last 8 h": last(SHIFT_S),
     Yesterday: [midnight(month, day - 1), midnight(month, day)],
     "Last 7 days": last(7 * DAY_S),
     "Last month": [midnight(month - 1, 1), midnight(month, 1)],

@@ -8,6 +8,7 @@ const QUIET = "#4f565e";
 const SUBSTITUTE = "#1450b4";
 // A limit further above the curve than this would only flatten it.
 const NEAR_LIMIT = 1.3;
+const MOST_DASHED_POINTS = 150;
 const DAY_S = 86400;
 const GAP = [null, null];
 
@@ -25,7 +26,7 @@ export function figureOf(subject, samples, { from, to, marks, moment }, element)
     uncertainty && band(samples, estimated, uncertainty),
     estimated &&
       curve(
-        samples,
+        uncertainty ? thinned(samples, estimated) : samples,
         estimated,
         "Estimate ≈",
         decimals,
@@ -121,6 +122,12 @@ function extremes(time, [low, high], [before] = [low]) {
 }
 // A dashed line that zigzags would look solid. The band keeps the estimate's peaks.
 const middle = (time, [low, high]) => [[time, (low + high) / 2]];
+
+function thinned(samples, name) {
+  const step = Math.ceil(samples.length / MOST_DASHED_POINTS);
+  const isInside = (index) => [-1, 0, 1].every((side) => samples[index + side]?.[name]);
+  return samples.filter((_, index) => index % step === 0 || !isInside(index));
+}
 
 function curve(samples, name, label, decimals, line, pointsOf) {
   const points = stretches(samples, (sample) => sample[name]).flatMap((stretch) => {
