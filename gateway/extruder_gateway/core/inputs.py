@@ -55,7 +55,8 @@ class Refills:
         # A smoothed whole number may sit in the middle of its step for any time.
         lively = changes.lively_share > LIVELY_SHARE or not (changes.value or 0.0).is_integer()
         restless = changes.samples >= SAMPLES_TO_JUDGE and self.usual_still_s < RESTLESS_S
-        return (lively or restless) and self.still_s > UNUSUAL_HOLD * self.usual_still_s
+        longest_s = UNUSUAL_HOLD * self.usual_still_s if changes.samples else LONGEST_REFILL_S
+        return (lively or restless) and self.still_s > longest_s
 
 
 @dataclass(slots=True)

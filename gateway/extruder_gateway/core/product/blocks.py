@@ -45,7 +45,7 @@ class Blocks:
 
     def add(self, reading: float, kg_h: float, melt: Melt, elapsed_s: float) -> bool:
         """Whether a block has ended."""
-        due_s = LONGEST_BLOCK_S if reading == self._reading else BLOCK_S
+        due_s = LONGEST_BLOCK_S if reading == self._reading and self._latest else BLOCK_S
         ended = self._gathered_s >= due_s
         if ended:
             self._end(melt)

@@ -21,9 +21,10 @@ from extruder_gateway.core.signals import (
     SCREW_SPEED,
     WALL_THICKNESS,
 )
-from extruder_gateway.core.values import Kind, Origin, Source, Value
+from extruder_gateway.core.values import Kind, Origin, Source, Status, Value
 
 REFIT_SUBJECT = "flow"
+UNCONFIGURED = Value(None, Status.BadConfigurationError)
 INTERVAL = "Half-width of the 95% interval of"
 # Display ranges only: for a line with no model or no laser, and the slowest usual haul-off.
 ASSUMED_CM3_PER_REVOLUTION = 25.0

@@ -96,7 +96,8 @@ class Samples:
         state.calibration = kept
         state.undo[:] = [replace(s, before=self._still_valid(s.before)) for s in state.undo]
         for name, each in list(state.followed.items()):
-            if each.correction.basis != self._bases.get(name):
+            damaged = min(each.kg_h, each.correction.factor) <= 0
+            if damaged or each.correction.basis != self._bases.get(name):
                 del state.followed[name]
 
     @property

@@ -9,8 +9,11 @@ import math
 from collections.abc import Sequence
 
 from extruder_gateway.core.product.melt import Doubt, Footing, Melt, beyond
-from extruder_gateway.core.product.state import Anchor
+from extruder_gateway.core.product.settings import ProductSettings
+from extruder_gateway.core.product.state import Anchor, Correction
+from extruder_gateway.core.signals import MOTOR_CURRENT
 from extruder_gateway.core.timing import followed
+from extruder_gateway.core.values import Status, Value
 from extruder_models.relations import SPEED_EXPONENT
 
 # Several surges long.
@@ -71,23 +74,43 @@ class Means:
 
 
 class SecondOpinion:
-    def __init__(self, anchors: dict[str, Anchor], *, after_screen: bool) -> None:
-        self._anchors, self._after_screen = anchors, after_screen
-        self.pressure, self.laser = Means(), Means()
-        """Pressure, flow, speed, consistency and current; outer diameter and weight."""
-        self._anchor = Anchor()
+    def __init__(self, anchors: dict[str, Anchor], settings: ProductSettings) -> None:
+        self._anchors, self._anchor = anchors, Anchor()
+        self._after_screen = bool(settings.die_pressure)
+        self._has_current = MOTOR_CURRENT in settings.inputs
+        self._pressure, self._laser = Means(), Means()
 
-    def line_changed(self, *, only_pressure: bool = False) -> None:
-        """The witnesses start afresh, but a change is no reason to drop a doubt."""
-        anchor = self._anchor
-        anchor.pressure, anchor.carried = [], anchor.doubt
-        self.pressure.forget()
-        if not only_pressure:
-            anchor.laser = []
-            self.laser.forget()
+    def hear_die(
+        self, melt: Melt, die: Value | None, current: float | None, elapsed_s: float
+    ) -> None:
+        values = None
+        if die is not None and die.status is Status.Good and isinstance(die.value, float):
+            if not self._has_current:
+                current = math.pow(melt.speed_rpm, SPEED_EXPONENT)
+            values = die.value, melt.kg_h, melt.speed_rpm, melt.consistency, current or 0.0
+        self._pressure.add(values, elapsed_s)
 
-    def judge(self, key: str, melt: Melt, mandrel_turns: float | None) -> Doubt | None:
-        """`key` names the product and the correction that it runs on."""
+    def hear_laser(self, diameter_and_weight: tuple[float, float] | None, elapsed_s: float) -> None:
+        self._laser.add(diameter_and_weight, elapsed_s)
+
+    def forget(self) -> None:
+        self._pressure.forget()
+        self._laser.forget()
+
+    def line_changed(self) -> None:
+        self._start_pressure_afresh()
+        self._anchor.laser = []
+        self._laser.forget()
+
+    def screen_changed(self) -> None:
+        if not self._after_screen:
+            self._start_pressure_afresh()
+
+    def judge(
+        self, job: str | None, correction: Correction, melt: Melt, mandrel_turns: float | None
+    ) -> Doubt | None:
+        # A sample begins another anchor, and its undo finds the old one again.
+        key = f"{job}\n{correction.basis} {correction.last_sample} {correction.at_s}"
         anchor, anchors = self._anchor, self._anchors
         if anchors.get(key) is not anchor:
             self._anchor = anchor = anchors[key] = anchors.pop(key, Anchor())
@@ -97,13 +120,13 @@ class SecondOpinion:
         if abs(turns - anchor.mandrel_turns) > MANDREL_MOVED_TURNS:
             anchor.mandrel_turns = turns
             if anchor.pressure:
-                self.line_changed(only_pressure=True)
-        if not anchor.pressure and self.pressure.filled:
-            anchor.pressure = self.pressure.logs
-        if not anchor.laser and self.laser.filled:
-            anchor.laser = self.laser.logs
+                self._start_pressure_afresh()
+        if not anchor.pressure and self._pressure.filled:
+            anchor.pressure = self._pressure.logs
+        if not anchor.laser and self._laser.filled:
+            anchor.laser = self._laser.logs
 
-        pressure, laser = self.pressure.since(anchor.pressure), self.laser.since(anchor.laser)
+        pressure, laser = self._pressure.since(anchor.pressure), self._laser.since(anchor.laser)
         if pressure or laser:
             lenience = STAYS if anchor.doubt > anchor.carried else 1.0
             change, witnesses = self._contradiction(pressure, laser, melt.n, lenience)
@@ -116,6 +139,11 @@ class SecondOpinion:
             elif (pressure or not anchor.pressure) and (laser or not anchor.laser):
                 anchor.doubt = anchor.carried
         return Doubt(anchor.reason, Footing.RUN, anchor.doubt) if anchor.doubt else None
+
+    def _start_pressure_afresh(self) -> None:
+        """A change is no reason to drop a doubt."""
+        self._anchor.pressure, self._anchor.carried = [], self._anchor.doubt
+        self._pressure.forget()
 
     def _contradiction(
         self, pressure: list[float] | None, laser: list[float] | None, n: float, lenience: float

@@ -31,6 +31,14 @@ class Selector:
     def name(self) -> str:
         return (self._state.product or "")[:LONGEST_NAME_SHOWN]
 
+    @property
+    def job(self) -> str | None:
+        """The product and its die. None where neither is known."""
+        state = self._state
+        if state.material is None:
+            return None
+        return "\n".join((self.name, state.material, state.die or ""))
+
     def follow(self, tag: str | NoReading | None) -> None:
         self.tag_lost = isinstance(tag, NoReading)
         if isinstance(tag, str) and tag != self._state.tag:

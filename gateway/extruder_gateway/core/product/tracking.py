@@ -164,7 +164,8 @@ class Tracker:
             elif taught := self._samples.followed(melt.material):
                 self._start_from(taught)
             self._material = melt.material
-        instrument.unheard_s += elapsed_s
+        # In a slow log, one spoilt row is no silence.
+        instrument.unheard_s += min(elapsed_s, BLOCK_S)
         if kg_h is None or instrument.settling_s:
             return
         if instrument.blocks.add(float(reading.value or 0), kg_h, melt, elapsed_s):
