@@ -164,7 +164,7 @@ class _Page:
                     self._cell(None if value is None else Figure(value, share), its_unit, places)
                     for value, its_unit, places in figures
                 ]
-                limits = " to ".join(f"{to.limit(limit):g}" for limit in size.limits or ())
+                limits = " to ".join(to.number(limit, decimals) for limit in size.limits or ())
                 name = self._head(DIMENSION_WORDS[size.name].capitalize(), unit)
                 rows.append([_label(run), name, limits or NONE, *cells])
                 estimated |= size.hides_scatter
