@@ -4,6 +4,7 @@ python -m benchmarks.flow_trouble [feeder] [feed] [wear] [quiet] [--first-seed N
 """
 
 import argparse
+import math
 from random import Random
 
 import numpy as np
@@ -72,6 +73,7 @@ def instrument_lost(seed, profile="tube-line-45", signal="feeder_throughput"):
         "lost: RMS, %": rms(lost),
         "lost: worst minute's mean, %": lost.groupby(lost.index // 60).mean().abs().max(),
         "lost: worst second, %": lost.abs().max(),
+        "lost: every second within 2%, share of runs": lost.abs().max() <= 2,
         "lost: within 2%, % of the time": 100 * (lost.abs() <= 2).mean(),
         "lost: inside the interval, % of the time": 100 * held[HOUR_S:].mean(),
     }
@@ -95,9 +97,11 @@ def feed(seeds):
             scenario = usual | {"duration_s": 1500, "events": events}
             table = play(scenario, first_catch(scenario), pressures=pressures)[100:]
             miss = (table["flow.Mass"].astype(float) - table["true.mass_flow"]).abs()[400:]
+            alarm_s = first_s(has_alarm(table, "FeedLost"), 300)
             rows.append(
                 {
-                    "seconds to FeedLost": first_s(has_alarm(table, "FeedLost"), 300),
+                    "FeedLost raised, share of plants": math.isfinite(alarm_s),
+                    "seconds to FeedLost": alarm_s,
                     "error of the total, %": total_error_percent(table),
                     "flow inside the interval, % of the time": 100
                     * (miss <= table["flow.MassUncertainty"].astype(float)[400:]).mean(),
