@@ -13,6 +13,7 @@ DOCS = Path(__file__).parent
 SIGNAL = {"range": [0, 100]}
 DIMENSIONS = ("weight_per_metre", "outer_diameter", "inner_diameter", "wall_thickness")
 INPUTS = ("screw_speed", "motor_current", "outer_diameter", "outer_diameter_y", "line_speed")
+INPUTS += ("feeder_throughput", "wall_thickness")
 MOTOR = {"rated_power_kw": 30, "rated_current": 60, "rated_screw_speed_rpm": 160}
 LINE_WITH_EVERYTHING = {
     "materials": {"PP": {"density": {"melt": 0.7, "solid": 0.9}}},
