@@ -15,8 +15,8 @@ import yaml
 
 from benchmarks.operator_page import scrape, started, write_config
 from benchmarks.processes import free_port
-from tests.gateway.mqtt.broker import Broker, subscribed
-from tests.waiting import eventually
+from testbed.broker import Broker, subscribed
+from testbed.waiting import eventually
 
 OUTAGE_S = 30
 

@@ -9,24 +9,21 @@ from random import Random
 
 import numpy as np
 
-from benchmarks.campaign.plants import PLANTS_PER_BLOCK, draw_plant
-from benchmarks.product_line import (
+from extruder_gateway.core.actions import CatchWeighed
+from extruder_sim.scenario import Scenario
+from extruder_sim.simulation import Simulation, run
+from testbed.campaign.plants import PLANTS_PER_BLOCK, draw_plant
+from testbed.product_line import (
     demo_flow_model,
     holds_true_weight,
     play,
+    rms,
     total_error_percent,
     weight_error_percent,
 )
-from benchmarks.simulated_line import fault, first_s, has_alarm
-from extruder_gateway.core.events import CatchWeighed
-from extruder_sim.scenario import Scenario
-from extruder_sim.simulation import Simulation, run
+from testbed.simulated_line import fault, first_s, has_alarm
 
 HOUR_S = 3600
-
-
-def rms(values):
-    return float(np.sqrt(np.mean(np.square(values))))
 
 
 def show(title, rows):

@@ -25,8 +25,8 @@ from benchmarks.processes import free_port
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.config.settings import load_settings
 from extruder_gateway.control.accounts import Accounts
-from extruder_gateway.control.board import Board, LiveLine, Snapshot
-from extruder_gateway.control.desk import Desk
+from extruder_gateway.control.action_runner import ActionRunner
+from extruder_gateway.control.live_lines import LiveLine, LiveLines, Snapshot
 from extruder_gateway.core.cycle import Cycle
 from extruder_gateway.core.frame import Frame
 from extruder_gateway.core.values import Kind, Value
@@ -60,7 +60,7 @@ def watch(endpoint: str, folder: Path, names: list[str], received: "Synchronized
     asyncio.run(run())
 
 
-def make_board(folder: Path, lines: int) -> Board:
+def make_live_lines(folder: Path, lines: int) -> LiveLines:
     endpoint = f"opc.tcp://127.0.0.1:{free_port()}"
     line = {
         "inputs": {"screw_speed": {"range": [0, 200]}},
@@ -72,45 +72,47 @@ def make_board(folder: Path, lines: int) -> Board:
     config = load_config(path)
     settings = {name: load_settings(config, name) for name in config.lines}
     live = {n: LiveLine(n, config.lines[n], s, Cycle(s)) for n, s in settings.items()}
-    return Board(config, live)
+    return LiveLines(config, live)
 
 
-async def step(board: Board, number: int) -> float:
+async def step(live_lines: LiveLines, number: int) -> float:
     """Gives the CPU time that was not the server's."""
     started_s, now = time.process_time(), datetime.now(UTC)
     made_up = {Kind.NUMBER: 100.0123 + number, Kind.COUNT: number, Kind.TEXT: "Healthy"}
-    for line in board.lines.values():
+    for line in live_lines.lines.values():
         values = [Value(made_up.get(output.kind, 0)) for output in line.cycle.outputs]
         frame = Frame(number, {})
         like = line.latest.result if line.latest else line.cycle.step(frame)
         result = replace(like, values=values, alarms=(), time_s=number)
         line.latest = Snapshot(number, now, frame, result)
     spent_s = time.process_time() - started_s
-    board.announce_cycle()
+    live_lines.announce_cycle()
     await asyncio.sleep(1)
     return spent_s
 
 
 async def measure(folder: Path, lines: int) -> None:
-    board, process = make_board(folder, lines), psutil.Process()
-    config = board.config
+    live_lines, process = make_live_lines(folder, lines), psutil.Process()
+    config = live_lines.config
     own_identity(config.state_dir)
     store = Store(config.state_dir, config.history)
-    names = [f"{n}.{o.name}" for n, line in board.lines.items() for o in line.cycle.outputs]
+    names = [f"{n}.{o.name}" for n, line in live_lines.lines.items() for o in line.cycle.outputs]
     spawn = multiprocessing.get_context("spawn")
     received = spawn.Value("q", 0)
     hmi = spawn.Process(target=watch, args=(config.server.endpoint, folder, names, received))
     before, started_s = process.memory_info().rss, time.process_time()
-    async with HmiServer(config, board, Desk(board, store), Accounts(folder), store) as server:
+    async with HmiServer(
+        config, live_lines, ActionRunner(live_lines, store), Accounts(folder), store
+    ) as server:
         start_s = time.process_time() - started_s
         running = asyncio.create_task(server.run())
         hmi.start()
         try:
             while received.value < len(names):
                 assert hmi.is_alive()
-                await step(board, 0)
+                await step(live_lines, 0)
             received.value, started_s = 0, time.process_time()
-            other_s = sum([await step(board, number + 1) for number in range(SECONDS)])
+            other_s = sum([await step(live_lines, number + 1) for number in range(SECONDS)])
             cpu_ms = (time.process_time() - started_s - other_s) / SECONDS * 1000
         finally:
             hmi.kill()

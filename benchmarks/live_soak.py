@@ -25,11 +25,11 @@ from asyncua import Client
 
 from benchmarks import soak_clients as clients
 from benchmarks.processes import free_port, probed_cycles, probed_service, running
-from benchmarks.simulated_service import demo_document
 from extruder_gateway.control.accounts import Accounts
 from extruder_gateway.store.history_schema import HISTORY, SLOTS, intact, layouts_of
 from extruder_gateway.store.record_reader import Selection, read_audit
 from extruder_gateway.store.records import RECORDS
+from testbed.simulated_service import demo_document
 
 FAULTS = ("dead_bridge", "open_loop", "frozen", "bad_status", "spikes")
 PRESSURES = ("p1", "p2", "p3", "head", "p4", "p3", "head")

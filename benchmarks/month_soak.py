@@ -11,11 +11,11 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from benchmarks.simulated_service import START, SimulatedService, simulated_service
-from extruder_gateway.control.desk import Desk
-from extruder_gateway.core.events import RefusedError
-from extruder_gateway.service.setup import load_setup
+from extruder_gateway.control.action_runner import ActionRunner
+from extruder_gateway.core.actions import RefusedError
+from extruder_gateway.service.loaded_config import load_models
 from extruder_sim.scenario import Event, Fault, SetPoints
+from testbed.simulated_service import START, SimulatedService, simulated_service
 
 HOUR_S = 3600
 FAULTS = ("dead_bridge", "open_loop", "frozen", "bad_status", "spikes")
@@ -42,15 +42,15 @@ async def begin_hour(service: SimulatedService, hour: int) -> int:
             simulation.clear_events()
             actions.append(("RecordScreenChange", {}))
         case 5:
-            service.stepper.configure(
-                service.config, load_setup(service.config).settings, service.now
+            service.line_runner.configure(
+                service.config, load_models(service.config).settings, service.now
             )
-    active = service.board.lines["line0"].cycle.state.alarms.active
+    active = service.live_lines.lines["line0"].cycle.state.alarms.active
     actions += [("Acknowledge", {"alarm": alarm}) for alarm in active]
-    desk, confirmed = Desk(service.board, service.store), 0
+    action_runner, confirmed = ActionRunner(service.live_lines, service.store), 0
     for action, parameters in actions:
         with suppress(RefusedError):
-            await desk.perform("soak", "line0", action, parameters)
+            await action_runner.perform("soak", "line0", action, parameters)
             confirmed += 1
     return confirmed
 

@@ -15,11 +15,11 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import minmax_scale
 from threadpoolctl import threadpool_limits
 
-from benchmarks.simulated_logs import training_scenario
 from extruder_models.fitting import NetworkRegressor
 from extruder_models.fitting.levenberg_marquardt import descend
 from extruder_models.fitting.network_problem import NetworkProblem
 from extruder_sim.tables import log_rows
+from testbed.simulated_logs import training_scenario
 
 ROWS = 46_792
 SIZES = (3, 10, 8, 4)

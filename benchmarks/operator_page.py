@@ -25,15 +25,15 @@ from extruder_gateway.control.accounts import Accounts
 from extruder_gateway.core.cycle import Cycle
 from extruder_gateway.core.frame import Frame
 from extruder_gateway.store.folder import create_state_dir
-from extruder_gateway.store.layout import Layout
+from extruder_gateway.store.layout import RowLayout
 from extruder_gateway.store.store import Store
 from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import run
-from tests.gateway.rig import PASSWORD, USER
-from tests.gateway.web.browser import launch
-from tests.gateway.web.site import readings_of, tube_line
-from tests.programs import GATEWAY
-from tests.waiting import eventually
+from testbed.browser import launch
+from testbed.programs import GATEWAY
+from testbed.rig import PASSWORD, USER
+from testbed.site import readings_of, tube_line
+from testbed.waiting import eventually
 
 WEEK_S = 7 * 86_400
 PAGES = 20
@@ -67,7 +67,7 @@ def write_config(folder, **keys):
 async def record_a_week(config):
     """An hour of production over and over, with a peak of one second in the middle of the week."""
     cycle = Cycle(load_settings(config, "tube"))
-    layout = Layout("tube", list(config.lines["tube"].tags), cycle.outputs)
+    layout = RowLayout("tube", list(config.lines["tube"].tags), cycle.outputs)
 
     def packed(time_s, readings):
         return layout.pack(readings, cycle.step(Frame(time_s, readings)).values, True)

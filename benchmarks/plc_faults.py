@@ -12,8 +12,8 @@ from pathlib import Path
 from benchmarks.processes import free_port
 from extruder_gateway.opcua.plc.failures import silence_logs
 from extruder_gateway.opcua.plc.timing import Timing
-from tests.gateway.opcua.plc.plant import TAGS, Network, Plc, config, line, node, reading
-from tests.waiting import running
+from testbed.plc import TAGS, Network, Plc, config, line, node, reading
+from testbed.waiting import running
 
 ROUNDS = 3
 OUTAGE_S = 8

@@ -23,7 +23,7 @@ class ProbedDaemon(Daemon):
     async def _probe(self) -> None:
         metrics = self.metrics
         while True:
-            await self.board.next_cycle()
+            await self.live_lines.next_cycle()
             # The OPC UA server goes first, so that publishing counts as part of the cycle.
             await asyncio.sleep(0)
             figures = {

@@ -12,11 +12,11 @@ from datetime import timedelta
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from benchmarks.simulated_service import START, simulated_service
-from extruder_gateway.core.cycle import Cycle, Result
+from extruder_gateway.core.cycle import Cycle, CycleResult
 from extruder_gateway.core.frame import Frame
 from extruder_gateway.service.process import tune_collector
-from extruder_gateway.store.layout import Layout
+from extruder_gateway.store.layout import RowLayout
+from testbed.simulated_service import START, simulated_service
 
 WARM_UP, MEASURED = 120, 120
 TRENDED = ["p3.Best", "p3.Estimated", "p3.Uncertainty", "p3.Source", "tube.WeightPerMetre"]
@@ -25,7 +25,7 @@ TRENDED = ["p3.Best", "p3.Estimated", "p3.Uncertainty", "p3.Source", "tube.Weigh
 async def writing(folder: str, lines: int) -> None:
     step, in_cycles_s = Cycle.step, 0.0
 
-    def timed_step(cycle: Cycle, frame: Frame) -> Result:
+    def timed_step(cycle: Cycle, frame: Frame) -> CycleResult:
         nonlocal in_cycles_s
         started_s = time.thread_time()
         result = step(cycle, frame)
@@ -51,8 +51,8 @@ async def writing(folder: str, lines: int) -> None:
 
 async def reading(folder: str, days: float) -> None:
     async with simulated_service(folder, 1) as service:
-        store, line, rows = service.store, service.board.lines["line0"], []
-        layout = Layout(line.name, list(line.config.tags), line.cycle.outputs)
+        store, line, rows = service.store, service.live_lines.lines["line0"], []
+        layout = RowLayout(line.name, list(line.config.tags), line.cycle.outputs)
         for _ in range(600):
             await service.step()
             assert line.latest is not None

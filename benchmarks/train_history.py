@@ -12,18 +12,18 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from benchmarks.simulated_logs import training_scenario
-from benchmarks.simulated_service import START, demo_document
 from benchmarks.train_pressure import measure
 from extruder_gateway.config.gateway import GatewayConfig, load_config
 from extruder_gateway.config.settings import load_settings
 from extruder_gateway.core.cycle import Cycle
 from extruder_gateway.core.frame import Frame
-from extruder_gateway.store.layout import Layout, Packed
+from extruder_gateway.store.layout import Packed, RowLayout
 from extruder_gateway.store.store import Store
 from extruder_gateway.store.wiring import wiring_of
 from extruder_gateway.training.replay import MISSING
 from extruder_sim.simulation import Simulation
+from testbed.simulated_logs import training_scenario
+from testbed.simulated_service import START, demo_document
 
 # These are stored over and over, since the cycle would take an hour for a month of its own.
 SHIFTS, SHIFT_S = 5, 14_400
@@ -32,7 +32,7 @@ SHIFTS, SHIFT_S = 5, 14_400
 def shift(config: GatewayConfig, seed: int) -> list[Packed]:
     cycle = Cycle(load_settings(config, "tube"))
     wiring = wiring_of(config.lines)["tube"]
-    layout = Layout("tube", list(wiring.signals), cycle.outputs, wiring)
+    layout = RowLayout("tube", list(wiring.signals), cycle.outputs, wiring)
     simulation, rows = Simulation(training_scenario("tube-line-45", seed)), []
     for second in range(SHIFT_S):
         given = simulation.step().readings

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.simulated_logs import training_scenario
 from extruder_sim.tables import log_rows, write_rows
+from testbed.simulated_logs import training_scenario
 
 RUN_ROWS = 13_400
 CONFIG = Path(__file__).parents[1] / "config" / "extrudex-pp.yaml"

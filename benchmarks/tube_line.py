@@ -8,12 +8,11 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.flow_models import simulated_runs
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.config.product_settings import bare_product_settings
 from extruder_gateway.config.settings import bare_settings
+from extruder_gateway.core.actions import LengthMeasured, LengthWeighed, UnconfirmedError
 from extruder_gateway.core.cycle import Cycle
-from extruder_gateway.core.events import LengthMeasured, LengthWeighed, UnconfirmedError
 from extruder_gateway.core.frame import Frame
 from extruder_models.fitting.flow.candidates import SCREW
 from extruder_models.fitting.flow.comparison import score
@@ -21,6 +20,7 @@ from extruder_models.fitting.flow.model import build_model
 from extruder_models.record import Provenance
 from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import run
+from testbed.flow_models import simulated_runs
 
 CONFIGS = Path(__file__).resolve().parents[1] / "config"
 LINES = {

@@ -4,8 +4,8 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
-from tests.ports import reserved_port
-from tests.programs import ROOT, missing
+from testbed.ports import reserved_port
+from testbed.programs import ROOT, missing
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -1,10 +1,11 @@
+import re
 import subprocess
 import sys
 
 import pytest
 
-from tests import ports
-from tests.programs import ROOT
+from testbed import ports
+from testbed.programs import ROOT
 
 LEAKS = """
 import asyncio
@@ -47,3 +48,14 @@ def test_a_reserved_port_is_given_to_nobody_else(free_port, monkeypatch):
     monkeypatch.setattr(ports, "PORTS", [free_port()])
     with pytest.raises(OSError, match="No port"):
         free_port()
+
+
+@pytest.mark.parametrize(
+    ("folder", "others"),
+    [("tests", "benchmarks"), ("benchmarks", "tests"), ("testbed", "tests|benchmarks")],
+)
+def test_tests_and_benchmarks_share_only_the_testbed(folder, others):
+    imports = re.compile(rf"^\s*(from|import) ({others})\b", re.MULTILINE)
+    files = list((ROOT / folder).rglob("*.py"))
+    assert files
+    assert not [file for file in files if imports.search(file.read_text())]

@@ -3,12 +3,12 @@
 import json
 from pathlib import Path
 
-from benchmarks.simulated_service import CONFIG, demo_document
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.config.settings import load_settings
 from extruder_gateway.core.outputs import outputs_of
 from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import run
+from testbed.simulated_service import CONFIG, demo_document
 
 PLC_NAMESPACE = "urn:benchmark-plc"
 

@@ -4,11 +4,8 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from extruder_models.network import Floats
-
-Flags = NDArray[np.bool_]
+from extruder_models.arrays import Flags, Floats
 
 # On each side of a 95% interval.
 TAIL = 0.025

@@ -5,12 +5,10 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
+from extruder_models.arrays import Floats
 from extruder_models.record import Record
-
-Floats = NDArray[np.float64]
 
 
 class Scaling(Record):

@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from extruder_models.conditioning import Flags
-from extruder_models.network import Floats
+from extruder_models.arrays import Flags, Floats
 
 CURRENT = "motor_current"
 # Pressures whose changes correlate this well sit in the same body of melt.

@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 
 from asyncua import Client, ua
 
-from tests.programs import GATEWAY
-from tests.waiting import eventually
+from testbed.programs import GATEWAY
+from testbed.waiting import eventually
 
 STARTUP_S = 90
 

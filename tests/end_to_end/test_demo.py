@@ -14,9 +14,9 @@ from extruder_gateway.core.cycle import Cycle
 from extruder_gateway.core.frame import Frame
 from extruder_gateway.core.values import Source
 from extruder_sim.simulation import Simulation
+from testbed.programs import run_command
+from testbed.waiting import eventually
 from tests.end_to_end.processes import STARTUP_S, connected, running
-from tests.programs import run_command
-from tests.waiting import eventually
 
 
 def options(ports):

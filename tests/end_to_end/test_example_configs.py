@@ -3,7 +3,7 @@ import pytest
 from extruder_gateway.config.gateway import load_config
 from extruder_sim.profiles import PROFILES
 from extruder_sim.signals import SIGNALS
-from tests.programs import ROOT
+from testbed.programs import ROOT
 
 
 @pytest.mark.parametrize("profile", PROFILES)

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
+from testbed.programs import run_command
 from tests.end_to_end.processes import connected, running
-from tests.programs import run_command
 
 TRAINING = ["pp30_25__pp40_50__pp89_25_", "pp30_33__pp40_33__pp89_33_", "pp30_75__pp89_25_"]
 

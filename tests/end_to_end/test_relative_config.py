@@ -2,7 +2,7 @@ import json
 import signal
 import subprocess
 
-from tests.programs import GATEWAY
+from testbed.programs import GATEWAY
 
 CONFIG = """\
 server: {endpoint: "opc.tcp://127.0.0.1:%d"}

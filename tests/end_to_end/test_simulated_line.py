@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from testbed.programs import ROOT
 from tests.end_to_end.processes import connected, running
-from tests.programs import ROOT
 
 
 async def test_an_hmi_sees_the_estimate_take_over_from_a_failed_transducer(tmp_path, free_port):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.gateway.rig import Rig
+from testbed.rig import Rig
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from tests.gateway.web.site import produce, tube_line
+from testbed.site import produce, tube_line
 
 PSI_PER_BAR = 14.503774
 METRIC = re.compile(r"(?<![\w/])(bar|°C|mm|kg|kg/h|g/m|m/min|cm³/min|kWh/kg)(?![\w/])|\d [mg]\b")

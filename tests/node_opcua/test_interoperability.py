@@ -16,10 +16,10 @@ from extruder_gateway.opcua.plc.discovery.survey import Survey
 from extruder_gateway.opcua.trust import Peer, TrustList, fingerprint
 from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import run
+from testbed.programs import ROOT, missing, require, run_command
+from testbed.rig import PASSWORD, USER
+from testbed.waiting import eventually
 from tests.end_to_end.processes import STARTUP_S, running
-from tests.gateway.rig import PASSWORD, USER
-from tests.programs import ROOT, missing, require, run_command
-from tests.waiting import eventually
 
 HERE = Path(__file__).parent
 ANSWER = b"answer "

@@ -11,9 +11,9 @@ from structlog.testing import capture_logs
 
 from extruder_gateway.core.values import Health, Status
 from extruder_gateway.store.saved_state import STATE_JSON
-from tests.gateway.cli.exporting import export
-from tests.gateway.rig import Rig
-from tests.gateway.web.site import tube_line
+from testbed.commands import export
+from testbed.rig import Rig
+from testbed.site import tube_line
 from tests.released.database_contents import FILES, FOLDER, contents
 
 
@@ -113,7 +113,7 @@ async def test_the_line_carries_on_in_the_middle_of_its_faults(rig, written):
     assert rig.value("p3.Health").value == Health.Failure
     assert rig.value("p3.Best") == (pytest.approx(best, rel=0.05), Status.UncertainSubstituteValue)
     assert rig.value("p1.Health").value == Health.CheckFunction
-    alarms = {a.name: a.acknowledged for a in rig.board.lines["tube"].latest.result.alarms}
+    alarms = {a.name: a.acknowledged for a in rig.live_lines.lines["tube"].latest.result.alarms}
     assert (alarms["TransducerFailed:p3"], alarms["HighPressure:p4"]) == (True, False)
     assert len(await rig.stored()) == written["cycles"] + 1
     assert rig.store.problem is None

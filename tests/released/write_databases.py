@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 
 from extruder_sim.scenario import Fault, Scenario
 from extruder_sim.simulation import Simulation
-from tests.gateway.rig import USER, Rig
-from tests.gateway.web.site import readings_of, tube_line
+from testbed.rig import USER, Rig
+from testbed.site import readings_of, tube_line
 from tests.released.database_contents import FILES, FOLDER, contents
 
 
@@ -31,7 +31,7 @@ async def write(scratch, target):
             await rig.step(**readings_of(simulation.step()) | overrides)
 
     async def perform(action, note="", **parameters):
-        await rig.desk.perform(USER, "tube", action, parameters, note)
+        await rig.action_runner.perform(USER, "tube", action, parameters, note)
 
     rig = await opened(datetime(2027, 1, 1, tzinfo=UTC))
     await play(400)

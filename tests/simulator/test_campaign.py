@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import yaml
 
-from benchmarks.campaign.drawing import draw
-from benchmarks.campaign.judge import judge
-from benchmarks.campaign.plants import draw_plant
-from benchmarks.campaign.playing import play
-from benchmarks.campaign.report import Accuracy
-from benchmarks.campaign.shifts import Gap, Shift, Story
 from extruder_gateway.core.values import Source, Value
 from extruder_sim.scenario import Scenario
+from testbed.campaign.drawing import draw
+from testbed.campaign.judge import judge
+from testbed.campaign.plants import draw_plant
+from testbed.campaign.playing import play
+from testbed.campaign.report import Accuracy
+from testbed.campaign.shifts import Gap, Shift, Story
 
 HEAD_AND_DIE = draw_plant(0, 4)
 BLOCKED_DIE = [{"kind": "blocked_die", "at_s": 100, "size": 8, "ramp_s": 20}]

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 import yaml
 
-from benchmarks.campaign.cache import simulate
-from benchmarks.campaign.freedoms import further_freedoms, own_freedoms
-from benchmarks.campaign.likeness import Likeness
-from benchmarks.campaign.plants import draw_plant
-from benchmarks.campaign.shifts import Shift, Story
-from benchmarks.campaign.twin import safe_twin
 from extruder_sim.scenario import Scenario
+from testbed.campaign.cache import simulate
+from testbed.campaign.freedoms import further_freedoms, own_freedoms
+from testbed.campaign.likeness import Likeness
+from testbed.campaign.plants import draw_plant
+from testbed.campaign.shifts import Shift, Story
+from testbed.campaign.twin import safe_twin
 
 HEAD_ALONE, HEAD_AND_DIE = draw_plant(0, 0), draw_plant(0, 4)
 END_S = 150

@@ -11,7 +11,7 @@ from extruder_sim.serving.line import serve_line
 from extruder_sim.serving.recording import Recording
 from extruder_sim.serving.server import NAMESPACE
 from extruder_sim.simulation import Simulation
-from tests.waiting import eventually
+from testbed.waiting import eventually
 
 
 class Visitor:

@@ -26,10 +26,10 @@ As = Annotated[Side | None, typer.Option("--as", help="Whose certificate it is."
 def list_certificates(config: ConfigPath) -> None:
     """Show our own certificate, and the trusted and rejected ones."""
     from extruder_gateway.config.gateway import load_config
-    from extruder_gateway.config.spelling import printable
     from extruder_gateway.opcua.certificates import address_warning, own_identity
     from extruder_gateway.opcua.peer_certificate import PeerCertificate
     from extruder_gateway.opcua.trust import Peer, TrustList, fingerprint
+    from extruder_gateway.text import printable
 
     def show(standing: str, certificate: PeerCertificate) -> None:
         until = printable(certificate.valid_until)

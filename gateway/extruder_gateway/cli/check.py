@@ -32,9 +32,9 @@ def check(
     from rich.console import Console
 
     from extruder_gateway.config.gateway import load_config
-    from extruder_gateway.config.spelling import printable
     from extruder_gateway.opcua.plc.diagnosis import Finding, Verdict, diagnose
     from extruder_gateway.opcua.plc.failures import silence_logs
+    from extruder_gateway.text import printable
 
     config = load_config(config_path)
     if line is not None:

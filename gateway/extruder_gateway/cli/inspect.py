@@ -7,8 +7,8 @@ import typer
 
 from extruder_gateway.cli.arguments import LogPath
 from extruder_gateway.cli.reading import reads_logs
-from extruder_gateway.config.spelling import counted, printable, quoted
 from extruder_gateway.logs.options import ReadOptions
+from extruder_gateway.text import counted, printable, quoted
 
 if TYPE_CHECKING:
     from extruder_gateway.logs.log import Log

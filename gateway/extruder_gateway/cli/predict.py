@@ -66,7 +66,7 @@ def advise(
     """Find the screw and line speeds for a wanted tube."""
     from extruder_gateway.config.gateway import load_config
     from extruder_gateway.config.product_settings import product_settings
-    from extruder_gateway.core.events import RefusedError
+    from extruder_gateway.core.actions import RefusedError
     from extruder_gateway.core.product.advice import Present, Wanted, advise
 
     loaded = load_config(config)

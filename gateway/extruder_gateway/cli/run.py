@@ -28,14 +28,14 @@ def run(
 
     from extruder_gateway.config.gateway import load_config
     from extruder_gateway.opcua.plc.reader import PlcReader
+    from extruder_gateway.service.loaded_config import load_models
     from extruder_gateway.service.process import serve
-    from extruder_gateway.service.setup import load_setup
 
     # As a reload will read it, or its relative paths would seem to have changed.
     path = config.absolute()
     loaded = load_config(path)
     if dry_run:
-        load_setup(loaded)
+        load_models(loaded)
         PlcReader(loaded)
         for name, entry in loaded.notify.items():
             from extruder_gateway.notify.recipients import recipients_of

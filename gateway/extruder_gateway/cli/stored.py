@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from extruder_gateway.config.spelling import not_among
 from extruder_gateway.errors import UserError
+from extruder_gateway.text import not_among
 
 if TYPE_CHECKING:
     from extruder_gateway.config.gateway import GatewayConfig

@@ -11,9 +11,9 @@ from pydantic import BaseModel, ValidationError
 
 from extruder_gateway.config.files import MEGABYTE, encoding_of, read_start
 from extruder_gateway.config.problems import KeyedError, first_problem, syntax_problem
-from extruder_gateway.config.spelling import printable, quoted
 from extruder_gateway.config.yaml_tree import Keys, Tree, TreeError
 from extruder_gateway.errors import UserError
+from extruder_gateway.text import printable, quoted
 
 __all__ = ["KeyedError", "json_error", "read_json", "read_yaml"]
 

@@ -16,9 +16,9 @@ from extruder_gateway.config.problems import KeyedError
 from extruder_gateway.config.product import MaterialConfig, ProductConfig
 from extruder_gateway.config.section import ConfigRelativePath, Name, Section
 from extruder_gateway.config.server import ServerConfig
-from extruder_gateway.config.spelling import not_among
 from extruder_gateway.config.web import WebConfig
 from extruder_gateway.errors import UserError
+from extruder_gateway.text import not_among
 
 
 class GatewayConfig(Section):

@@ -18,9 +18,9 @@ from extruder_gateway.config.signal import (
     WatchedConfig,
 )
 from extruder_gateway.config.source import SourceConfig
-from extruder_gateway.config.spelling import did_you_mean, folded, not_among, quoted
 from extruder_gateway.config.units import INPUT_QUANTITIES, PRESSURE, Conversion, Quantity
 from extruder_gateway.core.signals import LINE_SPEED, MOTOR_CURRENT, SCREW_SPEED
+from extruder_gateway.text import did_you_mean, folded, not_among, quoted
 
 # Names that inputs, outputs and the columns of our own files already have.
 _TAKEN_NAMES = {
@@ -33,7 +33,7 @@ MOST_WATCHED = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Tag:
+class ResolvedSignal:
     """A signal with its defaults filled in."""
 
     name: str
@@ -44,7 +44,7 @@ class Tag:
     from_log: Conversion
     from_plc: Conversion
 
-    def as_typed(self, units: Units) -> "Tag":
+    def as_typed(self, units: Units) -> "ResolvedSignal":
         """For a table that people fill in. Where the plant names no units, the tag's own hold."""
         unit = units.of(self.unit).unit
         return replace(self, unit=unit, from_log=self.quantity.units[unit])
@@ -82,13 +82,13 @@ class LineConfig(Section):
     """Weight, inner diameter and wall."""
 
     @cached_property
-    def tags(self) -> dict[str, Tag]:
+    def tags(self) -> dict[str, ResolvedSignal]:
         """Inputs, then pressures."""
         inputs = {n: _tag(n, c, INPUT_QUANTITIES[n]) for n, c in self.inputs.items()}
         return inputs | {n: _tag(n, c, PRESSURE) for n, c in self.pressures.items()}
 
     @cached_property
-    def all_tags(self) -> dict[str, Tag]:
+    def all_tags(self) -> dict[str, ResolvedSignal]:
         """`tags`, then the watched ones."""
         return self.tags | {n: _tag(n, c, _own_unit(c.unit or "")) for n, c in self.watched.items()}
 
@@ -175,11 +175,11 @@ def _own_unit(text: str) -> Quantity:
     return Quantity("watched", {text: Conversion(text)})
 
 
-def _tag(name: str, config: SignalConfig, quantity: Quantity) -> Tag:
+def _tag(name: str, config: SignalConfig, quantity: Quantity) -> ResolvedSignal:
     unit = quantity.spelt(config.unit or "") or quantity.standard
     from_log = from_plc = quantity.units[unit]
     if config.raw is not None:
         low, high = (from_log.to_standard(end) for end in config.range)
         per_count = (high - low) / (config.raw[1] - config.raw[0])
         from_plc = Conversion(from_log.standard_unit, per_count, low - config.raw[0] * per_count)
-    return Tag(name, config, quantity, config.column or name, unit, from_log, from_plc)
+    return ResolvedSignal(name, config, quantity, config.column or name, unit, from_log, from_plc)

@@ -11,9 +11,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from extruder_gateway.config import units
 from extruder_gateway.config.section import Section
-from extruder_gateway.config.spelling import quoted
 from extruder_gateway.config.unit_texts import Rewriter
 from extruder_gateway.core.values import Output
+from extruder_gateway.text import quoted
 
 # By its key in `units`: each quantity, and its unit in a US plant.
 QUANTITIES = {

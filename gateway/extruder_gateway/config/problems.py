@@ -9,8 +9,8 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from extruder_gateway.config.spelling import did_you_mean, quoted
 from extruder_gateway.config.yaml_tree import DEPTH_LIMIT, Keys, comma_in_number
+from extruder_gateway.text import did_you_mean, quoted
 
 _SECTION = "{given} is not a section. Write `key: value` lines, indented, or {{key: value}}."
 _LIST = "{given} is not a list. Write it in brackets, as in [0, 350]."

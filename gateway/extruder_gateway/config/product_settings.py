@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from extruder_gateway.config.documents import json_error, read_json
 from extruder_gateway.config.gateway import GatewayConfig
-from extruder_gateway.config.line import Tag
+from extruder_gateway.config.line import ResolvedSignal
 from extruder_gateway.config.plant_units import Units
 from extruder_gateway.config.product import ProductConfig
 from extruder_gateway.config.units import WEIGHT_PER_LENGTH
@@ -77,7 +77,7 @@ def product_settings(config: GatewayConfig, name: str) -> ProductSettings | None
     return replace(settings, model=model)
 
 
-def signal_of(tag: Tag) -> Signal:
+def signal_of(tag: ResolvedSignal) -> Signal:
     low, high = map(tag.from_log.to_standard, tag.config.range)
     return Signal(tag.name, tag.from_log.standard_unit, low, high)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
 
-from extruder_gateway.config.spelling import quoted
+from extruder_gateway.text import quoted
 
 LONGEST_NAME = 64
 

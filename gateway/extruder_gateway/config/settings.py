@@ -5,7 +5,7 @@ from pathlib import Path
 
 from extruder_gateway.config.documents import json_error, read_json
 from extruder_gateway.config.gateway import GatewayConfig
-from extruder_gateway.config.line import Tag
+from extruder_gateway.config.line import ResolvedSignal
 from extruder_gateway.config.product_settings import product_settings
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import MANDREL_TURNS, PressureSignal, Signal
@@ -81,6 +81,6 @@ def read_pressure_model(path: Path, line: LineSettings) -> PressureModel:
     return model
 
 
-def _standard(tag: Tag) -> tuple[str, str, float, float]:
+def _standard(tag: ResolvedSignal) -> tuple[str, str, float, float]:
     low, high = (tag.from_log.to_standard(end) for end in tag.config.range)
     return tag.name, tag.from_log.standard_unit, low, high

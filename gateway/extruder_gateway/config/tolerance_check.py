@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from extruder_gateway.config.plant_units import Units
-from extruder_gateway.config.spelling import quoted
 from extruder_gateway.config.units import INCH_MM
 from extruder_gateway.core.product.settings import (
     DIMENSION_UNITS,
@@ -15,6 +14,7 @@ from extruder_gateway.core.product.settings import (
     WEIGHT,
     ProductSettings,
 )
+from extruder_gateway.text import quoted
 from extruder_models.tube import tube_weight_g_m
 
 # Shares of the laser's reading, or for the weight of a solid rod that thick. They take in any

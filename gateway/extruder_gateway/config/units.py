@@ -4,8 +4,8 @@ import re
 import unicodedata
 from dataclasses import dataclass, replace
 
-from extruder_gateway.config.spelling import quoted
 from extruder_gateway.core import signals
+from extruder_gateway.text import quoted
 
 ATMOSPHERE_BAR = 1.01325
 POUND_KG, FOOT_M, INCH_MM = 0.45359237, 0.3048, 25.4

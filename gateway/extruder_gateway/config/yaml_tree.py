@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from extruder_gateway.config.spelling import quoted
+from extruder_gateway.text import quoted
 
 Keys = tuple[str | int, ...]
 DEPTH_LIMIT = 32

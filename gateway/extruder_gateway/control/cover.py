@@ -2,7 +2,7 @@
 
 from enum import StrEnum, auto
 
-from extruder_gateway.core.result import Result
+from extruder_gateway.core.result import CycleResult
 from extruder_gateway.core.values import Health, LineState, Status
 
 # A 95% interval is about two rehearsed errors wide. At twice that, as after a change of die, the
@@ -21,7 +21,7 @@ class Cover(StrEnum):
     NO_ESTIMATE = auto()
 
 
-def cover_of(result: Result, name: str) -> Cover:
+def cover_of(result: CycleResult, name: str) -> Cover:
     pressure = result.pressures[name]
     if result.line.state.value != LineState.Running:
         return Cover.NOT_RUNNING

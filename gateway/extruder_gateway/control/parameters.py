@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from extruder_gateway.config.plant_units import Units
-from extruder_gateway.control.board import LiveLine
-from extruder_gateway.core.events import RefusedError
+from extruder_gateway.control.live_lines import LiveLine
+from extruder_gateway.core.actions import RefusedError
 
 LONGEST_TEXT = 500
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")

@@ -6,8 +6,7 @@ import numpy as np
 from pydantic import GetPydanticSchema
 from pydantic_core import core_schema
 
-from extruder_models.conditioning import Flags
-from extruder_models.network import Floats
+from extruder_models.arrays import Flags, Floats
 
 
 def _saved_as_lists(item: core_schema.CoreSchema, dimensions: int, dtype: type) -> Any:

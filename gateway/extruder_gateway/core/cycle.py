@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import assert_never
 
-from extruder_gateway.core import events, interventions
+from extruder_gateway.core import action_effects, actions
 from extruder_gateway.core.alarms import Alarm, AlarmKind
 from extruder_gateway.core.feed_monitor import FeedMonitor
 from extruder_gateway.core.frame import Absence, Frame, NoReading, Reading
@@ -12,14 +12,14 @@ from extruder_gateway.core.outputs import LineOutputs, OutputTable, alarms_of
 from extruder_gateway.core.pressure.monitor import PressureMonitor
 from extruder_gateway.core.pressure.publishing import PressurePublisher
 from extruder_gateway.core.product.sensor import ProductSensor
-from extruder_gateway.core.result import Result
+from extruder_gateway.core.result import CycleResult
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import MANDREL_TURNS
 from extruder_gateway.core.state import CycleState
 from extruder_gateway.core.values import LineState, Value
 from extruder_gateway.core.watched import watch
 
-__all__ = ["Cycle", "CycleState", "Result"]
+__all__ = ["Cycle", "CycleResult", "CycleState"]
 
 # A longer hole in the frames was not watched, and counts towards no delay.
 UNWATCHED_S = 600.0
@@ -59,10 +59,10 @@ class Cycle:
 
     @property
     def active_alarms(self) -> tuple[Alarm, ...]:
-        """As of now, which may be before the first step or after an event."""
+        """As of now, which may be before the first step or after an action."""
         return tuple(self.state.alarms.active.values())
 
-    def step(self, frame: Frame) -> Result:
+    def step(self, frame: Frame) -> CycleResult:
         state, monitor, publisher = self.state, self._monitor, self._publisher
         now_s, step_s = self._advance_clock(frame.time_s)
         drive, marks, readings = state.drive, state.marks, frame.readings
@@ -107,7 +107,7 @@ class Cycle:
             heartbeat=Value(state.heartbeat),
             alarms=Value(names),
         )
-        return Result(
+        return CycleResult(
             values=self._table.values(pressures, product, line, watched),
             alarms=alarms,
             time_s=now_s,
@@ -119,30 +119,30 @@ class Cycle:
             shelves=state.alarms.shelves(),
         )
 
-    def apply(self, event: events.Event) -> events.Outcome:
+    def apply(self, action: actions.Action) -> actions.Outcome:
         """Between two steps. Raises `RefusedError`, having changed nothing."""
         state = self.state
-        if isinstance(event, events.ProductEvent):
+        if isinstance(action, actions.ProductAction):
             if self.product is None:
-                raise events.RefusedError("This line has no flow sensor.")
-            return self.product.apply(event, state.clock_s)
-        if isinstance(event, events.ProcessEvent):
+                raise actions.RefusedError("This line has no flow sensor.")
+            return self.product.apply(action, state.clock_s)
+        if isinstance(action, actions.ProcessAction):
             if self.product is not None:
-                self.product.apply(event, state.clock_s)
+                self.product.apply(action, state.clock_s)
             state.drive.feed.line_changed()
             self._monitor.line_changed(state.clock_s)
-            return events.Outcome("Recorded. Pressure levels are learned afresh as the line runs.")
-        if isinstance(event, events.TransducerEvent):
-            return interventions.change_transducer(event, state, self._monitor)
-        match event:
-            case events.MandrelSet():
-                return interventions.set_mandrel(event.turns, state, self.settings)
-            case events.AlarmAcknowledged():
-                return interventions.acknowledge(event.alarm, state, self._monitor)
-            case events.AlarmShelved():
-                return interventions.shelve(event, state, self.possible_alarms)
+            return actions.Outcome("Recorded. Pressure levels are learned afresh as the line runs.")
+        if isinstance(action, actions.TransducerAction):
+            return action_effects.change_transducer(action, state, self._monitor)
+        match action:
+            case actions.MandrelSet():
+                return action_effects.set_mandrel(action.turns, state, self.settings)
+            case actions.AlarmAcknowledged():
+                return action_effects.acknowledge(action.alarm, state, self._monitor)
+            case actions.AlarmShelved():
+                return action_effects.shelve(action, state, self.possible_alarms)
             case _:
-                assert_never(event)
+                assert_never(action)
 
     def set_service_alarm(self, kind: AlarmKind, message: str | None) -> None:
         if message is None:

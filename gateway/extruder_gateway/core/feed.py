@@ -91,7 +91,7 @@ FED = Feed()
 
 
 @dataclass(slots=True)
-class Level:
+class FedLevel:
     """Readings are divided by what the speed does to them."""
 
     usual: float
@@ -119,7 +119,7 @@ class Level:
 
 @dataclass(slots=True)
 class FeedWatch:
-    levels: dict[str, Level] = field(default_factory=dict)
+    levels: dict[str, FedLevel] = field(default_factory=dict)
     change_revolutions: float = 0.0
     refill_revolutions: float = 0.0
     """Both are still to turn."""
@@ -137,7 +137,7 @@ class FeedWatch:
         if usual.keys() - self.levels.keys():
             self.change_revolutions = FIRST_REVOLUTIONS
         self.levels = {
-            name: self.levels.get(name) or Level(guess / scale, log_speed)
+            name: self.levels.get(name) or FedLevel(guess / scale, log_speed)
             for name, guess in usual.items()
         }
 

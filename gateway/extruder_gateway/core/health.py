@@ -99,7 +99,7 @@ ERRATIC = "Keeps failing and coming back. Check the connector and the cable, or 
 
 
 @dataclass(slots=True)
-class Finding:
+class Symptom:
     reason: str
     began_s: float = 0.0
     working_s: float | None = None
@@ -109,7 +109,7 @@ class Finding:
 class Diagnosis:
     """Each fault clears by its own evidence, so a passing one never clears a lasting one."""
 
-    found: dict[Fault, Finding] = field(default_factory=dict)
+    found: dict[Fault, Symptom] = field(default_factory=dict)
     relapses: float = 0.0
     relapsed_s: float = 0.0
 
@@ -122,7 +122,7 @@ class Diagnosis:
             else:
                 seen.add(fault)
                 # The first reason stays, so that the text does not change with every reading.
-                found.setdefault(fault, Finding(reason, now_s - began_s_ago)).working_s = None
+                found.setdefault(fault, Symptom(reason, now_s - began_s_ago)).working_s = None
         for fault in [fault for fault in found if fault not in seen]:
             finding, probation_s = found[fault], RULES[fault].probation_s
             finding.working_s = held(finding.working_s, fault in working, step_s)
@@ -166,4 +166,4 @@ class Diagnosis:
         self.relapses = kept * self.relapses + (now_s - self.relapsed_s > PROBATION_S)
         self.relapsed_s = now_s
         if self.relapses > TOO_MANY_RELAPSES or Fault.ERRATIC in self.found:
-            self.found[Fault.ERRATIC] = Finding(ERRATIC, now_s)
+            self.found[Fault.ERRATIC] = Symptom(ERRATIC, now_s)

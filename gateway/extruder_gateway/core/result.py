@@ -12,7 +12,7 @@ from extruder_gateway.core.values import Value
 
 # Not frozen, which would triple the cost of making one.
 @dataclass(slots=True)
-class Result:
+class CycleResult:
     values: list[Value]
     """In the order of `Cycle.outputs`. `line`, `pressures` and `product` hold them by name."""
     alarms: tuple[Alarm, ...]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.moments import HOUR_S
 from extruder_gateway.logs.options import zone_named
-from extruder_models.network import Floats
+from extruder_models.arrays import Floats
 
 Rows = NDArray[np.intp]
 # When summer time ends, north and south of the equator.

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from extruder_gateway.config.files import MEGABYTE, read_start
-from extruder_gateway.config.spelling import quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import CellError, Cells, is_moment, is_value
 from extruder_gateway.logs.header import Header, find_header
@@ -13,7 +12,8 @@ from extruder_gateway.logs.numbers import NumberStyle
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.text_file import TextFile
 from extruder_gateway.logs.workbook import SIGNATURES, Workbook
-from extruder_models.network import Floats
+from extruder_gateway.text import quoted
+from extruder_models.arrays import Floats
 
 SIZE_LIMIT = 1000 * MEGABYTE
 COLUMN_LIMIT = 5000

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from extruder_gateway.config.spelling import folded
 from extruder_gateway.config.units import is_signal_unit, is_unit, one_unit, unit_in
 from extruder_gateway.logs.cells import is_moment, is_value
 from extruder_gateway.logs.names import TIME_NAME, UNIT_NAME, split_unit
+from extruder_gateway.text import folded
 
 BODY_SAMPLE_ROWS = 30
 Row = Sequence[str]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from extruder_gateway.config.spelling import folded, quoted
 from extruder_gateway.config.units import is_unit
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.grid import Grid
@@ -15,6 +14,7 @@ from extruder_gateway.logs.time_columns import Content, SampledColumn, TimeColum
 from extruder_gateway.logs.timeline import read_times
 from extruder_gateway.logs.validity import FLAG_NAME, holds_flags
 from extruder_gateway.logs.words import words_in
+from extruder_gateway.text import folded, quoted
 
 _TAG_NAME = re.compile(
     r"(tag|var|variable|signal|point|series|channel|sensor|metric|item)(name|path|id)?"

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from extruder_gateway.config.spelling import counted, quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import CellError, Cells, is_moment
 from extruder_gateway.logs.clock import Rows
@@ -24,7 +23,8 @@ from extruder_gateway.logs.samples import Samples
 from extruder_gateway.logs.timeline import read_times
 from extruder_gateway.logs.values import Values
 from extruder_gateway.logs.words import rows_by_tag, words_in
-from extruder_models.network import Floats
+from extruder_gateway.text import counted, quoted
+from extruder_models.arrays import Floats
 
 
 class Log:

@@ -7,11 +7,11 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from extruder_gateway.config.spelling import quoted
 from extruder_gateway.logs.cells import MOMENT, CellError, Cells, plain
 from extruder_gateway.logs.dates import day_number, usual_orders
 from extruder_gateway.logs.options import DateOrder
-from extruder_models.network import Floats
+from extruder_gateway.text import quoted
+from extruder_models.arrays import Floats
 
 HOUR_S = 3600
 DAY_S = 86400

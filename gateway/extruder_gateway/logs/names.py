@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from extruder_gateway.config.spelling import folded, nearest, quoted
 from extruder_gateway.config.units import is_signal_unit, is_unit
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import plain
+from extruder_gateway.text import folded, nearest, quoted
 
 _BRACKETED = re.compile(r"(.+?)\s*[\[({]\s*((?:[^\[\](){}]|\(\w*\))*?)\s*[\])}]")
 # A shorter ending, as in "zone_a" or "p_in", is seldom a unit.

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from extruder_gateway.config.spelling import quoted
 from extruder_gateway.logs.cells import CellError, Cells, plain
 from extruder_gateway.logs.options import DecimalMark
-from extruder_models.network import Floats
+from extruder_gateway.text import quoted
+from extruder_models.arrays import Floats
 
 _SIGNED = re.compile(r"\((?P<bracketed>.+)\)|(?P<trailing>.+)-")
 _TWO_WAYS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from extruder_gateway.config.spelling import quoted
 from extruder_gateway.errors import UserError
+from extruder_gateway.text import quoted
 
 
 class DecimalMark(StrEnum):

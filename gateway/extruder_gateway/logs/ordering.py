@@ -9,7 +9,7 @@ from extruder_gateway.errors import UserError
 from extruder_gateway.logs.clock import Clock, Rows, may_end_summer_time
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.moments import DAY_S, HOUR_S
-from extruder_models.network import Floats
+from extruder_models.arrays import Floats
 
 # With fewer rows an hour, chance alone would double them.
 _FEWEST_HOURLY_ROWS = 4

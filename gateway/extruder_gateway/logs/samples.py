@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from extruder_models.network import Floats
+from extruder_models.arrays import Floats
 
 # A tag on a schedule has this share of its intervals within a quarter of the usual one.
 _REGULAR_SHARE = 0.8

@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from extruder_gateway.config.line import LineConfig, Tag
+from extruder_gateway.config.line import LineConfig, ResolvedSignal
 from extruder_gateway.config.signal import PressureConfig, WatchedConfig
-from extruder_gateway.config.spelling import folded, quoted
 from extruder_gateway.config.units import Conversion, same_unit
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.core.values import Health
@@ -18,7 +17,8 @@ from extruder_gateway.logs.log import Log, read_log
 from extruder_gateway.logs.names import unit_beyond
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.table import Table
-from extruder_models.network import Floats
+from extruder_gateway.text import folded, quoted
+from extruder_models.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -71,14 +71,14 @@ def read_signals(
     return LineLog(log, signals, suspect)
 
 
-def table_signal(table: Table, tag: Tag, allow_empty: bool = False) -> Floats:
+def table_signal(table: Table, tag: ResolvedSignal, allow_empty: bool = False) -> Floats:
     """The column with the signal's name, or else with its `column`."""
     name = next(filter(table.find, (tag.name, tag.column)), tag.name)
     conversion = _conversion(table.path, table.require(name), table.unit(name), tag, tag.from_log)
     return table.numbers(name, allow_empty) * conversion.scale + conversion.offset
 
 
-def _converted(log: Log, wanted: str, tag: Tag) -> tuple[Floats, NDArray[np.bool_]]:
+def _converted(log: Log, wanted: str, tag: ResolvedSignal) -> tuple[Floats, NDArray[np.bool_]]:
     """The values, and where a doubted one counts because it may be an overpressure."""
     column, stated = log.require(wanted), None
     if column in log.texts:
@@ -108,7 +108,7 @@ def _converted(log: Log, wanted: str, tag: Tag) -> tuple[Floats, NDArray[np.bool
 
 
 def _conversion(
-    path: Path, column: str, unit: str | None, tag: Tag, usual: Conversion
+    path: Path, column: str, unit: str | None, tag: ResolvedSignal, usual: Conversion
 ) -> Conversion:
     """A unit that the file states outranks the config's, which may be the PLC's alone."""
     if isinstance(tag.config, WatchedConfig) and (not tag.unit or same_unit(unit or "", tag.unit)):

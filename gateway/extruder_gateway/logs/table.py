@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from extruder_gateway.config.spelling import folded, quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import as_text
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.names import find_name, require_name, unit_beyond
 from extruder_gateway.logs.options import ReadOptions
-from extruder_models.network import Floats
+from extruder_gateway.text import folded, quoted
+from extruder_models.arrays import Floats
 
 _SUMMARY = re.compile(r"(grand)?totals?|sum|summe|mean|average|mittelwert|gesamt")
 

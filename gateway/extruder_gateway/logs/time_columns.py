@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from extruder_gateway.config.spelling import folded, quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import MIDNIGHT, MOMENT, is_moment, is_number, plain
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.names import TIME_NAME, UNIT_NAME, split_unit
+from extruder_gateway.text import folded, quoted
 
 _UNIX_OR_SPREADSHEET_TIME = re.compile(r"[12]\d{9}(\d{3})*([.,]\d+)?|[345]\d{4}[.,]\d{4,}")
 _TIME_WORD = re.compile(r"time|stamp|dat[eu]|zeit|temps|heure|hora|tijd|^ts?\d*$|ts$")

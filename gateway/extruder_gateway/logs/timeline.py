@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from extruder_gateway.config.spelling import counted, quoted
 from extruder_gateway.config.units import is_unit, unit_in
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs import moments
@@ -12,6 +11,7 @@ from extruder_gateway.logs.cells import MIDNIGHT, Cells, as_text, is_moment, is_
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.moments import DAY_S, Moments
 from extruder_gateway.logs.time_columns import TimeColumns
+from extruder_gateway.text import counted, quoted
 
 FOOTER_LINES = 10
 # 1900 to 2200.

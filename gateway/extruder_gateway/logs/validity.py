@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from extruder_gateway.config.spelling import folded
 from extruder_gateway.logs.cells import CellError, Cells, plain
+from extruder_gateway.text import folded
 
 FLAG_NAME = re.compile(
     r"(?P<tag>.*?)(?:(?P<one_is_good>validity|valid|gültig)|(?P<zero_is_good>invalid|questionable)"

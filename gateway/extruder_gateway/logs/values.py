@@ -6,7 +6,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from extruder_gateway.config.spelling import counted, quoted
 from extruder_gateway.config.units import is_unit, same_unit, unit_in
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import Cells, as_text, plain
@@ -16,7 +15,8 @@ from extruder_gateway.logs.layout import ValueColumn
 from extruder_gateway.logs.names import split_unit
 from extruder_gateway.logs.samples import Samples
 from extruder_gateway.logs.validity import judge_rows
-from extruder_models.network import Floats
+from extruder_gateway.text import counted, quoted
+from extruder_models.arrays import Floats
 
 _WITH_UNIT = re.compile(r"([-+>]? ?\d[\d.,]*)( ?)([^\d\s.,:].{0,11})")
 _OVER_RANGE = r"(?i)\W*(?:(?:over|above)\W?(?:range|flow|scale|limit)?|ov[rf]|o/?[lr])\W*|[+>]{3,}"

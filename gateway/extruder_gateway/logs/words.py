@@ -5,7 +5,7 @@ import pandas as pd
 
 from extruder_gateway.logs.cells import Cells, as_text, plain
 from extruder_gateway.logs.clock import Rows
-from extruder_models.network import Floats
+from extruder_models.arrays import Floats
 
 
 def words_in(cells: Cells) -> tuple[Rows, list[str]]:

@@ -12,9 +12,9 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from extruder_gateway.config.files import MEGABYTE
-from extruder_gateway.config.spelling import folded, quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import TOP_ROWS, Cells, as_text
+from extruder_gateway.text import folded, quoted
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # A sheet is held whole, at about 70 bytes a cell, empty cells included.

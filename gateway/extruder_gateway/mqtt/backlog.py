@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import structlog
 
-from extruder_gateway.control.board import Board, LiveLine, Snapshot
+from extruder_gateway.control.live_lines import LiveLine, LiveLines, Snapshot
 from extruder_gateway.control.metrics import Metrics
 from extruder_gateway.store.entries import Row, StorageError
 from extruder_gateway.store.store import Store
@@ -26,8 +26,8 @@ SLOW_DISK_POLL_S = 0.2
 
 
 class Backlog:
-    def __init__(self, board: Board, store: Store, metrics: Metrics) -> None:
-        self._board = board
+    def __init__(self, live_lines: LiveLines, store: Store, metrics: Metrics) -> None:
+        self._live_lines = live_lines
         self._store = store
         self._metrics = metrics
         self._recent: deque[list[Row]] = deque(maxlen=KEPT_CYCLES)
@@ -39,7 +39,7 @@ class Backlog:
         saved = self._store.cursor(CURSOR)
         self.confirm(self._delivered if saved is None else saved)
         while True:
-            lines = self._board.lines.values()
+            lines = self._live_lines.lines.values()
             rows = [self._row(line, line.latest) for line in lines if line.latest]
             # Lines are stepped in turn. A cycle caught half done comes from the history.
             if len(rows) == len(lines) and rows[0].number == rows[-1].number > self.newest:
@@ -47,7 +47,7 @@ class Backlog:
                 self.newest = rows[0].number
                 self._metrics.broker_backlog = self.newest - self._delivered
                 self._grown.set()
-            await self._board.next_cycle()
+            await self._live_lines.next_cycle()
 
     def confirm(self, number: int) -> None:
         self._delivered = number
@@ -69,7 +69,7 @@ class Backlog:
         return rows
 
     async def _stored(self) -> list[Row]:
-        cycles = max(1, BATCH_MESSAGES // len(self._board.lines))
+        cycles = max(1, BATCH_MESSAGES // len(self._live_lines.lines))
         with suppress(StorageError):
             while True:
                 is_writing = self._store.history.backlog > 0 and self._store.problem is None

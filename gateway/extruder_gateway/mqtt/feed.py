@@ -10,8 +10,8 @@ import structlog
 
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.tls import load_identity, trusting
-from extruder_gateway.control.board import Board
 from extruder_gateway.control.cancellation import heed_cancellation
+from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.control.metrics import Metrics
 from extruder_gateway.mqtt.backlog import BATCH_MESSAGES, Backlog
 from extruder_gateway.mqtt.messages import OFFLINE, STATUS_EVERY_S, cycle_message, status_message
@@ -39,13 +39,15 @@ TLS_REMEDY = (
 
 
 class MqttFeed:
-    def __init__(self, config: GatewayConfig, board: Board, store: Store, metrics: Metrics) -> None:
+    def __init__(
+        self, config: GatewayConfig, live_lines: LiveLines, store: Store, metrics: Metrics
+    ) -> None:
         if config.mqtt is None:
             raise ValueError("The config has no mqtt section.")
         self._config = mqtt = config.mqtt
-        self._board = board
+        self._live_lines = live_lines
         self._metrics = metrics
-        self._backlog = Backlog(board, store, metrics)
+        self._backlog = Backlog(live_lines, store, metrics)
         self._password = mqtt.read_password()
         self._tls = trusting(mqtt.ca_file) if mqtt.uses_tls else None
         if self._tls and mqtt.certificate:
@@ -127,7 +129,7 @@ class MqttFeed:
         """Never retained: whoever subscribes later must not get an old value as the present one."""
         age_s = (datetime.now(UTC) - row.time).total_seconds()
         late = age_s > LATE_AFTER_S or self._backlog.newest - row.number > LATE_AFTER_S
-        message = cycle_message(row, self._board.config.plant_units, late=late)
+        message = cycle_message(row, self._live_lines.config.plant_units, late=late)
         await client.publish(f"{self._topic}/lines/{row.line}", message, AT_LEAST_ONCE)
 
     def _note_outage(self, problem: str) -> None:

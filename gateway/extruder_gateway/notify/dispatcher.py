@@ -1,4 +1,4 @@
-"""Follows the board, and keeps each recipient told. Nothing here makes the cycle wait."""
+"""Follows the live lines, and keeps each recipient told. Nothing here makes the cycle wait."""
 
 import asyncio
 import threading
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypeVar
 import structlog
 
 from extruder_gateway.config.notify import NotifyConfig
-from extruder_gateway.control.board import Board
+from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.control.metrics import Metrics
 from extruder_gateway.core.alarms import priority_of
 from extruder_gateway.errors import UserError
@@ -45,12 +45,12 @@ class _Channel:
 
 class Dispatcher:
     def __init__(
-        self, board: Board, metrics: Metrics, clock: Callable[[], float] = time.monotonic
+        self, live_lines: LiveLines, metrics: Metrics, clock: Callable[[], float] = time.monotonic
     ) -> None:
-        self._board = board
+        self._live_lines = live_lines
         self._problems = metrics.notify_problems
         self._clock = clock
-        self._path = board.config.state_dir / saved.FILE_NAME
+        self._path = live_lines.config.state_dir / saved.FILE_NAME
         self._channels: dict[str, _Channel] = {}
         self._kept: dict[str, list[Entry]] = {}
         """From before a restart, for recipients that are not loaded yet."""
@@ -62,14 +62,14 @@ class Dispatcher:
             group.create_task(self._follow_config())
             group.create_task(self._keep_saved())
             while True:
-                await self._board.next_cycle()
+                await self._live_lines.next_cycle()
                 for delivery in self._follow_alarms():
                     group.create_task(delivery)
 
     async def _follow_config(self) -> None:
         """A reload reads the secrets again, and so does a wait after one could not be read."""
         while True:
-            generation, wanted = self._board.generation, self._board.config.notify
+            generation, wanted = self._live_lines.generation, self._live_lines.config.notify
             loaded = [await self._load(name, config) for name, config in wanted.items()]
             self._channels = {label: c for label, c in self._channels.items() if c.name in wanted}
             if all(loaded):
@@ -78,8 +78,10 @@ class Dispatcher:
                 del self._problems[label]
             self._unsaved.set()
             again_s = self._clock() + TRY_AGAIN_S
-            while generation == self._board.generation and (all(loaded) or self._clock() < again_s):
-                await self._board.next_cycle()
+            while generation == self._live_lines.generation and (
+                all(loaded) or self._clock() < again_s
+            ):
+                await self._live_lines.next_cycle()
 
     async def _load(self, name: str, config: NotifyConfig) -> bool:
         """If it fails, the recipients that the entry had stay."""
@@ -102,10 +104,10 @@ class Dispatcher:
         return True
 
     def _follow_alarms(self) -> list[Coroutine[None, None, None]]:
-        board, now_s, now = self._board, self._clock(), datetime.now(UTC)
+        live_lines, now_s, now = self._live_lines, self._clock(), datetime.now(UTC)
         active: dict[Key, Entry] = {}
         shelved: set[Key] = set()
-        for name, line in board.lines.items():
+        for name, line in live_lines.lines.items():
             if (latest := line.latest) is None:
                 # Between a reload and its first cycle nothing is known, so nothing has ended.
                 return []
@@ -124,10 +126,10 @@ class Dispatcher:
                     shelved.add((name, alarm.name))
         deliveries = []
         for channel in self._channels.values():
-            if (config := board.config.notify.get(channel.name)) is None:
+            if (config := live_lines.config.notify.get(channel.name)) is None:
                 continue
             is_wanted = partial(_is_wanted, config, shelved)
-            if channel.outbox.follow(active, is_wanted, board.lines, now, now_s):
+            if channel.outbox.follow(active, is_wanted, live_lines.lines, now, now_s):
                 self._unsaved.set()
             if not channel.is_sending and (news := channel.outbox.due(now_s)):
                 channel.is_sending = True
@@ -137,7 +139,7 @@ class Dispatcher:
     async def _deliver(self, channel: _Channel, news: list[Entry]) -> None:
         outbox, label = channel.outbox, channel.recipient.label
         try:
-            message = compose(news, outbox.entries.values(), self._board.config.plant_units)
+            message = compose(news, outbox.entries.values(), self._live_lines.config.plant_units)
             sending = _aside(partial(channel.recipient.send, message))
             # It may yet get through, so a second attempt would only double the message.
             if not (await asyncio.wait([sending], timeout=STUCK_S))[0]:

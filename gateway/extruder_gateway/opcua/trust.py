@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from extruder_gateway.config.spelling import quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.certificate_files import make_folder, write_new
 from extruder_gateway.opcua.peer_certificate import PeerCertificate, leaf
+from extruder_gateway.text import quoted
 
 # Anyone who can reach our port can add a rejected certificate.
 MAX_REJECTED = 100

@@ -6,9 +6,9 @@ from datetime import datetime
 import structlog
 
 from extruder_gateway.config.plant_units import Units
-from extruder_gateway.control.board import LiveLine
+from extruder_gateway.control.live_lines import LiveLine
 from extruder_gateway.core.alarms import Alarm
-from extruder_gateway.core.cycle import Result
+from extruder_gateway.core.cycle import CycleResult
 from extruder_gateway.core.values import Health, LineState
 from extruder_gateway.store.entries import AlarmChange, AlarmEntry
 from extruder_gateway.store.store import Store
@@ -29,7 +29,7 @@ class ChangeWatch:
         self._health = dict.fromkeys(line.settings.pressures, Health.Normal)
         self._model_is_stale = False
 
-    def notice(self, result: Result, time: datetime) -> bool:
+    def notice(self, result: CycleResult, time: datetime) -> bool:
         """True if anything changed that a restart must not forget."""
         changed = False
         if result.line.state.value != self._state:

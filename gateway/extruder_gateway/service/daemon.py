@@ -12,9 +12,9 @@ import structlog
 
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.control.accounts import Accounts
-from extruder_gateway.control.board import Board
+from extruder_gateway.control.action_runner import ActionRunner
 from extruder_gateway.control.demo import DemoControl
-from extruder_gateway.control.desk import Desk
+from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.control.metrics import Metrics
 from extruder_gateway.core.alarms import AlarmKind
 from extruder_gateway.errors import UserError
@@ -22,11 +22,11 @@ from extruder_gateway.opcua.certificates import expiry_warning
 from extruder_gateway.opcua.plc.reader import PlcReader
 from extruder_gateway.opcua.server.hmi_server import HmiServer
 from extruder_gateway.service import reload_audit
+from extruder_gateway.service.line_runner import LineRunner
+from extruder_gateway.service.loaded_config import LoadedConfig, load_again, load_models
 from extruder_gateway.service.notifier import Notifier
-from extruder_gateway.service.parts import Part, keep_running, run_until
 from extruder_gateway.service.schedule import next_due
-from extruder_gateway.service.setup import Setup, load_setup, reload_setup
-from extruder_gateway.service.stepper import Stepper
+from extruder_gateway.service.supervisor import Part, keep_running, run_until
 from extruder_gateway.store.folder import claim_state_dir
 from extruder_gateway.store.store import Store
 
@@ -43,21 +43,21 @@ class Daemon:
         demo_controls: Sequence[DemoControl] | None = None,
         notifier: Notifier | None = None,
     ) -> None:
-        self.board = Board(config, {}, demo=demo_controls is not None)
+        self.live_lines = LiveLines(config, {}, demo=demo_controls is not None)
         self.store = Store(config.state_dir, config.history)
-        self.desk = Desk(self.board, self.store)
+        self.action_runner = ActionRunner(self.live_lines, self.store)
         self.metrics = Metrics()
         self.ready = asyncio.Event()
         """Set when the servers listen and the first cycle has run."""
         self._demo_controls = demo_controls
         self._notifier = notifier or Notifier()
-        self._setup = load_setup(config)
+        self._loaded = load_models(config)
         self._reader = PlcReader(config)
-        self._stepper = Stepper(self.board, self.store, self._reader)
+        self._line_runner = LineRunner(self.live_lines, self.store, self._reader)
         self._stopping = asyncio.Event()
         self._between_cycles = asyncio.Lock()
         self._reloads: asyncio.Queue[Path] = asyncio.Queue(1)
-        self._next_setup: Setup | None = None
+        self._next_loaded: LoadedConfig | None = None
 
     def stop(self) -> None:
         self._stopping.set()
@@ -68,13 +68,13 @@ class Daemon:
             self._reloads.put_nowait(path)
 
     async def run(self) -> None:
-        config = self.board.config
+        config = self.live_lines.config
         async with AsyncExitStack() as stack:
             stack.enter_context(claim_state_dir(config.state_dir))
             await stack.enter_async_context(self.store)
-            self._configure(self._setup)
+            self._configure(self._loaded)
             parts = await self._open_parts(stack)
-            stack.callback(lambda: self._stepper.save_states(datetime.now(UTC)))
+            stack.callback(lambda: self._line_runner.save_states(datetime.now(UTC)))
             await run_until(self._asked_to_stop, parts)
         log.info("stopped")
 
@@ -85,8 +85,8 @@ class Daemon:
         await self._between_cycles.acquire()
 
     async def _open_parts(self, stack: AsyncExitStack) -> list[Part]:
-        config, board, store = self.board.config, self.board, self.store
-        shared = (config, board, self.desk, Accounts(config.state_dir), store)
+        config, live_lines, store = self.live_lines.config, self.live_lines, self.store
+        shared = (config, live_lines, self.action_runner, Accounts(config.state_dir), store)
         server = await stack.enter_async_context(HmiServer(*shared))
         # A bug in one of these ends the process: HMIs must never go on seeing old values as Good.
         vital: list[Part] = [self._reader.run, server.run, self._keep_time]
@@ -104,17 +104,17 @@ class Daemon:
         if config.mqtt is not None:
             from extruder_gateway.mqtt.feed import MqttFeed
 
-            others["mqtt"] = MqttFeed(config, board, store, self.metrics).run
+            others["mqtt"] = MqttFeed(config, live_lines, store, self.metrics).run
         return [*vital, *(partial(keep_running, name, part) for name, part in others.items())]
 
     async def _keep_time(self) -> None:
         due_s = time.monotonic()
         while True:
             async with self._between_cycles:
-                if self._next_setup is not None:
-                    self._apply_reload(self._next_setup)
+                if self._next_loaded is not None:
+                    self._apply_reload(self._next_loaded)
                 started_s = time.monotonic()
-                await self._stepper.step(started_s, datetime.now(UTC))
+                await self._line_runner.step(started_s, datetime.now(UTC))
             finished_s = time.monotonic()
             lateness_s = finished_s - due_s
             due_s, skipped = next_due(due_s, started_s, finished_s)
@@ -125,7 +125,7 @@ class Daemon:
             await asyncio.sleep(due_s - time.monotonic())
 
     def _announce_start(self) -> None:
-        config = self.board.config
+        config = self.live_lines.config
         page = {"page": config.web.listen} if config.web else {}
         log.info("started", lines=len(config.lines), endpoint=config.server.endpoint, **page)
         self._notifier.send("READY=1", "STATUS=Running")
@@ -146,11 +146,11 @@ class Daemon:
         metrics.store_dropped, metrics.store_bytes = history.dropped, history.size_bytes
         metrics.store_problem = self.store.problem
 
-    def _configure(self, setup: Setup) -> None:
-        self._setup = setup
-        setup.report_missing_models()
-        self._stepper.configure(setup.config, setup.settings, datetime.now(UTC))
-        self._reader.keep_stops_in(self._stepper.stops)
+    def _configure(self, loaded: LoadedConfig) -> None:
+        self._loaded = loaded
+        loaded.report_missing_models()
+        self._line_runner.configure(loaded.config, loaded.settings, datetime.now(UTC))
+        self._reader.keep_stops_in(self._line_runner.stops)
 
     async def _follow_reloads(self) -> None:
         await self.ready.wait()
@@ -158,23 +158,23 @@ class Daemon:
             path = await self._reloads.get()
             self._notifier.send("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
             try:
-                self._next_setup = await asyncio.to_thread(reload_setup, path, self._setup)
+                self._next_loaded = await asyncio.to_thread(load_again, path, self._loaded)
             except Exception as error:  # noqa: BLE001  Nothing in a file may end the old config.
                 self._refuse_reload(error)
 
-    def _apply_reload(self, setup: Setup) -> None:
-        self._next_setup = None
+    def _apply_reload(self, loaded: LoadedConfig) -> None:
+        self._next_loaded = None
         try:
-            self._reader.reconfigure(setup.config)
+            self._reader.reconfigure(loaded.config)
         except UserError as error:
             self._refuse_reload(error)
             return
-        for entry in reload_audit.reloaded(self._setup, setup, datetime.now(UTC)):
+        for entry in reload_audit.reloaded(self._loaded, loaded, datetime.now(UTC)):
             self.store.record_audit(entry)
-        self._configure(setup)
+        self._configure(loaded)
         self.metrics.reloads += 1
         self.metrics.reload_problem = None
-        log.info("reloaded", lines=len(setup.settings))
+        log.info("reloaded", lines=len(loaded.settings))
         self._notifier.send("READY=1", "STATUS=Running")
 
     def _refuse_reload(self, error: Exception) -> None:
@@ -185,15 +185,15 @@ class Daemon:
         self._notifier.send("READY=1", f"STATUS=Running the old config. Reload refused: {error}")
 
     async def _tell_people(self) -> None:
-        while not self.board.config.notify:
-            await self.board.next_cycle()
+        while not self.live_lines.config.notify:
+            await self.live_lines.next_cycle()
         from extruder_gateway.notify.dispatcher import Dispatcher
 
-        await Dispatcher(self.board, self.metrics).run()
+        await Dispatcher(self.live_lines, self.metrics).run()
 
     async def _watch_certificate(self) -> None:
-        folder = self.board.config.state_dir
+        folder = self.live_lines.config.state_dir
         while True:
             warning = await asyncio.to_thread(expiry_warning, folder, datetime.now(UTC))
-            self._stepper.set_service_alarm(AlarmKind.CertificateExpiring, warning)
+            self._line_runner.set_service_alarm(AlarmKind.CertificateExpiring, warning)
             await asyncio.sleep(CHECK_CERTIFICATE_EVERY_S)

@@ -2,14 +2,14 @@
 
 from dataclasses import fields
 
-from extruder_gateway.control.board import Snapshot
+from extruder_gateway.control.live_lines import Snapshot
 from extruder_gateway.core.alarms import AlarmKind
 from extruder_gateway.core.cycle import Cycle
 from extruder_gateway.core.declaration import OutputGroup, declared
 from extruder_gateway.core.frame import Frame
 from extruder_gateway.core.outputs import LineOutputs
 from extruder_gateway.core.pressure.outputs import PressureOutputs
-from extruder_gateway.core.result import Result
+from extruder_gateway.core.result import CycleResult
 from extruder_gateway.core.values import Health, LineState, Source, Status, Value
 
 MESSAGE = "An error in the gateway keeps it from judging this line. Its log has the cause."
@@ -18,7 +18,7 @@ _HIGH_PRESSURE_STANDS_S = 60.0
 _BAD = Value(None, Status.BadInternalError)
 
 
-def failed_result(cycle: Cycle, frame: Frame, last: Snapshot | None) -> Result:
+def failed_result(cycle: Cycle, frame: Frame, last: Snapshot | None) -> CycleResult:
     """No value is offered, no alarm ends, and a reading over its limit still raises one."""
     state, settings = cycle.state, cycle.settings
     if last is not None:
@@ -52,7 +52,7 @@ def failed_result(cycle: Cycle, frame: Frame, last: Snapshot | None) -> Result:
     named = dict(zip(declared(LineOutputs), OutputGroup(LineOutputs).values(line), strict=True))
     for name in settings.pressures:
         named |= {f"{name}.{member.title()}": value for member, value in told.items()}
-    return Result(
+    return CycleResult(
         values=[named.get(output.name, _BAD) for output in cycle.outputs],
         alarms=active,
         time_s=now_s,

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from extruder_gateway.config.model_files import label_of
 from extruder_gateway.core.settings import LineSettings
-from extruder_gateway.service.setup import Setup
+from extruder_gateway.service.loaded_config import LoadedConfig
 from extruder_gateway.store.entries import EVERY_LINE, AuditEntry
 from extruder_models.flow.model import FlowModel
 from extruder_models.pressure import PressureModel
@@ -15,9 +15,9 @@ from extruder_models.pressure import PressureModel
 _USER = "(service)"
 
 
-def reloaded(old: Setup, new: Setup, now: datetime) -> Iterator[AuditEntry]:
+def reloaded(old: LoadedConfig, new: LoadedConfig, now: datetime) -> Iterator[AuditEntry]:
     yield AuditEntry(now, EVERY_LINE, _USER, "Reload", "", "", "", "")
-    documents = (setup.config.model_dump(mode="json", exclude_none=True) for setup in (old, new))
+    documents = (loaded.config.model_dump(mode="json", exclude_none=True) for loaded in (old, new))
     for keys, before, after in _differences((), *documents):
         line = keys[1] if keys[0] == "lines" else EVERY_LINE
         yield AuditEntry(now, line, _USER, "ChangeSetting", before, after, "", ".".join(keys))

@@ -10,7 +10,7 @@ from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.store.history_schema import intact
 from extruder_gateway.store.stored_line import StoredLine
 from extruder_gateway.store.wiring import SignalWiring
-from extruder_models.network import Floats
+from extruder_models.arrays import Floats
 
 SAMPLED_ROWS = 10_000
 # Production alone seldom moves a signal's usual level by this factor. °C and °F are 1.9 apart.

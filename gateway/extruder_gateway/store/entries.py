@@ -20,7 +20,7 @@ class StorageError(Exception):
     """The disk or a database is failing. The message is for the operator."""
 
 
-class Point(NamedTuple):
+class StoredValue(NamedTuple):
     time: datetime
     value: Value
 

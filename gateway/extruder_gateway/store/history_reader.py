@@ -9,7 +9,7 @@ from typing import Any
 
 from extruder_gateway.core.values import Status, Value
 from extruder_gateway.store.clock_errors import IN_PERIOD, Period, periods
-from extruder_gateway.store.entries import Point, Row, between, from_ms
+from extruder_gateway.store.entries import Row, StoredValue, between, from_ms
 from extruder_gateway.store.history_schema import SLOTS, intact, layouts_of
 from extruder_gateway.store.layout import read_marks
 from extruder_gateway.store.stored_line import StoredLine
@@ -23,13 +23,13 @@ def read_series(
     end: datetime,
     limit: int,
     newest_first: bool,
-) -> list[Point]:
+) -> list[StoredValue]:
     layouts = {
         key: layout
         for key, layout in line.layouts.items()
         if name in layout.positions or name in layout.signals
     }
-    points: list[Point] = []
+    points: list[StoredValue] = []
     if not layouts or limit <= 0:
         return points
     order = "DESC" if newest_first else "ASC"
@@ -48,7 +48,7 @@ def read_series(
         else:
             reading = layout.reading(name, numbers)
             value = Value(reading, Status.BadNoCommunication if reading is None else Status.Good)
-        points.append(Point(from_ms(time_ms), value))
+        points.append(StoredValue(from_ms(time_ms), value))
         if len(points) == limit:
             break
     return points

@@ -13,10 +13,10 @@ from extruder_gateway.store.clock_errors import CYCLE_MS, Period, RisingClock, p
 from extruder_gateway.store.corrections import Corrections
 from extruder_gateway.store.entries import between
 from extruder_gateway.store.history_schema import HISTORY, intact
-from extruder_gateway.store.layout import Layout
+from extruder_gateway.store.layout import RowLayout
 from extruder_gateway.store.stored_line import StoredLine
 from extruder_gateway.store.wiring import Wiring
-from extruder_models.network import Floats
+from extruder_models.arrays import Floats
 
 # Each chunk is its own read, so that a slow download holds up no checkpoint.
 ROWS_PER_CHUNK = 1000
@@ -28,7 +28,7 @@ _WITHIN = "number BETWEEN :first AND :last AND +time_ms + :shift_ms BETWEEN :sta
 class Block(NamedTuple):
     """Rows that share a layout."""
 
-    layout: Layout
+    layout: RowLayout
     cycles: np.ndarray
     time_ms: np.ndarray
     shift_ms: np.ndarray

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from extruder_gateway.store.database import Schema
-from extruder_gateway.store.layout import Layout, checksum, read_layout
+from extruder_gateway.store.layout import RowLayout, checksum, read_layout
 
 SLOTS = 65536
 
@@ -39,7 +39,7 @@ HISTORY = Schema(
 )
 
 
-def layouts_of(connection: sqlite3.Connection, line: str | None) -> dict[int, Layout]:
+def layouts_of(connection: sqlite3.Connection, line: str | None) -> dict[int, RowLayout]:
     """By key. None stands for every line."""
     where, parameters = ("", ()) if line is None else ("WHERE line = ?", (line,))
     layouts = {}
@@ -50,7 +50,7 @@ def layouts_of(connection: sqlite3.Connection, line: str | None) -> dict[int, La
     return {key: layout for key, layout in layouts.items() if layout.key == key}
 
 
-def intact(rows: Iterable[Any], layouts: dict[int, Layout]) -> Iterator[Any]:
+def intact(rows: Iterable[Any], layouts: dict[int, RowLayout]) -> Iterator[Any]:
     """Of rows that end in layout, two blobs and checksum, those that are as they were written."""
     for row in rows:
         key, first, second, expected = row[-4:]

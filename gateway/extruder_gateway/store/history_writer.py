@@ -9,7 +9,7 @@ from typing import NamedTuple
 from extruder_gateway.config.history import HistoryConfig
 from extruder_gateway.store.database import Database, insert
 from extruder_gateway.store.history_schema import HISTORY, SLOTS
-from extruder_gateway.store.layout import Layout, Packed, checksum
+from extruder_gateway.store.layout import Packed, RowLayout, checksum
 from extruder_gateway.store.pruning import prune, shortage
 from extruder_gateway.store.rollup import SPAN_CYCLES, roll_up
 
@@ -94,7 +94,7 @@ class HistoryWriter:
         insert(connection, "REPLACE", "readings", rows)
 
 
-def _register(connection: sqlite3.Connection, layout: Layout, number: int) -> int:
+def _register(connection: sqlite3.Connection, layout: RowLayout, number: int) -> int:
     """Notes the cycle at which it came into use, so that names can be followed back in order."""
     query = """SELECT coalesce(
         (SELECT slot FROM layouts WHERE line = ?), (SELECT max(slot) + 1 FROM layouts), 0)"""

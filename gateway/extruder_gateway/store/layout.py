@@ -30,12 +30,12 @@ class Marks(NamedTuple):
 
 
 class Packed(NamedTuple):
-    layout: "Layout"
+    layout: "RowLayout"
     numbers: bytes
     marks: bytes
 
 
-class Layout:
+class RowLayout:
     """Numbers are readings, then outputs with a range, in single precision; then totals and
     counts in double. A missing one is NaN."""
 
@@ -116,7 +116,7 @@ def _is_wide(output: Output) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def read_layout(text: str) -> Layout:
+def read_layout(text: str) -> RowLayout:
     stored = json.loads(text)
     outputs = [
         Output(name, Kind[kind], "", unit, scale and tuple(scale), decimals, tuple(labels))
@@ -124,7 +124,7 @@ def read_layout(text: str) -> Layout:
     ]
     signals = {name: SignalWiring.from_json(w) for name, w in stored.get("wiring", {}).items()}
     wiring = Wiring(stored["address"], signals) if signals else None
-    return Layout(stored["line"], stored["signals"], outputs, wiring)
+    return RowLayout(stored["line"], stored["signals"], outputs, wiring)
 
 
 @lru_cache(maxsize=1024)

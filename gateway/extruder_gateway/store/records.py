@@ -13,7 +13,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from extruder_gateway.core.events import Outcome
+from extruder_gateway.core.actions import Outcome
 from extruder_gateway.core.product.samples import Sample, SampleTaken, SampleWithdrawn
 from extruder_gateway.store.database import Database, Schema, SqlRow, insert
 from extruder_gateway.store.entries import AlarmEntry, AuditEntry, to_ms

@@ -12,8 +12,8 @@ from typing import Self, TypeVar
 
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.history import HistoryConfig
+from extruder_gateway.core.actions import Outcome
 from extruder_gateway.core.cycle import CycleState
-from extruder_gateway.core.events import Outcome
 from extruder_gateway.store import entries, record_reader
 from extruder_gateway.store.clock_errors import periods
 from extruder_gateway.store.database import DamagedError, Schema
@@ -156,7 +156,7 @@ class Store:
         *,
         limit: int,
         newest_first: bool = False,
-    ) -> list[entries.Point]:
+    ) -> list[entries.StoredValue]:
         return await self._read_line(read_series, line, name, start, end, limit, newest_first)
 
     async def trend(

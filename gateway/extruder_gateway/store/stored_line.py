@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from extruder_gateway.store.history_schema import SLOTS, layouts_of
-from extruder_gateway.store.layout import Layout
+from extruder_gateway.store.layout import RowLayout
 from extruder_gateway.store.renames import former, names_today
 from extruder_gateway.store.wiring import SignalWiring, Wiring
 
@@ -34,7 +34,7 @@ class StoredLine:
         self._slots = sorted({slot for _, _, slot, _ in own})
         self.signals = dict(present[name].signals) if name in present else {}
         """Those of the config, and after them any that it no longer has."""
-        self.layouts: dict[int, Layout] = {}
+        self.layouts: dict[int, RowLayout] = {}
         self.notes = [f"The line {name} was recorded as {old} too." for old in self.names[1:]]
         self.wirings: dict[tuple[int, str], SignalWiring] = {}
         """By layout and signal, newest first."""
@@ -52,7 +52,7 @@ class StoredLine:
         columns = "number, time_ms, layout, numbers, marks, checksum"
         return f"SELECT {columns} FROM cycles {self.joined('readings')}"
 
-    def _follow_signals(self, layouts: list[Layout]) -> None:
+    def _follow_signals(self, layouts: list[RowLayout]) -> None:
         wirings = list(_wirings(layouts))
         # `column` names a signal in logs, and so in history that has no addresses.
         by_column = {wiring.column: name for name, wiring in self.signals.items()}
@@ -70,7 +70,7 @@ class StoredLine:
                     self.wirings[layout.key, new] = then
 
 
-def _wirings(layouts: list[Layout]) -> Iterable[dict[str, SignalWiring | None]]:
+def _wirings(layouts: list[RowLayout]) -> Iterable[dict[str, SignalWiring | None]]:
     """Release 0.1.0 stored no wiring. Its signals are taken as they were wired next."""
     next_wired: dict[str, SignalWiring] = {}
     for layout in layouts:
@@ -85,11 +85,11 @@ def _distinct(names: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def _renamed(layout: Layout, names: Mapping[str, str]) -> Layout:
+def _renamed(layout: RowLayout, names: Mapping[str, str]) -> RowLayout:
     if all(old == new for old, new in names.items()):
         return layout
     outputs = []
     for output in layout.outputs:
         owner, dot, rest = output.name.partition(".")
         outputs.append(replace(output, name=names.get(owner, owner) + dot + rest))
-    return Layout(layout.line, list(names.values()), outputs)
+    return RowLayout(layout.line, list(names.values()), outputs)

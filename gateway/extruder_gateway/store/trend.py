@@ -12,7 +12,7 @@ import numpy as np
 from extruder_gateway.store.clock_errors import IN_PERIOD, Period, periods
 from extruder_gateway.store.entries import Trend, to_ms
 from extruder_gateway.store.history_schema import intact
-from extruder_gateway.store.layout import READING_DIGITS, Layout
+from extruder_gateway.store.layout import READING_DIGITS, RowLayout
 from extruder_gateway.store.rollup import LONGEST_SPAN_MS, last_rolled_up
 from extruder_gateway.store.stored_line import StoredLine
 
@@ -99,7 +99,7 @@ def _extremes(rows: Sequence[bytes]) -> np.ndarray:
     return np.frombuffer(b"".join(rows), "<f4").reshape(len(rows), -1).astype(float)
 
 
-def _rounded(numbers: np.ndarray, name: str, layouts: list[Layout]) -> list[float | None]:
+def _rounded(numbers: np.ndarray, name: str, layouts: list[RowLayout]) -> list[float | None]:
     outputs = [each.outputs[each.positions[name]] for each in layouts if name in each.positions]
     style = f".{max(o.decimals for o in outputs)}f" if outputs else f".{READING_DIGITS}g"
     return [float(format(n, style)) if math.isfinite(n) else None for n in numbers.tolist()]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
-from extruder_gateway.config.line import LineConfig, Tag
+from extruder_gateway.config.line import LineConfig, ResolvedSignal
 from extruder_gateway.core.signals import SCREW_SPEED
 
 _ADDRESS_KEYS = {"source", "node", "index", "member"}
@@ -27,7 +27,7 @@ class SignalWiring(NamedTuple):
         return cls(address, column, unit, raw and tuple(raw), tuple(from_log), tuple(from_plc))
 
     @classmethod
-    def of(cls, tag: Tag, address: str | None) -> Self:
+    def of(cls, tag: ResolvedSignal, address: str | None) -> Self:
         from_log, from_plc = ((each.scale, each.offset) for each in (tag.from_log, tag.from_plc))
         return cls(address, tag.column, tag.unit, tag.config.raw, from_log, from_plc)
 
@@ -49,7 +49,7 @@ def _signals(line: LineConfig) -> dict[str, SignalWiring]:
     return {name: SignalWiring.of(tag, addresses[name]) for name, tag in tags.items()}
 
 
-def _address(tag: Tag) -> str | None:
+def _address(tag: ResolvedSignal) -> str | None:
     place = tag.config.model_dump(include=_ADDRESS_KEYS, exclude_none=True)
     return tag.config.node and json.dumps([tag.quantity.name, place], sort_keys=True)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from extruder_gateway.core.frame import Absence, Frame, NoReading
-from extruder_models.network import Floats
+from extruder_models.arrays import Floats
 
 MISSING = NoReading(Absence.BAD, "the log has no valid value")
 # Python floats take four times the memory of an array's, so only this many rows exist at once.

@@ -5,14 +5,14 @@ from typing import Any
 from aiohttp import web
 
 from extruder_gateway.config.plant_units import Units
-from extruder_gateway.control.board import Board
+from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.control.parameters import Parameter, ParameterKind
-from extruder_gateway.core.events import RefusedError
+from extruder_gateway.core.actions import RefusedError
 from extruder_gateway.core.product.advice import Advice, Wanted
 from extruder_gateway.core.product.sensor import ProductSensor
 from extruder_gateway.core.product.settings import ProductSettings
-from extruder_gateway.web.exchange import answer, body_of, line_of
 from extruder_gateway.web.forms import Entry, form_field
+from extruder_gateway.web.json_io import answer, body_of, line_of
 from extruder_gateway.web.sign_in import SignIn
 
 NUMBERS = (
@@ -29,8 +29,8 @@ UNSAID = {"product": "As now", MANDREL.name: "As now"}
 
 
 class Adviser:
-    def __init__(self, board: Board, sign_in: SignIn) -> None:
-        self._board = board
+    def __init__(self, live_lines: LiveLines, sign_in: SignIn) -> None:
+        self._live_lines = live_lines
         self._sign_in = sign_in
 
     def routes(self) -> list[web.RouteDef]:
@@ -39,7 +39,7 @@ class Adviser:
 
     async def _offer(self, request: web.Request) -> web.Response:
         parameters = _parameters(self._sensor(request).settings)
-        line, units = line_of(request, self._board), self._board.config.plant_units
+        line, units = line_of(request, self._live_lines), self._live_lines.config.plant_units
         fields = [form_field(each.in_units(units), line, optional=True) for each in parameters]
         return answer([field | {"placeholder": UNSAID.get(str(field["name"]))} for field in fields])
 
@@ -47,7 +47,7 @@ class Adviser:
         sensor = self._sensor(request)
         given = (await body_of(request, Entry)).parameters
         given = {name: value for name, value in given.items() if value not in (None, "")}
-        units = self._board.config.plant_units
+        units = self._live_lines.config.plant_units
         wanted: dict[str, Any] = {
             parameter.name: parameter.take(given, units)
             for parameter in _parameters(sensor.settings)
@@ -60,7 +60,7 @@ class Adviser:
 
     def _sensor(self, request: web.Request) -> ProductSensor:
         self._sign_in.require_user(request)
-        sensor = line_of(request, self._board).cycle.product
+        sensor = line_of(request, self._live_lines).cycle.product
         if sensor is None:
             raise web.HTTPNotFound(text="This line has no flow sensor, which advice needs.")
         return sensor

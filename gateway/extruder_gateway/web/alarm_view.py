@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from extruder_gateway.config.plant_units import Units
-from extruder_gateway.control.board import Snapshot
+from extruder_gateway.control.live_lines import Snapshot
 from extruder_gateway.core.alarms import OVERPRESSURE, SEVERITY, Alarm, AlarmKind, priority_of
 from extruder_gateway.core.outputs import LINE_ALARMS
 from extruder_gateway.core.values import LineState

@@ -10,7 +10,7 @@ from aiohttp import web
 from pydantic import Field
 
 from extruder_gateway.config.plant_units import PlantUnit
-from extruder_gateway.control.board import Board
+from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.core.values import Kind
 from extruder_gateway.store.record_reader import (
     Selection,
@@ -21,7 +21,8 @@ from extruder_gateway.store.record_reader import (
     read_stored_samples,
 )
 from extruder_gateway.store.store import Store
-from extruder_gateway.web.exchange import Fields, answer, line_of, query_of
+from extruder_gateway.web.concurrency_limit import ConcurrencyLimit
+from extruder_gateway.web.json_io import Fields, answer, line_of, query_of
 from extruder_gateway.web.record_words import (
     MARKED_ACTIONS,
     alarm_row,
@@ -30,7 +31,6 @@ from extruder_gateway.web.record_words import (
     sample_rows,
 )
 from extruder_gateway.web.sign_in import SignIn
-from extruder_gateway.web.turnstile import Turnstile
 
 T = TypeVar("T")
 
@@ -56,12 +56,12 @@ class RecordQuery(Fields):
 
 
 class Archive:
-    def __init__(self, board: Board, store: Store, sign_in: SignIn) -> None:
-        self._board = board
+    def __init__(self, live_lines: LiveLines, store: Store, sign_in: SignIn) -> None:
+        self._live_lines = live_lines
         self._store = store
         self._sign_in = sign_in
         # One at a time, since each competes with the cycle for the interpreter.
-        self._queries = Turnstile("queries", at_once=1, waiting=50)
+        self._queries = ConcurrencyLimit("queries", at_once=1, waiting=50)
 
     def routes(self) -> list[web.RouteDef]:
         records = "/api/lines/{line}/records"
@@ -73,7 +73,7 @@ class Archive:
         ]
 
     async def _trend(self, request: web.Request) -> web.Response:
-        line, units = line_of(request, self._board), self._board.config.plant_units
+        line, units = line_of(request, self._live_lines), self._live_lines.config.plant_units
         query = query_of(request, TrendQuery)
         names = query.series.split(",")
         held_in = {o.name: o.unit for o in line.cycle.outputs if o.kind is not Kind.TEXT}
@@ -99,23 +99,23 @@ class Archive:
     async def _alarms(self, request: web.Request) -> web.Response:
         read = read_alarms if request.match_info["kind"] == "alarms" else read_failures
         entries = await self._read_page(request, read)
-        return answer([alarm_row(entry, self._board.config.plant_units) for entry in entries])
+        return answer([alarm_row(entry, self._live_lines.config.plant_units) for entry in entries])
 
     async def _audit(self, request: web.Request) -> web.Response:
         self._sign_in.require_user(request)
         entries = await self._read_page(request, read_audit)
-        return answer([audit_row(entry, self._board.config.plant_units) for entry in entries])
+        return answer([audit_row(entry, self._live_lines.config.plant_units) for entry in entries])
 
     async def _samples(self, request: web.Request) -> web.Response:
         self._sign_in.require_user(request)
         stored = await self._read_page(request, read_stored_samples)
-        sensor = line_of(request, self._board).cycle.product
-        return answer(list(sample_rows(stored, sensor, self._board.config.plant_units)))
+        sensor = line_of(request, self._live_lines).cycle.product
+        return answer(list(sample_rows(stored, sensor, self._live_lines.config.plant_units)))
 
     async def _read_page(
         self, request: web.Request, read: Callable[[sqlite3.Connection, Selection], T]
     ) -> T:
-        line, query = line_of(request, self._board).name, query_of(request, RecordQuery)
+        line, query = line_of(request, self._live_lines).name, query_of(request, RecordQuery)
         end = None if query.until_s is None else datetime.fromtimestamp(query.until_s, UTC)
         async with self._queries.enter():
             records = await self._store.records_of(line)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from extruder_gateway.web.exchange import answer
+from extruder_gateway.web.json_io import answer
 
 STATIC = Path(__file__).with_name("static")
 

@@ -5,19 +5,19 @@ from importlib.metadata import version
 
 from aiohttp import web
 
-from extruder_gateway.control.actions import actions_for
-from extruder_gateway.control.board import Board
+from extruder_gateway.control.action_table import actions_for
 from extruder_gateway.control.demo import DemoControl
+from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.core.wording import HEALTH_WORDS
-from extruder_gateway.web.exchange import answer, line_of
+from extruder_gateway.web.json_io import answer, line_of
 from extruder_gateway.web.live_view import revision
 from extruder_gateway.web.model_cards import model_cards
 from extruder_gateway.web.shown_signals import shown_signals
 
 
 class Description:
-    def __init__(self, board: Board, demo_controls: Sequence[DemoControl] | None) -> None:
-        self._board = board
+    def __init__(self, live_lines: LiveLines, demo_controls: Sequence[DemoControl] | None) -> None:
+        self._live_lines = live_lines
         self._demo_controls = demo_controls
         self._version = version("extruder-gateway")
 
@@ -25,13 +25,13 @@ class Description:
         return [web.get("/api/plant", self._plant), web.get("/api/lines/{line}", self._line)]
 
     async def _plant(self, _: web.Request) -> web.Response:
-        pressure = self._board.config.plant_units.of("bar")
+        pressure = self._live_lines.config.plant_units.of("bar")
         return answer(
             {
                 "version": self._version,
-                "revision": revision(self._board),
-                "simulated": self._board.simulated,
-                "lines": list(self._board.lines),
+                "revision": revision(self._live_lines),
+                "simulated": self._live_lines.simulated,
+                "lines": list(self._live_lines.lines),
                 "pressure": {
                     "unit": pressure.unit,
                     "per_bar": pressure.factor,
@@ -44,7 +44,7 @@ class Description:
         )
 
     async def _line(self, request: web.Request) -> web.Response:
-        line, units = line_of(request, self._board), self._board.config.plant_units
+        line, units = line_of(request, self._live_lines), self._live_lines.config.plant_units
         settings, product = line.settings, line.settings.product
         return answer(
             {

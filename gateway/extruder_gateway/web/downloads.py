@@ -9,14 +9,14 @@ from typing import Literal
 from aiohttp import web
 from pydantic import Field
 
-from extruder_gateway.control.board import Board
+from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.control.report_process import make_report
 from extruder_gateway.store.entries import StorageError
 from extruder_gateway.store.store import Store
 from extruder_gateway.web.archive import LATEST_S, LONGEST_SPAN_S
-from extruder_gateway.web.exchange import Fields, line_of, query_of
+from extruder_gateway.web.concurrency_limit import ConcurrencyLimit
+from extruder_gateway.web.json_io import Fields, line_of, query_of
 from extruder_gateway.web.sign_in import SignIn
-from extruder_gateway.web.turnstile import Turnstile
 
 # A download that takes nothing for this long has been abandoned.
 STALLED_S = 60.0
@@ -48,12 +48,12 @@ class ReportQuery(PeriodQuery):
 
 
 class Downloads:
-    def __init__(self, board: Board, store: Store, sign_in: SignIn) -> None:
-        self._board = board
+    def __init__(self, live_lines: LiveLines, store: Store, sign_in: SignIn) -> None:
+        self._live_lines = live_lines
         self._store = store
         self._sign_in = sign_in
-        self._downloads = Turnstile("downloads", at_once=2, waiting=0)
-        self._reports = Turnstile("reports", at_once=1, waiting=2)
+        self._downloads = ConcurrencyLimit("downloads", at_once=2, waiting=0)
+        self._reports = ConcurrencyLimit("reports", at_once=1, waiting=2)
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -63,22 +63,27 @@ class Downloads:
 
     async def _report(self, request: web.Request) -> web.Response:
         self._sign_in.require_user(request)
-        line, query = line_of(request, self._board).name, query_of(request, ReportQuery)
+        line, query = line_of(request, self._live_lines).name, query_of(request, ReportQuery)
         start, end = query.period()
         async with self._reports.enter():
             report = await make_report(
-                self._board.config, line, start, end, as_csv=query.format == "csv", zone=query.zone
+                self._live_lines.config,
+                line,
+                start,
+                end,
+                as_csv=query.format == "csv",
+                zone=query.zone,
             )
         return web.Response(body=report, headers=_attachment(f"{line}-report", start, query.format))
 
     async def _history(self, request: web.Request) -> web.StreamResponse:
         self._sign_in.require_user(request)
-        line, query = line_of(request, self._board).name, query_of(request, HistoryQuery)
+        line, query = line_of(request, self._live_lines).name, query_of(request, HistoryQuery)
         start, end = query.period()
         if query.span_s:
             start = (end or datetime.now(UTC)) - timedelta(seconds=query.span_s)
         response = web.StreamResponse(headers=_attachment(line, start, "csv"))
-        chunks = self._store.export(self._board.config, line, start, end, query.every_s)
+        chunks = self._store.export(self._live_lines.config, line, start, end, query.every_s)
         async with self._downloads.enter():
             try:
                 async for chunk in _unless_empty(chunks):

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from extruder_gateway.control.board import LiveLine
+from extruder_gateway.control.live_lines import LiveLine
 from extruder_gateway.control.parameters import Parameter
 from extruder_gateway.core.wording import alarm_title
-from extruder_gateway.web.exchange import Fields
+from extruder_gateway.web.json_io import Fields
 
 
 class Entry(Fields):

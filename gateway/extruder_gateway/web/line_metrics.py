@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from extruder_gateway.control.board import Board
+from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.core.values import Health, LineState, Source
 
 PREFIX = "extruder_gateway_"
 
 
 class LineMetrics:
-    def __init__(self, board: Board) -> None:
-        self._board = board
+    def __init__(self, live_lines: LiveLines) -> None:
+        self._live_lines = live_lines
         self._text: bytes | None = None
         self._substituted: set[tuple[str, str]] = set()
         self._substitutions: Counter[tuple[str, str]] = Counter()
@@ -30,7 +30,7 @@ class LineMetrics:
         self._text = None
         substituted = {
             (line.name, name)
-            for line in self._board.lines.values()
+            for line in self._live_lines.lines.values()
             if line.latest
             for name, pressure in line.latest.result.pressures.items()
             if pressure.source.value == Source.Estimated
@@ -51,7 +51,7 @@ class LineMetrics:
         substitutions = CounterMetricFamily(
             PREFIX + "substitutions", "Times that Best turned to the estimate", labels=labels
         )
-        for name, line in self._board.lines.items():
+        for name, line in self._live_lines.lines.items():
             if line.latest is None:
                 continue
             result = line.latest.result

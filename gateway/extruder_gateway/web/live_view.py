@@ -4,8 +4,8 @@ import secrets
 from collections.abc import Mapping, Sequence
 
 from extruder_gateway.config.plant_units import Units
-from extruder_gateway.control.board import Board, LiveLine, Snapshot
 from extruder_gateway.control.cover import cover_of
+from extruder_gateway.control.live_lines import LiveLine, LiveLines, Snapshot
 from extruder_gateway.core.values import Kind, Output, Status, Value
 from extruder_gateway.web.alarm_view import ShownAlarm, headline, sounding
 from extruder_gateway.web.record_words import mark_of
@@ -17,9 +17,9 @@ Shown = tuple[object, str]
 FAILED: dict[str, Shown] = {"State": ("Gateway error", Status.BadInternalError.name)}
 
 
-def revision(board: Board) -> str:
+def revision(live_lines: LiveLines) -> str:
     """Changes whenever the lines and their signals may have."""
-    return f"{_THIS_PROCESS}-{board.generation}"
+    return f"{_THIS_PROCESS}-{live_lines.generation}"
 
 
 def line_view(
@@ -38,12 +38,14 @@ def line_view(
     }
 
 
-def overview(board: Board, alarms: Mapping[str, Sequence[ShownAlarm]]) -> dict[str, object]:
-    units = board.config.plant_units
+def overview(
+    live_lines: LiveLines, alarms: Mapping[str, Sequence[ShownAlarm]]
+) -> dict[str, object]:
+    units = live_lines.config.plant_units
     return {
         "lines": [
             _tile(line, line.latest, sounding(alarms[name]), units)
-            for name, line in board.lines.items()
+            for name, line in live_lines.lines.items()
             if line.latest
         ]
     }

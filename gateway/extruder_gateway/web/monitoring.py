@@ -9,16 +9,16 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 
 from extruder_gateway.control.metrics import Metrics
-from extruder_gateway.web.exchange import answer
+from extruder_gateway.web.concurrency_limit import ConcurrencyLimit
+from extruder_gateway.web.json_io import answer
 from extruder_gateway.web.line_metrics import PREFIX, LineMetrics, gauge
-from extruder_gateway.web.turnstile import Turnstile
 
 # The age past which no value may count as current.
 STALLED_AFTER_S = 5.0
 
 
 class Monitoring:
-    def __init__(self, lines: LineMetrics, metrics: Metrics, pages: Turnstile) -> None:
+    def __init__(self, lines: LineMetrics, metrics: Metrics, pages: ConcurrencyLimit) -> None:
         self._lines = lines
         self._metrics = metrics
         self._pages = pages

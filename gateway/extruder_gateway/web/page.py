@@ -16,24 +16,24 @@ from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.tls import load_identity
 from extruder_gateway.config.web import WebConfig
 from extruder_gateway.control.accounts import Accounts
-from extruder_gateway.control.board import Board
+from extruder_gateway.control.action_runner import ActionRunner
 from extruder_gateway.control.demo import DemoControl
-from extruder_gateway.control.desk import Desk
+from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.control.metrics import Metrics
-from extruder_gateway.core.events import RefusedError
+from extruder_gateway.core.actions import RefusedError
 from extruder_gateway.errors import UserError
 from extruder_gateway.store.entries import StorageError
 from extruder_gateway.store.store import Store
+from extruder_gateway.web.actions import ActionRoutes
 from extruder_gateway.web.advice import Adviser
 from extruder_gateway.web.archive import Archive
 from extruder_gateway.web.assets import asset_routes
 from extruder_gateway.web.description import Description
 from extruder_gateway.web.downloads import Downloads
-from extruder_gateway.web.exchange import MAX_BODY_BYTES
 from extruder_gateway.web.guard import Guard, add_headers
+from extruder_gateway.web.json_io import MAX_BODY_BYTES
 from extruder_gateway.web.line_metrics import LineMetrics
 from extruder_gateway.web.monitoring import Monitoring
-from extruder_gateway.web.operations import Operations
 from extruder_gateway.web.sign_in import SignIn
 from extruder_gateway.web.streams import Streams
 
@@ -48,17 +48,17 @@ class OperatorPage:
     def __init__(
         self,
         config: GatewayConfig,
-        board: Board,
-        desk: Desk,
+        live_lines: LiveLines,
+        action_runner: ActionRunner,
         accounts: Accounts,
         store: Store,
         metrics: Metrics,
         demo_controls: Sequence[DemoControl] | None = None,
     ) -> None:
         self._config = config.web or WebConfig()
-        self._board = board
-        self._streams = Streams(board)
-        self._line_metrics = LineMetrics(board)
+        self._live_lines = live_lines
+        self._streams = Streams(live_lines)
+        self._line_metrics = LineMetrics(live_lines)
         sign_in = SignIn(self._config, accounts, demo=demo_controls is not None)
         app = web.Application(
             middlewares=[Guard(self._config).check, _explain_failures],
@@ -70,11 +70,11 @@ class OperatorPage:
             sign_in,
             self._streams,
             Monitoring(self._line_metrics, metrics, self._streams.pages),
-            Description(board, demo_controls),
-            Archive(board, store, sign_in),
-            Downloads(board, store, sign_in),
-            Adviser(board, sign_in),
-            Operations(board, desk, store, sign_in, demo_controls or ()),
+            Description(live_lines, demo_controls),
+            Archive(live_lines, store, sign_in),
+            Downloads(live_lines, store, sign_in),
+            Adviser(live_lines, sign_in),
+            ActionRoutes(live_lines, action_runner, store, sign_in, demo_controls or ()),
         ):
             app.add_routes(part.routes())
         self._runner = web.AppRunner(
@@ -117,7 +117,7 @@ class OperatorPage:
 
     async def run(self) -> None:
         while True:
-            await self._board.next_cycle()
+            await self._live_lines.next_cycle()
             self._line_metrics.note_cycle()
             self._streams.release()
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from extruder_gateway.config.plant_units import Units
-from extruder_gateway.control.actions import ACTIONS
+from extruder_gateway.control.action_table import ACTIONS
 from extruder_gateway.control.parameters import Parameter, ParameterKind
 from extruder_gateway.core.product.sensor import ProductSensor
 from extruder_gateway.core.wording import HEALTH_WORDS, alarm_title

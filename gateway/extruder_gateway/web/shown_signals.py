@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from extruder_gateway.config.plant_units import PlantUnit, Units
-from extruder_gateway.control.board import LiveLine
+from extruder_gateway.control.live_lines import LiveLine
 from extruder_gateway.core import signals
 from extruder_gateway.core.product.settings import INNER, OUTER, WALL, WEIGHT
 from extruder_gateway.core.signals import PressureSignal

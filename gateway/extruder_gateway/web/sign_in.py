@@ -10,10 +10,10 @@ from pydantic import Field
 from extruder_gateway.config.web import WebConfig
 from extruder_gateway.control.accounts import LONGEST_PASSWORD, Accounts
 from extruder_gateway.errors import UserError
-from extruder_gateway.web.exchange import Fields, answer, body_of
+from extruder_gateway.web.concurrency_limit import ConcurrencyLimit
 from extruder_gateway.web.guard import is_encrypted, is_local, may_carry_passwords
+from extruder_gateway.web.json_io import Fields, answer, body_of
 from extruder_gateway.web.sessions import Sessions
-from extruder_gateway.web.turnstile import Turnstile
 
 log = structlog.get_logger()
 
@@ -34,7 +34,7 @@ class SignIn:
         self._accounts = accounts
         self._demo = demo
         self._sessions = Sessions(accounts, config.sign_in_minutes * 60)
-        self._attempts = Turnstile("sign-ins", at_once=8, waiting=0)
+        self._attempts = ConcurrencyLimit("sign-ins", at_once=8, waiting=0)
         # Browsers share cookies between the ports of a host.
         self._cookie = f"extruder-gateway-{config.port}"
 

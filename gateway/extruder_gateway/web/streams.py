@@ -9,11 +9,11 @@ from itertools import chain
 
 from aiohttp import WSMsgType, web
 
-from extruder_gateway.control.board import Board
+from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.web.alarm_view import ShownAlarm, alarms_of, banner_of, is_audible, sounding
-from extruder_gateway.web.exchange import encode
+from extruder_gateway.web.concurrency_limit import ConcurrencyLimit
+from extruder_gateway.web.json_io import encode
 from extruder_gateway.web.live_view import line_view, overview, revision
-from extruder_gateway.web.turnstile import Turnstile
 
 MAX_OPEN_PAGES = 100
 # A page asks again within a second. One that does not has gone, and reconnects if it wakes.
@@ -21,9 +21,9 @@ SILENCE_S = 20.0
 
 
 class Streams:
-    def __init__(self, board: Board) -> None:
-        self._board = board
-        self.pages = Turnstile("open pages", at_once=MAX_OPEN_PAGES, waiting=0)
+    def __init__(self, live_lines: LiveLines) -> None:
+        self._live_lines = live_lines
+        self.pages = ConcurrencyLimit("open pages", at_once=MAX_OPEN_PAGES, waiting=0)
         self._turn = asyncio.Event()
         self._messages: dict[str | None, bytes] = {}
         self._alarms: dict[str, list[ShownAlarm]] = {}
@@ -59,30 +59,30 @@ class Streams:
 
     def _message(self, name: str | None) -> bytes | None:
         """Made once a cycle, however many pages ask. None just after a reload."""
-        board = self._board
+        live_lines = self._live_lines
         # The page of a line that a reload removed gets the overview, and turns to it.
-        name = name if name in board.lines else None
+        name = name if name in live_lines.lines else None
         if name not in self._messages:
-            line = board.lines[name] if name else next(iter(board.lines.values()))
+            line = live_lines.lines[name] if name else next(iter(live_lines.lines.values()))
             if line.latest is None:
                 return None
-            units, alarms = board.config.plant_units, self._alarms
-            if alarms.keys() != board.lines.keys():
+            units, alarms = live_lines.config.plant_units, self._alarms
+            if alarms.keys() != live_lines.lines.keys():
                 self._alarms = alarms = {
                     each.name: alarms_of(each.name, each.latest, units) if each.latest else []
-                    for each in board.lines.values()
+                    for each in live_lines.lines.values()
                 }
             everywhere = sounding(chain.from_iterable(alarms.values()))
             view = (
                 line_view(line, line.latest, alarms[name], units)
                 if name
-                else overview(board, alarms)
+                else overview(live_lines, alarms)
             )
             self._messages[name] = encode(
                 {
                     "time": line.latest.time.timestamp(),
-                    "revision": revision(board),
-                    "simulated": line.simulated if name else board.simulated,
+                    "revision": revision(live_lines),
+                    "simulated": line.simulated if name else live_lines.simulated,
                     "banner": banner_of(name, everywhere),
                     "audible": is_audible(everywhere),
                     **view,

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from extruder_models.network import Floats
+from extruder_models.arrays import Floats
 
 # The schedule of the pressure paper.
 FIRST_DAMPING = 1e-3
@@ -29,17 +29,17 @@ class Problem(Protocol):
 
 
 @dataclass(frozen=True)
-class Point:
+class Solution:
     parameters: Floats
     cost: float
 
 
-def descend(problem: Problem, start: Floats, *, scaled: bool = False) -> Iterator[Point]:
+def descend(problem: Problem, start: Floats, *, scaled: bool = False) -> Iterator[Solution]:
     """Yields each better point, until no step helps. The caller may stop sooner.
 
     `scaled` damps each parameter by its own curvature, which parameters in unlike units need.
     """
-    point = Point(start, problem.cost(start))
+    point = Solution(start, problem.cost(start))
     damping = FIRST_DAMPING
     scale = np.full(start.size, np.finfo(float).tiny if scaled else 1.0)
     while True:
@@ -55,7 +55,7 @@ def descend(problem: Problem, start: Floats, *, scaled: bool = False) -> Iterato
             if damping > LAST_DAMPING:
                 return
         damping = max(damping / DAMPING_FACTOR, LEAST_DAMPING)
-        point = Point(trial, cost)
+        point = Solution(trial, cost)
         yield point
 
 
@@ -87,12 +87,12 @@ class _CurveFit:
 
 def least_squares(
     residuals: Callable[[Floats], Floats], start: ArrayLike, max_iter: int = 1000
-) -> Point:
+) -> Solution:
     """Minimises the sum of squared residuals. A step to where they are not finite is refused."""
     problem = _CurveFit(residuals)
     parameters = np.array(start, dtype=float)
     with np.errstate(all="ignore"):
-        first = Point(parameters, problem.cost(parameters))
+        first = Solution(parameters, problem.cost(parameters))
         if not np.isfinite(first.cost):
             raise ValueError("the residuals are not finite at the starting point")
         return [first, *islice(descend(problem, parameters, scaled=True), max_iter)][-1]

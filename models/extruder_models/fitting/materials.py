@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
+from extruder_models.arrays import Floats
 from extruder_models.fitting.flow.runs import ORDINARY_MELT
 from extruder_models.materials import Tait, TaitDomain, Viscosity, density_g_cm3, viscosity_pa_s
-from extruder_models.network import Floats
 
 # Over a rheometer's few temperatures, WLF's two constants trade off almost freely. This weak pull
 # towards an ordinary melt, per e-fold, settles what the readings leave open.

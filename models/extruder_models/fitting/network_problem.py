@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from extruder_models.arrays import Floats
 from extruder_models.fitting.normal_equations import NormalEquations, Scratch, Singles
-from extruder_models.network import Floats
 
 # Few enough for float32 sums to hold seven digits. Below about 4,100, numpy copies broadcast rows
 # through a buffer, which makes an epoch a tenth slower.

@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from extruder_models.arrays import Floats
 from extruder_models.fitting.networks import Recipe, fit_network
-from extruder_models.network import Floats
 
 # Fewer rows than this are too noisy a judge to stop training by.
 LEAST_VALIDATION_ROWS = 10

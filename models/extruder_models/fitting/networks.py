@@ -7,9 +7,10 @@ from itertools import islice, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from extruder_models.fitting.levenberg_marquardt import Point, descend
+from extruder_models.arrays import Floats
+from extruder_models.fitting.levenberg_marquardt import Solution, descend
 from extruder_models.fitting.network_problem import NetworkProblem, as_layers
-from extruder_models.network import Floats, Layer, Network, Scaling
+from extruder_models.network import Layer, Network, Scaling
 
 # A sample this large finds the rough shape, at a fraction of the cost of an epoch on all rows.
 WARM_UP_ROWS = 3000
@@ -79,11 +80,11 @@ def _scale(columns: Mapping[str, Floats]) -> tuple[dict[str, Scaling], Floats]:
 
 def _train(
     sizes: Sequence[int], x: Floats, y: Floats, judge: NetworkProblem | None, recipe: Recipe
-) -> tuple[Point, int]:
+) -> tuple[Solution, int]:
     random = np.random.default_rng(recipe.seed)
     starts = [_random_start(sizes, x, random) for _ in range(recipe.restarts)]
 
-    def best_of(problem: NetworkProblem, starts: list[Floats], epochs: int) -> tuple[Point, int]:
+    def best_of(problem: NetworkProblem, starts: list[Floats], epochs: int) -> tuple[Solution, int]:
         attempts = [_stop_early(problem, start, judge, epochs, recipe) for start in starts]
         return min(attempts, key=lambda attempt: attempt[0].cost)
 
@@ -110,16 +111,16 @@ def _stop_early(
     judge: NetworkProblem | None,
     epochs: int,
     recipe: Recipe,
-) -> tuple[Point, int]:
+) -> tuple[Solution, int]:
     """The best point by the judge's cost, or else by its own, and how many epochs were run."""
-    best = Point(start, (judge or problem).cost(start))
+    best = Solution(start, (judge or problem).cost(start))
     epoch = last_gain = 0
     for epoch, point in enumerate(islice(descend(problem, start), epochs), start=1):
         cost = judge.cost(point.parameters) if judge else point.cost
         if cost < best.cost * (1 - recipe.least_gain):
             last_gain = epoch
         if cost < best.cost:
-            best = Point(point.parameters, cost)
+            best = Solution(point.parameters, cost)
         if epoch - last_gain >= recipe.patience:
             break
     return best, epoch

@@ -11,7 +11,7 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from extruder_models.network import Floats
+from extruder_models.arrays import Floats
 
 Singles = NDArray[np.float32]
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.signal import lfilter
 
+from extruder_models.arrays import Floats
 from extruder_models.fitting.runs import Run
-from extruder_models.network import Floats
 from extruder_models.relations import (
     BASELINE_TERMS,
     LEVEL_S,

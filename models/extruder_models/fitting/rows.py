@@ -7,10 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from extruder_models.arrays import Floats, Indices
 from extruder_models.fitting.runs import Run
-from extruder_models.network import Floats, Network
-
-Indices = NDArray[np.intp]
+from extruder_models.network import Network
 
 FOLDS = 4
 # A run with more of the rows than this would leave too little to learn from when left out.

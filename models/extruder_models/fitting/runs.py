@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from extruder_models.network import Floats
+from extruder_models.arrays import Floats
 
 
 @dataclass(frozen=True)

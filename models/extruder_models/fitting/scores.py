@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from extruder_models.network import Floats
+from extruder_models.arrays import Floats
 
 
 @dataclass(frozen=True)

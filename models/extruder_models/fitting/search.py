@@ -8,10 +8,11 @@ from typing import Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from extruder_models.arrays import Floats, Indices
 from extruder_models.fitting.networks import Recipe, fit_network
-from extruder_models.fitting.rows import Indices, Rows, evenly
+from extruder_models.fitting.rows import Rows, evenly
 from extruder_models.fitting.scores import Score, overall_rmse, scores
-from extruder_models.network import Floats, Network
+from extruder_models.network import Network
 
 Result = TypeVar("Result")
 InputSet = tuple[str, ...]

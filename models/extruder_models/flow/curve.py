@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from extruder_models.flow.model import FlowModel
-from extruder_models.flow.point import Point, melt_consistency
+from extruder_models.flow.point import OperatingPoint, melt_consistency
 from extruder_models.materials import Material
 from extruder_models.record import TrainedRange
 from extruder_models.tube import mass_flow_kg_h
@@ -33,7 +33,7 @@ class FlowEstimate(NamedTuple):
     in_range: bool
     doubt: str
     """Why it is Uncertain, as a clause, or empty."""
-    point: Point[float]
+    point: OperatingPoint[float]
 
 
 class FlowCurve:
@@ -67,14 +67,14 @@ class FlowCurve:
 
     def point(
         self, speed_rpm: float, pressure_bar: float, temperature_c: float | None
-    ) -> Point[float]:
+    ) -> OperatingPoint[float]:
         trained = self.model.ranges.temperature
         if temperature_c is None or trained is None:
             temperature_c = self.usual_temperature_c
         else:
             coldest, hottest = trained.low - TEMPERATURE_REACH_K, trained.high + TEMPERATURE_REACH_K
             temperature_c = min(max(temperature_c, coldest), hottest)
-        return Point(
+        return OperatingPoint(
             speed_rpm,
             max(pressure_bar, 0.0),
             melt_consistency(self._viscosity, temperature_c),
@@ -84,7 +84,7 @@ class FlowCurve:
             float(self._viscosity is not self.model.typical_viscosity),
         )
 
-    def flow_cm3_min(self, point: Point[float]) -> float:
+    def flow_cm3_min(self, point: OperatingPoint[float]) -> float:
         if point.speed_rpm < SLOWEST_RPM:
             return 0.0
         return max(self.model.law.flow_cm3_min(point, self.trained_name), 0.0)

@@ -4,7 +4,7 @@ import math
 
 from pydantic import Field
 
-from extruder_models.flow.point import Point
+from extruder_models.flow.point import OperatingPoint
 from extruder_models.record import Record, TrainedRange
 
 # The name of the only die, where the runs name none.
@@ -49,7 +49,7 @@ class Resistance(Record):
         self,
         die: str,
         material: str | None,
-        point: Point[float],
+        point: OperatingPoint[float],
         flow_cm3_min: float,
         mandrel_turns: float | None,
     ) -> float:

@@ -6,15 +6,15 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from extruder_models.flow.point import Number, Point
-from extruder_models.network import Floats
+from extruder_models.arrays import Floats
+from extruder_models.flow.point import Number, OperatingPoint
 from extruder_models.record import Record
 
 FEATURES = 5
 Features = Annotated[list[float], Field(min_length=FEATURES, max_length=FEATURES)]
 
 
-def tadmor_klein_cm3_min(point: Point[Number], alpha: float, beta: float) -> Number:
+def tadmor_klein_cm3_min(point: OperatingPoint[Number], alpha: float, beta: float) -> Number:
     """Tadmor and Klein (1970): drag flow less back flow of a power-law melt that does not slip."""
     viscosity: Number = point.consistency * point.speed_rpm ** (point.n - 1)
     drag = (4 + point.n) / 10 * alpha * point.speed_rpm
@@ -22,7 +22,7 @@ def tadmor_klein_cm3_min(point: Point[Number], alpha: float, beta: float) -> Num
 
 
 def wall_slip_cm3_min(
-    point: Point[Number], gripping_rpm: Number, alpha: float, beta: float
+    point: OperatingPoint[Number], gripping_rpm: Number, alpha: float, beta: float
 ) -> Number:
     """Drag flow less back flow, at the speed N′ = N − k·N^δ that slip leaves."""
     viscosity: Number = point.consistency * gripping_rpm ** (point.n - 1)
@@ -34,7 +34,7 @@ class TadmorKlein(Record):
     alpha: float
     beta: float
 
-    def flow_cm3_min(self, point: Point[float], material: str | None) -> float:
+    def flow_cm3_min(self, point: OperatingPoint[float], material: str | None) -> float:
         return tadmor_klein_cm3_min(point, self.alpha, self.beta)
 
 
@@ -45,7 +45,7 @@ class WallSlip(Record):
     k: float
     delta: float = Field(ge=0, le=5)
 
-    def flow_cm3_min(self, point: Point[float], material: str | None) -> float:
+    def flow_cm3_min(self, point: OperatingPoint[float], material: str | None) -> float:
         gripping_rpm = point.speed_rpm - self.k * point.speed_rpm**self.delta
         if gripping_rpm <= 0:
             return 0.0
@@ -58,7 +58,7 @@ class MinMax(Record):
     scale: Features
     offset: Features
 
-    def apply(self, point: Point[float]) -> Floats:
+    def apply(self, point: OperatingPoint[float]) -> Floats:
         scaled: Floats = np.array(point[:FEATURES]) * self.scale + self.offset
         return scaled
 
@@ -81,7 +81,7 @@ class PolynomialRidge(Record):
     def _powers(self) -> Floats:
         return np.array(self.powers)
 
-    def flow_cm3_min(self, point: Point[float], material: str | None) -> float:
+    def flow_cm3_min(self, point: OperatingPoint[float], material: str | None) -> float:
         terms = (self.scaling.apply(point) ** self._powers).prod(axis=1)
         return float(terms.dot(self.weights)) + self.intercept
 
@@ -107,6 +107,6 @@ class SupportVectors(Record):
     def _vectors(self) -> Floats:
         return np.array(self.vectors).reshape(-1, FEATURES)
 
-    def flow_cm3_min(self, point: Point[float], material: str | None) -> float:
+    def flow_cm3_min(self, point: OperatingPoint[float], material: str | None) -> float:
         kernel = (self.gamma * self._vectors.dot(self.scaling.apply(point)) + 1) ** self.degree
         return float(kernel.dot(self.weights)) + self.intercept

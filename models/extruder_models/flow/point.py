@@ -2,8 +2,8 @@
 
 from typing import Generic, NamedTuple, TypeVar
 
+from extruder_models.arrays import Floats
 from extruder_models.materials import Viscosity, consistency
-from extruder_models.network import Floats
 
 # The laws use operators only, so that one formula serves a cycle's floats and a fitter's arrays.
 Number = TypeVar("Number", float, Floats)
@@ -12,7 +12,7 @@ Number = TypeVar("Number", float, Floats)
 SHEAR_RATE_PER_RPM = 0.6
 
 
-class Point(NamedTuple, Generic[Number]):
+class OperatingPoint(NamedTuple, Generic[Number]):
     """The first five are the inputs of the tube paper's regressions, in its order."""
 
     speed_rpm: Number
@@ -31,7 +31,7 @@ def melt_consistency(law: Viscosity, temperature_c: float) -> float:
     return consistency(law, max(temperature_c, law.t0 - 0.7 * law.a2))
 
 
-def shear_stress_pa(point: Point[Number]) -> Number:
+def shear_stress_pa(point: OperatingPoint[Number]) -> Number:
     """In the screw's channel."""
     thinned: Number = (SHEAR_RATE_PER_RPM * point.speed_rpm) ** point.n
     return point.consistency * thinned

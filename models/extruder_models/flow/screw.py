@@ -6,7 +6,7 @@ from typing import Generic, Literal, NamedTuple
 
 from pydantic import Field, field_serializer
 
-from extruder_models.flow.point import Number, Point, shear_stress_pa
+from extruder_models.flow.point import Number, OperatingPoint, shear_stress_pa
 from extruder_models.record import Record
 
 # An unfilled melt slips too, as if it held this much filler.
@@ -55,7 +55,7 @@ class Departure(NamedTuple, Generic[Number]):
 
 
 def screw_flow_cm3_min(
-    point: Point[Number], centre: Centre, law: Coefficients[Number], own: Departure[Number]
+    point: OperatingPoint[Number], centre: Centre, law: Coefficients[Number], own: Departure[Number]
 ) -> Number:
     """Drag flow, times the share that slip leaves, times the share that back flow leaves.
 
@@ -103,7 +103,7 @@ class SlippingScrew(Record):
     ) -> dict[str, dict[str, float]]:
         return {material: own._asdict() for material, own in departures.items()}
 
-    def flow_cm3_min(self, point: Point[float], material: str | None) -> float:
+    def flow_cm3_min(self, point: OperatingPoint[float], material: str | None) -> float:
         own = self.departures.get(material or "")
         if own is None:
             own = Departure(0.0, 0.0, 0.0)
@@ -125,5 +125,5 @@ class PerRevolution(Record):
     def _mean_cm3(self) -> float:
         return sum(self.cm3.values()) / len(self.cm3)
 
-    def flow_cm3_min(self, point: Point[float], material: str | None) -> float:
+    def flow_cm3_min(self, point: OperatingPoint[float], material: str | None) -> float:
         return point.speed_rpm * self.cm3.get(material or "", self._mean_cm3)

@@ -3,7 +3,7 @@ from typer.testing import CliRunner
 
 from extruder_gateway.cli.app import app
 from extruder_gateway.errors import UserError
-from tests.gateway.rig import PASSWORD
+from testbed.rig import PASSWORD
 
 
 def accounts(rig, command, *name, typed=None):

@@ -1,10 +1,10 @@
 import json
 from datetime import UTC, datetime
 
+from extruder_gateway.service.loaded_config import load_models
 from extruder_gateway.service.reload_audit import reloaded
-from extruder_gateway.service.setup import load_setup
-from tests.gateway.cli.exporting import command, export
-from tests.programs import ROOT
+from testbed.commands import command, export
+from testbed.programs import ROOT
 
 
 async def test_activating_and_loading_a_model_are_audited_under_one_label(make_rig, tmp_path):
@@ -16,10 +16,10 @@ async def test_activating_and_loading_a_model_are_audited_under_one_label(make_r
         (ROOT / "config/tube-line.yaml").read_text().replace("../models/demo/", "")
     )
     await rig.step()
-    before = load_setup(rig.config)
+    before = load_models(rig.config)
 
     command("activate", rig.path)
-    reload, loaded = reloaded(before, load_setup(rig.config), datetime.now(UTC))
+    reload, loaded = reloaded(before, load_models(rig.config), datetime.now(UTC))
     command("activate", rig.path, "--back")
 
     forth, back = export(rig, "--what", "audit")

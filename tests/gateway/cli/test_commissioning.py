@@ -17,9 +17,9 @@ from extruder_gateway.opcua.certificates import own_identity
 from extruder_gateway.opcua.plc import diagnosis, failures
 from extruder_gateway.opcua.trust import Peer, TrustList, fingerprint
 from extruder_gateway.opcua.units import engineering_units
-from tests.gateway.opcua.plc.plant import ENCRYPTED, QUICK, TAGS, Plc, endpoint, head, line, node
+from testbed.plc import ENCRYPTED, QUICK, TAGS, Plc, endpoint, head, line, node
+from testbed.programs import run_command
 from tests.gateway.opcua.plc.test_security import SECRET, Users
-from tests.programs import run_command
 
 NODE_SETS = [
     "Di",

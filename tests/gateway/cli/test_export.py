@@ -8,8 +8,8 @@ from extruder_gateway.core.frame import Absence, NoReading
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.signals import read_signals, table_signal
 from extruder_gateway.logs.table import read_table
-from tests.gateway.cli.exporting import command, export, rows_of
-from tests.gateway.rig import PASSWORD, TUBE_CONFIG, TUBE_READINGS
+from testbed.commands import command, export, rows_of
+from testbed.rig import PASSWORD, TUBE_CONFIG, TUBE_READINGS
 
 START = datetime(2026, 5, 4, 23, 59, tzinfo=UTC)
 
@@ -26,7 +26,7 @@ async def rig(make_rig):
 async def test_signals_come_under_their_column_in_their_unit_and_only_as_read(rig):
     del rig.readings["mandrel_turns"]
     await rig.step()
-    await rig.desk.perform("anna", "tube", "SetMandrel", {"turns": 4.27})
+    await rig.action_runner.perform("anna", "tube", "SetMandrel", {"turns": 4.27})
     rig.is_simulated = True
     await rig.step(head=NoReading(Absence.BAD, "the PLC reports BadSensorFailure, =twice"))
     first, *_, last = export(rig)
@@ -122,8 +122,8 @@ async def test_samples_export_as_runs_and_text_stays_text(rig):
     await rig.step(300)
     for grams in (500, 505):
         catch = {"grams": grams, "seconds": 60}
-        await rig.desk.perform("anna", "tube", "EnterTimedCatch", catch, "=1+1")
-    await rig.desk.perform("anna", "tube", "UndoSample", {})
+        await rig.action_runner.perform("anna", "tube", "EnterTimedCatch", catch, "=1+1")
+    await rig.action_runner.perform("anna", "tube", "UndoSample", {})
     [run] = export(rig, "--what", "samples")
     assert (run["material"], run["die"], run["mass_flow"]) == ("PP", "'=20", "30")
     table, tags = read_table(rig.path.with_name("out.csv")), rig.config.lines["tube"].tags
@@ -141,7 +141,7 @@ async def test_alarms_export_oldest_first(rig):
 
 async def test_a_backup_of_a_running_gateway_restores_everything(rig, make_rig, tmp_path):
     rig.add_account()
-    await rig.desk.perform("anna", "tube", "TakeOutOfService", {"pressure": "head"})
+    await rig.action_runner.perform("anna", "tube", "TakeOutOfService", {"pressure": "head"})
     command("backup", rig.path, "--out", tmp_path / "copy")
     with pytest.raises(UserError, match="exists"):
         command("backup", rig.path, "--out", tmp_path / "copy")

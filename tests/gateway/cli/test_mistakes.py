@@ -3,7 +3,7 @@ from importlib.metadata import version
 
 import pytest
 
-from tests.programs import GATEWAY, run_command
+from testbed.programs import GATEWAY, run_command
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 from extruder_gateway.cli.simulate import commands
 from extruder_gateway.errors import UserError
-from tests.programs import GATEWAY, run_command
-from tests.waiting import eventually
+from testbed.programs import GATEWAY, run_command
+from testbed.waiting import eventually
 
 
 def simulate(*arguments):

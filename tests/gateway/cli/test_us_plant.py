@@ -14,11 +14,11 @@ from extruder_gateway.training.flow.runs import read_runs
 from extruder_sim.scenario import Scenario
 from extruder_sim.serving.line import serve_line
 from extruder_sim.simulation import Simulation
+from testbed.commands import command, export, rows_of
+from testbed.site import produce, tube_line
+from testbed.waiting import running
 from tests.gateway.cli import test_commissioning
-from tests.gateway.cli.exporting import command, export, rows_of
 from tests.gateway.us_plant import METRIC, PRODUCT, PSI_PER_BAR, have_trouble, us_line
-from tests.gateway.web.site import produce, tube_line
-from tests.waiting import running
 
 
 def metric_in(rows):
@@ -62,7 +62,9 @@ async def test_exported_records_are_in_the_plants_units_but_for_peoples_own_word
     await produce(rig, 200)
     grams = rig.value("tube.WeightPerMetre").value * 3.048
     sample = {"length_m": 3.048, "grams": grams}
-    await rig.desk.perform("anna", "tube", "EnterWeighedLength", sample, "cut with a 5 mm blade")
+    await rig.action_runner.perform(
+        "anna", "tube", "EnterWeighedLength", sample, "cut with a 5 mm blade"
+    )
     await rig.step(3, head=4000 / PSI_PER_BAR)
 
     alarms = export(rig, "--what", "alarms")

@@ -4,13 +4,13 @@ import pytest
 
 from extruder_gateway.core.frame import Absence, NoReading
 from extruder_gateway.core.values import Health, Source
-from tests.gateway.web.site import produce, tube_line
+from testbed.site import produce, tube_line
 
 BROKEN = NoReading(Absence.BAD, "the PLC reports BadSensorFailure")
 
 
 async def act(rig, action):
-    outcome = await rig.desk.perform("anna", "tube", action, {"pressure": "p3"})
+    outcome = await rig.action_runner.perform("anna", "tube", action, {"pressure": "p3"})
     await rig.step(10)
     return outcome
 
@@ -42,7 +42,7 @@ async def test_a_dead_transducer_is_not_said_to_be_back(make_rig, before, said):
     await rig.step(5)
     await rig.step(30, p3=BROKEN)
     for action in ("TakeOutOfService", *before):
-        await rig.desk.perform("anna", "tube", action, {"pressure": "p3"})
+        await rig.action_runner.perform("anna", "tube", action, {"pressure": "p3"})
         await rig.step()
     outcome = await act(rig, "ReturnToService")
     assert said in outcome.message

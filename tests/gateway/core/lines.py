@@ -5,13 +5,13 @@ from functools import cache
 
 from pydantic import TypeAdapter
 
-from benchmarks.simulated_line import CONFIGS, frame_of
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.config.settings import load_settings
 from extruder_gateway.core.cycle import Cycle, CycleState
 from extruder_gateway.core.frame import Absence, Frame, NoReading
 from extruder_sim.scenario import Scenario, SetPoints
 from extruder_sim.simulation import Simulation
+from testbed.simulated_line import CONFIGS, frame_of
 
 BAD = NoReading(Absence.BAD, "the PLC reports BadSensorFailure")
 OFFLINE = NoReading(Absence.NO_CONNECTION, "the PLC does not answer")

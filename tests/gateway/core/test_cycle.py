@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from extruder_gateway.core import events
+from extruder_gateway.core import actions
 from extruder_gateway.core.alarms import AlarmKind
 from extruder_gateway.core.values import Health, LineState, Source, Status
 from tests.gateway.core.lines import BAD, OFFLINE, UNWIRED, Line, demo_settings, pressure_settings
@@ -33,7 +33,7 @@ def test_downtime_does_not_count_as_a_minute_of_good_readings():
 
 
 @pytest.mark.parametrize(
-    "event", [events.ScreenChanged(), events.DieChanged(), events.MaterialChanged()]
+    "event", [actions.ScreenChanged(), actions.DieChanged(), actions.MaterialChanged()]
 )
 def test_a_change_to_the_line_keeps_the_level_and_widens_the_interval(event):
     lost = dict.fromkeys(("head", "p1", "p2", "p3", "p4"), BAD)
@@ -73,13 +73,13 @@ def test_outside_the_training_range_is_a_status_and_alarms_only_while_substituti
 
 def test_a_replaced_transducer_is_believed_at_once():
     line = Line().run(30, p3=0.0)
-    assert line.cycle.apply(events.TransducerReplaced("p3")).old == "Failure"
+    assert line.cycle.apply(actions.TransducerReplaced("p3")).old == "Failure"
     assert (line.run()["p3.Source"], line.alarms) == (Source.Measured, set())
 
 
 def test_a_rezeroed_neighbour_does_not_shift_a_failed_pressure():
     line = Line(warm_s=0).run(300, p3=offset(10)).run(20, p3=offset(10), head=BAD)
-    line.cycle.apply(events.TransducerRezeroed("p3"))
+    line.cycle.apply(actions.TransducerRezeroed("p3"))
     assert line.run(60, head=BAD).error("head") < 0.03
 
 
@@ -102,7 +102,7 @@ def test_losing_the_lasers_source_invalidates_only_what_depends_on_it():
 def test_an_operator_enters_the_mandrel_where_the_plc_has_no_tag():
     line = Line(warm_s=0, start={"mandrel_turns": 4.1}).run(30, mandrel_turns=UNWIRED)
     assert line.alarms == set()
-    assert line.cycle.apply(events.MandrelSet(4.1)).new == "4.1"
+    assert line.cycle.apply(actions.MandrelSet(4.1)).new == "4.1"
     line.restart().run(mandrel_turns=UNWIRED)
     assert line["p4.Network"] == pytest.approx(line.true["p4"], rel=0.08)
 
@@ -110,22 +110,22 @@ def test_an_operator_enters_the_mandrel_where_the_plc_has_no_tag():
 @pytest.mark.parametrize(
     ("event", "words"),
     [
-        (events.MandrelSet(4.2), "come from the PLC"),
-        (events.TransducerReplaced("p9"), "no pressure"),
-        (events.AlarmAcknowledged("ScreenClogging"), "not active"),
-        (events.AlarmShelved("Nonsense", 60), "no alarm"),
-        (events.AlarmShelved("ScreenClogging", 1e9), "up to 24 hours"),
-        (events.SampleUndone(), "no flow sensor"),
+        (actions.MandrelSet(4.2), "come from the PLC"),
+        (actions.TransducerReplaced("p9"), "no pressure"),
+        (actions.AlarmAcknowledged("ScreenClogging"), "not active"),
+        (actions.AlarmShelved("Nonsense", 60), "no alarm"),
+        (actions.AlarmShelved("ScreenClogging", 1e9), "up to 24 hours"),
+        (actions.SampleUndone(), "no flow sensor"),
     ],
 )
 def test_an_event_that_makes_no_sense_is_refused(event, words):
-    with pytest.raises(events.RefusedError, match=words):
+    with pytest.raises(actions.RefusedError, match=words):
         Line(warm_s=1).cycle.apply(event)
 
 
 def test_a_shelved_alarm_is_quiet_until_its_time_is_up():
     line = Line().run(6, p3=BAD)
-    line.cycle.apply(events.AlarmShelved("TransducerFailed:p3", 30))
+    line.cycle.apply(actions.AlarmShelved("TransducerFailed:p3", 30))
     assert (line.run(p3=BAD).alarms, len(line.result.alarms)) == (set(), 1)
     assert line.run(31, p3=BAD).alarms == {"TransducerFailed:p3"}
 

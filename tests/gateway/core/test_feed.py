@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.product_line import RESTART, demo_flow_model, line_for, play, total_error_percent
-from benchmarks.simulated_line import alarms_seen, fault, first_s, has_alarm
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.config.settings import bare_settings
+from extruder_gateway.core.actions import MaterialChanged
 from extruder_gateway.core.cycle import Cycle
-from extruder_gateway.core.events import MaterialChanged
 from extruder_gateway.core.frame import Frame
 from extruder_gateway.core.values import Status
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.training.pressure.recordings import read_recording
 from extruder_gateway.training.replay import frames
 from extruder_sim.scenario import Scenario
+from testbed.product_line import RESTART, demo_flow_model, line_for, play, total_error_percent
+from testbed.simulated_line import alarms_seen, fault, first_s, has_alarm
 
 TOLERANCES = {"WeightPerMetre": (47, 55), "OuterDiameter": (15.8, 16.2)}
 

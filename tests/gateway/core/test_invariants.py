@@ -6,7 +6,7 @@ from contextlib import suppress
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extruder_gateway.core import events
+from extruder_gateway.core import actions
 from extruder_gateway.core.alarms import alarm_name
 from extruder_gateway.core.cycle import Cycle
 from extruder_gateway.core.frame import Frame
@@ -41,11 +41,11 @@ readings = st.one_of(
 pressures = st.sampled_from(PRESSURES)
 interventions = st.one_of(
     st.none(),
-    st.sampled_from([events.ScreenChanged(), events.DieChanged(), events.MaterialChanged()]),
-    st.builds(events.TransducerReplaced, pressures),
-    st.builds(events.TransducerRezeroed, pressures),
-    st.builds(events.TransducerServiceSet, pressures, st.booleans()),
-    st.builds(events.MandrelSet, st.floats()),
+    st.sampled_from([actions.ScreenChanged(), actions.DieChanged(), actions.MaterialChanged()]),
+    st.builds(actions.TransducerReplaced, pressures),
+    st.builds(actions.TransducerRezeroed, pressures),
+    st.builds(actions.TransducerServiceSet, pressures, st.booleans()),
+    st.builds(actions.MandrelSet, st.floats()),
     st.just("restart"),
 )
 # Each spell lasts long enough for delays to run out.
@@ -67,7 +67,7 @@ def play(line, spells):
         if intervention == "restart":
             cycle = Cycle(line, SAVED.validate_json(SAVED.dump_json(cycle.state)), step_s)
         elif intervention is not None:
-            with suppress(events.RefusedError):
+            with suppress(actions.RefusedError):
                 cycle.apply(intervention)
         for _ in range(count):
             time_s += step_s

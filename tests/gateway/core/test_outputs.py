@@ -1,6 +1,6 @@
 import pytest
 
-from extruder_gateway.core import events
+from extruder_gateway.core import actions
 from extruder_gateway.core.alarms import AlarmKind
 from extruder_gateway.core.declaration import OutputGroup, declares_outputs, output
 from extruder_gateway.core.values import Health, Kind, Status, Value
@@ -31,8 +31,8 @@ def test_output_that_is_not_set_is_an_error():
 
 def test_result_holds_values_inputs_entries_and_shelves_by_name():
     line = Line(demo_settings(), warm_s=1).run(mandrel_turns=UNWIRED)
-    line.cycle.apply(events.MandrelSet(1.0))
-    line.cycle.apply(events.AlarmShelved("TransducerSuspect:p3", 60))
+    line.cycle.apply(actions.MandrelSet(1.0))
+    line.cycle.apply(actions.AlarmShelved("TransducerSuspect:p3", 60))
     result = line.run(mandrel_turns=UNWIRED, motor_current=1e9).result
     assert result.pressures["p3"].best == line.output("p3.Best")
     assert result.product.tube.wall_thickness == line.output("tube.WallThickness")

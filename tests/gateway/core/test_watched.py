@@ -6,9 +6,9 @@ from extruder_gateway.config.settings import load_settings
 from extruder_gateway.core.outputs import source_of
 from extruder_gateway.core.values import Source, Status
 from extruder_gateway.errors import UserError
-from tests.gateway.cli.exporting import command, export, rows_of
+from testbed.commands import command, export, rows_of
+from testbed.rig import CONFIG, Rig
 from tests.gateway.core.lines import BAD, OFFLINE, WAITING, Line, pressure_settings
-from tests.gateway.rig import CONFIG, Rig
 
 ZONE = {"node": "ns=2;s=Z1", "unit": "degC", "range": [0, 400], "alarm_low": 170, "alarm_high": 230}
 

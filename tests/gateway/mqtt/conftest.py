@@ -1,7 +1,7 @@
 import pytest
 
 from extruder_gateway.mqtt import feed
-from tests.gateway.mqtt.broker import Broker
+from testbed.broker import Broker
 
 
 @pytest.fixture

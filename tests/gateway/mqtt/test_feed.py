@@ -13,18 +13,18 @@ from extruder_gateway.mqtt import feed
 from extruder_gateway.mqtt.backlog import KEPT_CYCLES
 from extruder_gateway.mqtt.feed import MqttFeed
 from extruder_gateway.store.entries import StorageError
-from tests.gateway.mqtt.broker import subscribed
+from testbed.broker import subscribed
+from testbed.programs import require
+from testbed.waiting import eventually, running
 from tests.gateway.tls import self_signed
-from tests.programs import require
-from tests.waiting import eventually, running
 
 
 def feeding(rig):
-    return running(MqttFeed(rig.config, rig.board, rig.store, rig.metrics).run())
+    return running(MqttFeed(rig.config, rig.live_lines, rig.store, rig.metrics).run())
 
 
 def newest(rig):
-    return rig.board.lines["tube"].latest.number
+    return rig.live_lines.lines["tube"].latest.number
 
 
 async def received_all(rig, subscriber):
@@ -54,7 +54,7 @@ async def test_each_value_comes_with_its_quality_and_source(fed_rig, broker):
     assert values["p3.Best"]["source"] == "Unavailable"
     assert values["p3.Health"] == {"value": "Failure", "quality": "Good"}
     assert message["inputs"]["screw_speed"] == 80.0
-    assert datetime.fromisoformat(message["time"]) == rig.board.lines["tube"].latest.time
+    assert datetime.fromisoformat(message["time"]) == rig.live_lines.lines["tube"].latest.time
     assert {received.qos for received in plant.messages} == {1}
 
 
@@ -230,7 +230,7 @@ async def test_a_refusal_is_logged_with_its_reason(fed_rig, secured, tmp_path, f
 async def test_a_missing_file_is_named_at_the_start(fed_rig):
     rig = await fed_rig(ca_file="nowhere.pem")
     with pytest.raises(UserError, match=r"nowhere\.pem: No such file"):
-        MqttFeed(rig.config, rig.board, rig.store, rig.metrics)
+        MqttFeed(rig.config, rig.live_lines, rig.store, rig.metrics)
 
 
 async def test_a_long_outage_keeps_to_the_historys_limits(fed_rig, broker):
@@ -253,7 +253,9 @@ async def test_the_feed_stops_whenever_it_is_asked_to(fed_rig, broker):
     await broker.start()
     rig = await fed_rig()
     for turns in range(25):
-        task = asyncio.create_task(MqttFeed(rig.config, rig.board, rig.store, rig.metrics).run())
+        task = asyncio.create_task(
+            MqttFeed(rig.config, rig.live_lines, rig.store, rig.metrics).run()
+        )
         await rig.step()
         while not rig.metrics.broker_connected:  # noqa: ASYNC110
             await asyncio.sleep(0)

@@ -1,7 +1,7 @@
 import json
 
 from extruder_gateway.mqtt.messages import cycle_message
-from tests.gateway.web.site import produce, tube_line
+from testbed.site import produce, tube_line
 
 
 async def test_nothing_that_a_model_made_is_marked_as_measured(make_rig):

@@ -6,9 +6,9 @@ import subprocess
 import pytest
 from structlog.testing import capture_logs
 
+from testbed.programs import require
+from testbed.waiting import eventually
 from tests.gateway.mqtt.test_feed import feeding
-from tests.programs import require
-from tests.waiting import eventually
 
 
 @pytest.fixture(autouse=True)

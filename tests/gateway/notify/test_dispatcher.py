@@ -16,12 +16,12 @@ from extruder_gateway.errors import UserError
 from extruder_gateway.notify.dispatcher import Dispatcher
 from extruder_gateway.notify.message import Message, trial
 from extruder_gateway.notify.recipients import recipients_of
-from tests.gateway import rig as rigs
+from testbed import rig as rigs
+from testbed.waiting import eventually, running
 from tests.gateway.cli.test_commissioning import command
 from tests.gateway.notify.servers import PASSWORD
 from tests.gateway.service.plant import Plant
 from tests.gateway.tls import self_signed
-from tests.waiting import eventually, running
 
 # With no limit, p3's failure raises one alarm only.
 CONFIG = rigs.CONFIG.replace(", alarm_high: 350", "", 1)
@@ -37,7 +37,7 @@ def write_urls(tmp_path):
 @asynccontextmanager
 async def dispatching(rig):
     """Gives a function that runs cycles, and after each waits for what it began to send."""
-    dispatcher = Dispatcher(rig.board, rig.metrics, lambda: rig.clock_s)
+    dispatcher = Dispatcher(rig.live_lines, rig.metrics, lambda: rig.clock_s)
     channels = lambda: dispatcher._channels.values()  # noqa: E731
 
     async def run(seconds, **readings):

@@ -11,9 +11,9 @@ from contextlib import asynccontextmanager, suppress
 import yaml
 from asyncua import Server, ua
 
+from testbed.programs import GATEWAY
+from testbed.waiting import eventually
 from tests.end_to_end.processes import STARTUP_S, connected
-from tests.programs import GATEWAY
-from tests.waiting import eventually
 
 
 class Plant:

@@ -9,9 +9,9 @@ from extruder_gateway.errors import UserError
 from extruder_gateway.service.daemon import Daemon
 from extruder_gateway.store.folder import claim_state_dir
 from extruder_gateway.web.page import OperatorPage
-from tests.gateway.rig import CONFIG
+from testbed.rig import CONFIG
+from testbed.waiting import eventually
 from tests.gateway.service.plant import Plant
-from tests.waiting import eventually
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from structlog.testing import capture_logs
 
 from extruder_gateway.core.cycle import Cycle
 from extruder_gateway.core.values import Health, Kind, Status, Value
-from extruder_gateway.service.stepper import FRESH_START_AFTER_CYCLES, SAVE_EVERY_CYCLES
-from tests.gateway.rig import CONFIG, TUBE_CONFIG, TUBE_READINGS
+from extruder_gateway.service.line_runner import FRESH_START_AFTER_CYCLES, SAVE_EVERY_CYCLES
+from testbed.rig import CONFIG, TUBE_CONFIG, TUBE_READINGS
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ async def test_a_line_whose_cycle_raises_shows_no_value_and_stops_no_other(rig, 
     break_cycle(monkeypatch, lambda cycle: cycle.settings.name == "tube")
     with capture_logs() as logs:
         await rig.step(3, head=151.0)
-    line = rig.board.lines["tube"]
+    line = rig.live_lines.lines["tube"]
     numbers = [o.name for o in line.cycle.outputs if o.kind is Kind.NUMBER]
     assert set(map(rig.value, numbers)) == {Value(None, Status.BadInternalError)}
     assert "CycleFailed" in rig.value("Alarms").value
@@ -54,8 +54,8 @@ async def test_an_overpressure_is_raised_and_kept_while_the_cycle_fails(rig, mon
 
 
 async def test_a_cycle_that_keeps_failing_starts_afresh_with_what_people_did(rig, monkeypatch):
-    await rig.desk.perform("anna", "other", "TakeOutOfService", {"pressure": "p3"})
-    spoilt = rig.board.lines["other"].cycle
+    await rig.action_runner.perform("anna", "other", "TakeOutOfService", {"pressure": "p3"})
+    spoilt = rig.live_lines.lines["other"].cycle
     break_cycle(monkeypatch, lambda cycle: cycle is spoilt)
     await rig.step(FRESH_START_AFTER_CYCLES + 1)
     assert rig.value("head.Best", "other") == Value(150)
@@ -63,7 +63,7 @@ async def test_a_cycle_that_keeps_failing_starts_afresh_with_what_people_did(rig
 
 
 async def test_a_state_that_cannot_be_saved_is_an_alarm_and_costs_no_value(rig):
-    rig.board.lines["tube"].cycle.state.plc.address = "\udcfc"
+    rig.live_lines.lines["tube"].cycle.state.plc.address = "\udcfc"
     await rig.step(SAVE_EVERY_CYCLES + 1)
     assert "CycleFailed" in rig.value("Alarms").value
     assert rig.value("head.Best") == Value(150)

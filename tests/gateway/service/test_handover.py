@@ -9,7 +9,7 @@ from extruder_gateway.core.alarms import AlarmKind
 from extruder_gateway.core.frame import Absence, NoReading
 from extruder_gateway.core.values import Health
 from extruder_gateway.service.succession import successors
-from tests.gateway.rig import CONFIG, TUBE_CONFIG, TUBE_READINGS
+from testbed.rig import CONFIG, TUBE_CONFIG, TUBE_READINGS
 
 BAD = NoReading(Absence.BAD, "the PLC reports BadSensorFailure")
 CALM = {"p3": 200.0, "head": 150.0, "die": 150.0}
@@ -39,7 +39,7 @@ def lines(**by_name):
 
 
 def alarms(rig, line="tube"):
-    return {alarm.name: alarm for alarm in rig.board.lines[line].latest.result.alarms}
+    return {alarm.name: alarm for alarm in rig.live_lines.lines[line].latest.result.alarms}
 
 
 async def latched(make_rig, text=CONFIG):
@@ -50,7 +50,7 @@ async def latched(make_rig, text=CONFIG):
 
 
 async def acknowledge(rig, alarm, line="tube"):
-    await rig.desk.perform("anna", line, "Acknowledge", {"alarm": alarm})
+    await rig.action_runner.perform("anna", line, "Acknowledge", {"alarm": alarm})
     await rig.step()
 
 
@@ -73,16 +73,18 @@ def test_the_address_decides_who_follows_and_failing_that_the_name(old, new, exp
 
 async def test_a_renamed_pressure_keeps_its_latch_mark_and_shelf(make_rig, change):
     rig = await latched(make_rig)
-    await rig.desk.perform("anna", "tube", "TakeOutOfService", {"pressure": "p3"})
+    await rig.action_runner.perform("anna", "tube", "TakeOutOfService", {"pressure": "p3"})
     shelf = {"alarm": "TransducerSuspect:head", "minutes": 30}
-    await rig.desk.perform("anna", "tube", "Shelve", shelf)
+    await rig.action_runner.perform("anna", "tube", "Shelve", shelf)
     raised_s = alarms(rig)["HighPressure:head"].raised_s
     rig = await change(rig, CONFIG.replace("head:", "die:").replace("p3:", "head:"))
     assert alarms(rig)["HighPressure:die"].raised_s == raised_s
     assert "HighPressure:head" not in alarms(rig)
     assert rig.value("head.Health").value == Health.CheckFunction
     assert rig.value("die.Health").value == Health.Normal
-    assert [shelf.subject for shelf in rig.board.lines["tube"].latest.result.shelves] == ["die"]
+    assert [shelf.subject for shelf in rig.live_lines.lines["tube"].latest.result.shelves] == [
+        "die"
+    ]
     records = [(e.alarm, e.change) for e in await rig.store.alarms() if "High" in e.alarm]
     assert records[:2] == [("HighPressure:die", "raised"), ("HighPressure:head", "moved")]
     await rig.step(62)
@@ -137,7 +139,7 @@ async def test_an_unmonitored_pressure_is_not_silenced_by_removing_it(make_rig, 
 async def test_an_estimated_overpressure_is_not_silenced_by_a_rename(make_rig, change):
     rig = await make_rig()
     await rig.step()
-    raised = rig.board.lines["tube"].cycle.state.alarms
+    raised = rig.live_lines.lines["tube"].cycle.state.alarms
     raised.report(0.0, AlarmKind.HighPressureEstimated, "head", "Over.", off_delay_s=30)
     await rig.step(**CALM)
     rig = await change(rig, CONFIG.replace("head:", "die:"))
@@ -158,8 +160,10 @@ async def test_a_pressure_that_returns_takes_its_alarm_back(make_rig, change):
 async def test_a_renamed_line_keeps_everything_also_when_renamed_back(make_rig, change):
     rig = await make_rig(TUBE_CONFIG)
     await rig.step(120, **TUBE_READINGS)
-    await rig.desk.perform("anna", "tube", "EnterTimedCatch", {"grams": 300, "seconds": 30})
-    await rig.desk.perform("anna", "tube", "SelectProduct", {"product": "thick"})
+    await rig.action_runner.perform(
+        "anna", "tube", "EnterTimedCatch", {"grams": 300, "seconds": 30}
+    )
+    await rig.action_runner.perform("anna", "tube", "SelectProduct", {"product": "thick"})
     await rig.step(2, head=400.0)
     await rig.step(head=150.0)
     total_m = rig.value("tube.TotalLength").value
@@ -175,7 +179,7 @@ async def test_a_renamed_line_keeps_everything_also_when_renamed_back(make_rig, 
 
 async def test_lines_that_swap_names_keep_their_own_state(make_rig, change):
     rig = await make_rig(lines(a=1, b=2))
-    await rig.desk.perform("anna", "a", "TakeOutOfService", {"pressure": "p3"})
+    await rig.action_runner.perform("anna", "a", "TakeOutOfService", {"pressure": "p3"})
     rig = await change(rig, lines(a=2, b=1))
     healths = [rig.value("p3.Health", name).value for name in "ab"]
     assert healths == [Health.Normal, Health.CheckFunction]
@@ -197,7 +201,7 @@ async def test_a_removed_lines_alarm_moves_to_another_line_once(make_rig, change
 
 async def test_a_line_removed_long_ago_does_not_displace_one_that_takes_its_address(make_rig):
     rig = await make_rig(lines(a=1, b=2))
-    await rig.desk.perform("anna", "a", "TakeOutOfService", {"pressure": "p3"})
+    await rig.action_runner.perform("anna", "a", "TakeOutOfService", {"pressure": "p3"})
     await rig.reload(lines(a=1))
     rig.time += timedelta(days=30)
     await rig.reload(lines(a=2))

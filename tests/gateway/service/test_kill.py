@@ -1,4 +1,4 @@
-from benchmarks.kill_nine import kill_repeatedly
+from testbed.kill_nine import kill_repeatedly
 
 
 async def test_no_confirmed_entry_is_lost_to_a_kill(tmp_path):

@@ -14,9 +14,9 @@ from extruder_gateway.core.cycle import Cycle
 from extruder_gateway.core.state import LASTING_PARTS, PRIVATE_PARTS, CycleState
 from extruder_gateway.core.values import Health
 from extruder_gateway.store.saved_state import SavedState
-from tests.gateway.rig import CONFIG, TUBE_CONFIG, TUBE_READINGS
+from testbed.rig import CONFIG, TUBE_CONFIG, TUBE_READINGS
 from tests.gateway.service.test_handover import acknowledge, alarms, latched
-from tests.gateway.service.test_stepper import saved_state
+from tests.gateway.service.test_line_runner import saved_state
 
 HIGH, LOST = "HighPressure:head", "StateLost"
 ENTRY = ("alarms", "active", HIGH)
@@ -29,10 +29,14 @@ async def stopped(make_rig):
     """With a latch, a mark, a shelf, a correction and totals."""
     rig = await make_rig(TUBE_CONFIG)
     await rig.step(120, **TUBE_READINGS)
-    await rig.desk.perform("anna", "tube", "EnterTimedCatch", {"grams": 300, "seconds": 30})
+    await rig.action_runner.perform(
+        "anna", "tube", "EnterTimedCatch", {"grams": 300, "seconds": 30}
+    )
     await rig.step(2, head=400.0)
-    await rig.desk.perform("anna", "tube", "TakeOutOfService", {"pressure": "head"})
-    await rig.desk.perform("anna", "tube", "Shelve", {"alarm": "StorageFailed", "minutes": 30})
+    await rig.action_runner.perform("anna", "tube", "TakeOutOfService", {"pressure": "head"})
+    await rig.action_runner.perform(
+        "anna", "tube", "Shelve", {"alarm": "StorageFailed", "minutes": 30}
+    )
     await rig.step(head=150.0)
     await rig.close()
     return rig
@@ -144,7 +148,7 @@ async def test_an_absurd_time_neither_hides_an_alarm_nor_breaks_its_date(make_ri
     saved_state(stopped, lambda text: damaged(json.loads(text), (*ENTRY, field), 1e300))
     rig = await restart(make_rig, stopped)
     assert HIGH in rig.value("Alarms").value.split()
-    assert rig.board.lines["tube"].latest.time_of(alarms(rig)[HIGH].raised_s) <= rig.time
+    assert rig.live_lines.lines["tube"].latest.time_of(alarms(rig)[HIGH].raised_s) <= rig.time
 
 
 async def test_a_damaged_time_of_saving_keeps_the_state(make_rig, stopped):

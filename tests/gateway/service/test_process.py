@@ -11,10 +11,10 @@ from extruder_gateway.store.record_export import audit_table
 from extruder_gateway.store.record_reader import Selection
 from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import Simulation
-from tests.gateway.rig import CONFIG, Rig
+from testbed.programs import ROOT, run_command
+from testbed.rig import CONFIG, Rig
+from testbed.waiting import eventually, running
 from tests.gateway.service.plant import Plant, shows
-from tests.programs import ROOT, run_command
-from tests.waiting import eventually, running
 
 READINGS = {"screw_speed": 0.0, "motor_current": 0.0, "p3": 20.0, "head": 15.0}
 

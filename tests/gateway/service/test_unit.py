@@ -4,7 +4,7 @@ import sys
 
 from extruder_gateway.opcua.server import limits
 from extruder_gateway.web import page
-from tests.programs import ROOT, require
+from testbed.programs import ROOT, require
 
 UNIT = ROOT / "systemd" / "extruder-gateway.service"
 

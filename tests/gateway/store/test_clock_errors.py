@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.gateway.cli.exporting import export
+from testbed.commands import export
 
 START = datetime(2024, 5, 4, tzinfo=UTC)
 HOUR, YEAR = 3600, 365 * 86_400

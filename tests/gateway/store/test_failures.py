@@ -10,9 +10,9 @@ from extruder_gateway.errors import UserError
 from extruder_gateway.store import database, history_writer, store
 from extruder_gateway.store.database import Database, Schema
 from extruder_gateway.store.entries import StorageError
-from tests.gateway.rig import Rig
+from testbed.rig import Rig
+from testbed.waiting import eventually
 from tests.gateway.store.disk import PAGE, full_disk, overwrite
-from tests.waiting import eventually
 
 
 async def recovered(rig, monkeypatch):
@@ -87,7 +87,7 @@ async def test_a_disk_that_hangs_is_an_alarm_while_the_cycle_goes_on(make_rig, m
         patch.setattr(rig.store.history, "write", lambda: answered.wait() and write())
 
         async def alarmed():
-            await rig.stepper.step(rig.clock_s, rig.time)
+            await rig.line_runner.step(rig.clock_s, rig.time)
             return rig.value("Alarms").value == "StorageFailed"
 
         async with rig.running():
@@ -142,13 +142,13 @@ async def test_a_file_cut_short_keeps_what_it_has(make_rig, monkeypatch):
 async def test_one_ruined_file_is_set_aside_and_spares_the_other(make_rig, monkeypatch, ruined):
     rig = await make_rig()
     await rig.step(5)
-    await rig.desk.perform("anna", "tube", "RecordDieChange", {})
+    await rig.action_runner.perform("anna", "tube", "RecordDieChange", {})
     await rig.close()
     path = rig.config.state_dir / ruined
     path.write_bytes(b"not a database" * 1000)
     rig = await make_rig()
     await recovered(rig, monkeypatch)
-    await rig.desk.perform("anna", "tube", "RecordDieChange", {})
+    await rig.action_runner.perform("anna", "tube", "RecordDieChange", {})
     assert len(await rig.store.audit()) == (2 if ruined == "history.db" else 1)
     assert len(await rig.stored()) == rig.metrics.cycles + (0 if ruined == "history.db" else 5)
     assert path.with_suffix(".damaged").read_bytes().startswith(b"not a database")

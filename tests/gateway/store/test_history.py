@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from extruder_gateway.core.frame import Absence, NoReading
 from extruder_gateway.core.values import Kind, Output, Status, Value
 from extruder_gateway.store import pruning, records
-from extruder_gateway.store.layout import Layout, read_layout, read_marks
-from tests.gateway.rig import CONFIG
+from extruder_gateway.store.layout import RowLayout, read_layout, read_marks
+from testbed.rig import CONFIG
 
 SECOND = timedelta(seconds=1)
 WITH_P1 = CONFIG.replace("      p3:", '      p1: {node: "ns=2;s=P1", range: [0, 900]}\n      p3:')
@@ -26,7 +26,7 @@ def test_any_row_comes_back(reading, total, count, text):
     ]
     values = [Value(total, Status.Uncertain), Value(text), Value(count)]
     values.append(Value(None, Status.BadSensorFailure))
-    packed = Layout("tube", ["p"], outputs).pack({"p": reading}, values, False)
+    packed = RowLayout("tube", ["p"], outputs).pack({"p": reading}, values, False)
     layout = read_layout(packed.layout.text)
     numbers, marks = layout.unpack(packed.numbers), read_marks(packed.marks)
     values[0] = Value(round(total, 1), Status.Uncertain)
@@ -40,7 +40,7 @@ def test_any_row_comes_back(reading, total, count, text):
 async def test_a_series_has_its_statuses_in_either_direction(make_rig):
     rig = await make_rig()
     await rig.step(p3=123.456)
-    start = rig.board.lines["tube"].latest.time
+    start = rig.live_lines.lines["tube"].latest.time
     await rig.step(p3=NoReading(Absence.BAD, "no such tag"))
     await rig.step(2, p3=99.0)
     points = await rig.store.series("tube", "p3.Measured", start, start + 2 * SECOND, limit=9)
@@ -56,7 +56,7 @@ async def test_a_series_has_its_statuses_in_either_direction(make_rig):
 async def test_rows_follow_a_cursor_across_a_restart_and_a_clock_step(make_rig):
     rig = await make_rig()
     await rig.step(3)
-    cursor = rig.board.lines["tube"].latest.number - 1
+    cursor = rig.live_lines.lines["tube"].latest.number - 1
     rig.store.save_cursor("broker", cursor)
     await rig.close()
     rig = await make_rig()
@@ -90,7 +90,7 @@ async def test_a_trend_keeps_every_peak_in_its_range_and_none_outside(make_rig):
     truth = [round(chance.uniform(0, 300), 2) for _ in range(900)]
     for reading in truth:
         rig.readings["p3"] = reading
-        await rig.stepper.step(rig.clock_s, rig.time)
+        await rig.line_runner.step(rig.clock_s, rig.time)
         rig.clock_s, rig.time = rig.clock_s + 1, rig.time + SECOND
     await rig.store.flush()
     for _ in range(60):
@@ -155,7 +155,7 @@ async def test_records_are_bounded_by_count_and_by_age(make_rig, monkeypatch):
     monkeypatch.setitem(records.MOST_ROWS, "audit", 3)
     rig = await make_rig(history={"record_days": 100 / 86400})
     for note in "abcde":
-        await rig.desk.perform("anna", "tube", "RecordDieChange", {}, note)
+        await rig.action_runner.perform("anna", "tube", "RecordDieChange", {}, note)
     await rig.step()
     assert [entry.note for entry in await rig.store.audit()] == ["e", "d", "c"]
     await rig.step(200)
@@ -169,7 +169,7 @@ async def test_jitter_leaves_no_false_gap_in_a_trend(make_rig):
     rig, chance = await make_rig(), random.Random(2)
     start = rig.time
     for second in range(120):
-        await rig.stepper.step(second, start + (second + chance.uniform(-0.2, 0.2)) * SECOND)
+        await rig.line_runner.step(second, start + (second + chance.uniform(-0.2, 0.2)) * SECOND)
     await rig.store.flush()
     trend = await rig.store.trend("tube", ["p3.Best"], start, start + 100 * SECOND)
     assert set(trend.high["p3.Best"]) == {200}

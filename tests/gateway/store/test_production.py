@@ -8,7 +8,7 @@ from extruder_gateway.store.backup import back_up
 from extruder_gateway.store.history_schema import SLOTS
 from extruder_gateway.store.production import writer
 from extruder_gateway.store.production.schema import PRODUCTION
-from tests.gateway.rig import CONFIG
+from testbed.rig import CONFIG
 from tests.gateway.store.disk import full_disk
 
 
@@ -26,7 +26,7 @@ def cycles_in(spells):
 
 async def idle(rig, cycles):
     """The last row over and over, which is quicker than stepping."""
-    [station] = rig.stepper._stations.values()
+    [station] = rig.line_runner._stations.values()
     packed = station.layout.pack(rig.readings, station.line.latest.result.values, False)
     for _ in range(cycles):
         rig.time += timedelta(seconds=1)

@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from extruder_gateway.errors import UserError
-from tests.gateway.cli.exporting import command, export
-from tests.gateway.rig import CONFIG, Rig
+from testbed.commands import command, export
+from testbed.rig import CONFIG, Rig
 
 
 def tag(node, **more):
@@ -95,7 +95,7 @@ async def test_a_line_keeps_its_history(record, steps, expected):
 
 async def test_new_names_count_before_the_service_has_seen_them(record):
     rig = await record({"tube": line(head=tag(7))})
-    await rig.desk.perform("anna", "tube", "RecordDieChange", {})
+    await rig.action_runner.perform("anna", "tube", "RecordDieChange", {})
     rig.path.write_text(yaml.safe_dump({"lines": {"pipe": line(melt=tag(7))}}))
     assert column(export(rig), "melt") == [7]
     assert len(export(rig, "--what", "audit", "--line", "pipe")) == 1
@@ -106,7 +106,7 @@ async def test_new_names_count_before_the_service_has_seen_them(record):
 async def test_lines_that_swapped_names_do_not_share_their_records(record):
     rig = await record({"a": line(1), "b": line(2)}, {"a": line(2), "b": line(1)})
     for name in "ab":
-        await rig.desk.perform("anna", name, "RecordDieChange", {})
+        await rig.action_runner.perform("anna", name, "RecordDieChange", {})
     assert [row["line"] for row in export(rig, "--what", "audit", "--line", "a")] == ["a"]
 
 

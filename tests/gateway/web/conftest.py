@@ -4,8 +4,8 @@ import aiohttp
 import pytest
 from playwright.async_api import async_playwright
 
-from tests.gateway.web.browser import SIZES, Tab, launch
-from tests.gateway.web.site import Site
+from testbed.browser import SIZES, Tab, launch
+from testbed.site import Site
 
 
 @pytest.fixture

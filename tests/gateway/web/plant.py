@@ -8,8 +8,8 @@ import yaml
 from extruder_gateway.core.frame import Absence, Frame, NoReading
 from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import Simulation
-from tests.gateway.web.site import readings_of, tube_line
-from tests.waiting import running
+from testbed.site import readings_of, tube_line
+from testbed.waiting import running
 
 LINES = [f"north_hall_medical_tubing_line_{number}" for number in range(1, 6)]
 PRESSURES = {
@@ -74,4 +74,4 @@ class Plant:
         return running(keep_producing())
 
     def act(self, line, action, user="ben", **parameters):
-        return self.rig.desk.perform(user, line, action, parameters)
+        return self.rig.action_runner.perform(user, line, action, parameters)

@@ -7,9 +7,9 @@ from extruder_gateway.control.demo import DemoControl
 from extruder_gateway.core.frame import Absence, NoReading
 from extruder_gateway.core.pressure.staleness import Staleness
 from extruder_sim.scenario import Fault, SetPoints
-from tests.gateway.rig import USER
-from tests.gateway.web.browser import PLANT_NAME
-from tests.gateway.web.site import produce, producing, readings_of, tube_line
+from testbed.browser import PLANT_NAME
+from testbed.rig import USER
+from testbed.site import produce, producing, readings_of, tube_line
 
 MARKUP = '<img src=x onerror="document.body.remove()">'
 DIGIT = re.compile(r"\d")
@@ -100,7 +100,9 @@ async def test_a_stale_model_is_shown_with_its_remedy(make_site, tab):
         await tab.open(site.url)
         await expect(tab("#state")).to_have_text("Running")
         await expect(tab("body")).not_to_contain_text(re.compile("stale", re.IGNORECASE))
-        site.rig.board.lines["tube"].cycle.state.pressures.staleness = Staleness(1.0, stale=True)
+        site.rig.live_lines.lines["tube"].cycle.state.pressures.staleness = Staleness(
+            1.0, stale=True
+        )
         await expect(tab("header")).to_contain_text("MODEL STALE")
         await expect(tab("#models")).to_contain_text(re.compile("train pressure CONFIG.*reload"))
 

@@ -63,7 +63,7 @@ async def test_the_most_urgent_alarm_is_in_sight_from_every_screen(site, screen)
         await banner.get_by_text(re.compile(r"\+\d more")).tap()
         await expect_in_sight(screen, screen("#alarms .alarm.priority-1").first)
 
-        for alarm in site.rig.board.lines[LINES[4]].cycle.active_alarms:
+        for alarm in site.rig.live_lines.lines[LINES[4]].cycle.active_alarms:
             await plant.act(LINES[4], "Acknowledge", alarm=alarm.name)
         plant.disconnect(LINES[4])
         await expect(banner.locator(".alarm")).to_contain_text("PLC disconnected")
@@ -113,7 +113,7 @@ async def test_an_overpressure_on_any_line_sounds_until_it_is_acknowledged(site,
         await tab.press("Sound off")
         assert await beeps_over_three_cycles() > 0
         plant.forced[LINES[3]] = {}
-        for alarm in site.rig.board.lines[LINES[3]].cycle.active_alarms:
+        for alarm in site.rig.live_lines.lines[LINES[3]].cycle.active_alarms:
             await plant.act(LINES[3], "Acknowledge", alarm=alarm.name)
         await expect(tab(".chip.unacknowledged.priority-1")).to_have_count(0)
         assert await beeps_over_three_cycles() == 0

@@ -8,7 +8,7 @@ from playwright.async_api import expect
 
 from extruder_gateway.core.values import Health, Source, Status
 from extruder_sim.scenario import Fault
-from tests.gateway.web.site import produce, producing, tube_line
+from testbed.site import produce, producing, tube_line
 
 LOOK = """async (cases) => {
   const { bestOf } = await import("/static/js/readout.js");

@@ -2,7 +2,7 @@ import time
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.gateway.web.site import produce, tube_line
+from testbed.site import produce, tube_line
 
 PLC = "opc.tcp://127.0.0.1:4840"
 

@@ -3,11 +3,11 @@ from datetime import timedelta
 
 import pytest
 
-from extruder_gateway.control.actions import ACTIONS
+from extruder_gateway.control.action_table import ACTIONS
 from extruder_gateway.core.values import Health
 from extruder_gateway.store.entries import AlarmEntry
 from extruder_gateway.web.record_words import ACTION_TITLES
-from tests.gateway.rig import CONFIG, TUBE_CONFIG, TUBE_READINGS
+from testbed.rig import CONFIG, TUBE_CONFIG, TUBE_READINGS
 
 INTERNAL = re.compile(r"[a-z][A-Z]|\w=|_|True|False")
 CATCH = {"grams": 500, "seconds": 60}
@@ -64,7 +64,7 @@ async def test_a_sample_counts_only_while_it_is_part_of_the_correction(site):
 
 async def test_a_sample_from_before_a_lost_state_does_not_count(site):
     await site.act("EnterTimedCatch", **CATCH)
-    site.rig.board.lines["tube"].cycle.state.product.samples_taken = 0
+    site.rig.live_lines.lines["tube"].cycle.state.product.samples_taken = 0
     await site.act("EnterTimedCatch", **CATCH)
     assert await counts(site) == ["Yes", "No, dropped"]
 

@@ -6,8 +6,8 @@ import pytest
 from playwright.async_api import expect
 
 from extruder_gateway.core.frame import Absence, NoReading
-from tests.gateway.rig import TUBE_CONFIG, TUBE_READINGS
-from tests.gateway.web.browser import SIZES
+from testbed.browser import SIZES
+from testbed.rig import TUBE_CONFIG, TUBE_READINGS
 
 BROKEN = NoReading(Absence.BAD, "the PLC reports BadSensorFailure")
 
@@ -85,7 +85,9 @@ async def test_what_is_typed_outlasts_a_slow_answer_and_the_end_of_a_session(mak
     rig.add_account()
     await rig.step(400, **TUBE_READINGS)
     for user, grams in (("anna", 500), ("ben", 505)):
-        await rig.desk.perform(user, "tube", "EnterTimedCatch", {"grams": grams, "seconds": 60})
+        await rig.action_runner.perform(
+            user, "tube", "EnterTimedCatch", {"grams": grams, "seconds": 60}
+        )
 
     async def late(route):
         await answer.wait()
@@ -111,7 +113,9 @@ async def test_what_is_typed_outlasts_a_slow_answer_and_the_end_of_a_session(mak
         await expect(tab("dialog").last).to_contain_text("Not done: Set the mandrel")
         await tab.press("Close", within="dialog >> nth=-1")
 
-        await rig.desk.perform("ben", "tube", "EnterTimedCatch", {"grams": 502, "seconds": 60})
+        await rig.action_runner.perform(
+            "ben", "tube", "EnterTimedCatch", {"grams": 502, "seconds": 60}
+        )
         await tab.page.context.clear_cookies()
         await tab.submit()
         await tab.sign_in()

@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from testbed.site import produce, producing
 from tests.gateway.us_plant import PRODUCT, PSI_PER_BAR, us_line
-from tests.gateway.web.site import produce, producing
 
 METRIC = re.compile(r"(?<![\w'])(bar|°C|mm|m|m/min|g|g/m|kg|kg/h|kWh/kg|cm³/min|metres?)(?![\w'])")
 

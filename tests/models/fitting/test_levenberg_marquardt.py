@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from benchmarks.nist import CURVES, correct_digits
 from extruder_models.fitting.levenberg_marquardt import least_squares
+from testbed.nist import CURVES, correct_digits
 
 
 @pytest.mark.parametrize("start", [0, 1])

@@ -6,13 +6,13 @@ from extruder_models.fitting.flow.screw import PRIORS
 from extruder_models.flow.curve import FlowCurve
 from extruder_models.flow.model import FlowModel
 from extruder_models.flow.paper import TadmorKlein, WallSlip
-from extruder_models.flow.point import Point
+from extruder_models.flow.point import OperatingPoint
 from extruder_models.flow.screw import Centre, Coefficients, SlippingScrew
 from extruder_models.flow.steady import Setup
 from extruder_models.materials import Densities, Material
 from tests.models.flow.screws import MATERIALS, known_model, steady
 
-POINT = Point(30.0, 150.0, 10_000.0, 0.4, 0.0, 180.0, 1.0)
+POINT = OperatingPoint(30.0, 150.0, 10_000.0, 0.4, 0.0, 180.0, 1.0)
 CENTRE = Centre(
     speed_rpm=30, pressure_bar=150, stress_pa=30_000, n=0.35, filler_percent=10, temperature_c=180
 )

@@ -95,6 +95,6 @@ async def _run(config: GatewayConfig, ports: Ports) -> None:
                         lambda live_s: line.values_at(HEAD_START_S + live_s), 1, math.inf
                     )
                 )
-                await show(daemon.board, line, addresses)
+                await show(daemon.live_lines, line, addresses)
         except* UserError as errors:
             raise errors.exceptions[0] from None

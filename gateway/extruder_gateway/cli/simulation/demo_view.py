@@ -10,9 +10,9 @@ from rich.text import Text
 
 from extruder_gateway.cli.simulation.head_start import HEAD_START_S
 from extruder_gateway.config.plant_units import PlantUnit, Units
-from extruder_gateway.control.board import Board
 from extruder_gateway.control.cover import Cover, cover_of
-from extruder_gateway.core.result import Result
+from extruder_gateway.control.live_lines import LiveLines
+from extruder_gateway.core.result import CycleResult
 from extruder_gateway.core.values import Health, LineState, Source, Status
 from extruder_sim.serving.line import LiveLine as SimulatedLine
 
@@ -25,10 +25,10 @@ _TRAINED = (
 _UNTRAINED = "No pressure model is in use, so there is no Network. The flow model is trained."
 
 
-async def show(board: Board, plant: SimulatedLine, addresses: Mapping[str, str]) -> None:
+async def show(live_lines: LiveLines, plant: SimulatedLine, addresses: Mapping[str, str]) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
-    [line] = board.lines.values()
-    screw = board.config.plant_units.text("45 mm")
+    [line] = live_lines.lines.values()
+    screw = live_lines.config.plant_units.text("45 mm")
     console.print("Connect, wait a few minutes, be covered.", style="bold")
     console.print(
         f"SIMULATION of a {screw} tube line. "
@@ -40,19 +40,19 @@ async def show(board: Board, plant: SimulatedLine, addresses: Mapping[str, str])
     if console.is_interactive:
         with Live(console=console, auto_refresh=False) as live:
             while True:
-                await board.next_cycle()
-                live.update(_view(board, plant), refresh=True)
+                await live_lines.next_cycle()
+                live.update(_view(live_lines, plant), refresh=True)
     while True:
         for _ in range(_REPRINT_CYCLES):
-            await board.next_cycle()
-        console.print(_view(board, plant))
+            await live_lines.next_cycle()
+        console.print(_view(live_lines, plant))
 
 
-def _view(board: Board, plant: SimulatedLine) -> Group:
-    [line] = board.lines.values()
+def _view(live_lines: LiveLines, plant: SimulatedLine) -> Group:
+    [line] = live_lines.lines.values()
     assert line.latest
     result, true = line.latest.result, plant.latest.true
-    units = board.config.plant_units
+    units = live_lines.config.plant_units
     speed = units.of("m/min")
     minutes, seconds = divmod(plant.latest.time_s, 60)
     status = (
@@ -71,7 +71,7 @@ def _view(board: Board, plant: SimulatedLine) -> Group:
     )
 
 
-def _story(plant: SimulatedLine, result: Result) -> str:
+def _story(plant: SimulatedLine, result: CycleResult) -> str:
     failed = [name for name, p in result.pressures.items() if p.health.value == Health.Failure]
     simulation = plant.simulation
     wrong = [f"{fault.kind} on {fault.signal}" for fault in simulation.faults]
@@ -90,7 +90,7 @@ def _story(plant: SimulatedLine, result: Result) -> str:
     return "Use the buttons on the operator page to break a transducer or clog the screen."
 
 
-def _table(result: Result, true: Mapping[str, float | None], units: Units) -> Table:
+def _table(result: CycleResult, true: Mapping[str, float | None], units: Units) -> Table:
     to = units.of("bar")
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     table.add_column()
@@ -138,7 +138,7 @@ def _table(result: Result, true: Mapping[str, float | None], units: Units) -> Ta
     return table
 
 
-def _cover(result: Result, name: str, to: PlantUnit) -> str:
+def _cover(result: CycleResult, name: str, to: PlantUnit) -> str:
     pressure = result.pressures[name]
     cover, health = cover_of(result, name), pressure.health.choice(Health)
     if health is not Health.Normal and cover is not Cover.STANDING_IN:

@@ -3,10 +3,10 @@
 from datetime import UTC, datetime, timedelta
 
 from extruder_gateway.config.gateway import GatewayConfig
-from extruder_gateway.control.board import Board
+from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.core.frame import Frame
-from extruder_gateway.service.setup import load_setup
-from extruder_gateway.service.stepper import Stepper
+from extruder_gateway.service.line_runner import LineRunner
+from extruder_gateway.service.loaded_config import load_models
 from extruder_gateway.store.store import Store
 from extruder_gateway.training.replay import MISSING
 from extruder_sim.simulation import Simulation
@@ -29,11 +29,11 @@ class _SimulatedReadings:
 
 async def play_head_start(config: GatewayConfig, simulation: Simulation) -> None:
     """The service then finds its state and history in `state_dir`, as after a restart."""
-    settings = load_setup(config).settings
+    settings = load_models(config).settings
     async with Store(config.state_dir, config.history) as store:
-        stepper = Stepper(Board(config, {}), store, _SimulatedReadings(simulation))
+        line_runner = LineRunner(LiveLines(config, {}), store, _SimulatedReadings(simulation))
         began = datetime.now(UTC) - timedelta(seconds=HEAD_START_S)
-        stepper.configure(config, settings, began)
+        line_runner.configure(config, settings, began)
         for second in range(HEAD_START_S):
-            await stepper.step(second, began + timedelta(seconds=second))
-        stepper.save_states(datetime.now(UTC))
+            await line_runner.step(second, began + timedelta(seconds=second))
+        line_runner.save_states(datetime.now(UTC))

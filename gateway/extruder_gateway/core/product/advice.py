@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
-from extruder_gateway.core.events import RefusedError
+from extruder_gateway.core.actions import RefusedError
 from extruder_gateway.core.product.die_limits import Size, die_doubts, size_of
-from extruder_gateway.core.product.melt import Footing, Melt, number
+from extruder_gateway.core.product.melt import Melt, SampleUsability, number
 from extruder_gateway.core.product.settings import (
     DIMENSION_UNITS,
     DIMENSION_WORDS,
@@ -288,7 +288,7 @@ def _unlike_the_runs(
     settings: ProductSettings, setup: Setup, present: Present, melt: Melt | None
 ) -> Iterator[str]:
     """A clogged screen, or a mandrel that nobody entered, shows in the present pressure."""
-    if not (melt and melt.pressure_bar and melt.footing is Footing.RUN):
+    if not (melt and melt.pressure_bar and melt.usability is SampleUsability.RUN):
         return
     curve = FlowCurve(setup.curve.model, melt.material, settings.materials[melt.material])
     now = replace(setup, curve=curve, mandrel_turns=present.mandrel_turns)

@@ -5,13 +5,19 @@ from collections.abc import Mapping
 
 from extruder_gateway.core.alarms import AlarmKind, AlarmList
 from extruder_gateway.core.feed import Feed
-from extruder_gateway.core.product.feeding import Feeding, pressure_share
-from extruder_gateway.core.product.melt import Footing, Melt, MeltEstimator, number, shaft_power_kw
+from extruder_gateway.core.product.melt import (
+    Melt,
+    MeltEstimator,
+    SampleUsability,
+    number,
+    shaft_power_kw,
+)
 from extruder_gateway.core.product.outputs import REFIT_SUBJECT, UNCONFIGURED, FlowOutputs
 from extruder_gateway.core.product.samples import REFIT_ABOVE, Samples
 from extruder_gateway.core.product.second_opinion import SecondOpinion
 from extruder_gateway.core.product.selection import Selector
 from extruder_gateway.core.product.settings import ProductSettings
+from extruder_gateway.core.product.starvation import Starvation, pressure_share
 from extruder_gateway.core.product.state import Correction, ProductState
 from extruder_gateway.core.product.tracking import FEEDER, Tracker, kinds_of
 from extruder_gateway.core.product.transit import CHANGEOVER
@@ -43,12 +49,12 @@ class FlowSensor:
         self._settings, self._state = settings, state
         self._selector, self._samples = selector, samples
         self._estimator = MeltEstimator(settings)
-        self._feeding = Feeding()
+        self._starvation = Starvation()
         self.opinion = SecondOpinion(state.anchors, settings)
         self.tracker = Tracker(settings, samples) if kinds_of(settings) else None
 
     def mark_changeover(self) -> None:
-        self._feeding.forget()
+        self._starvation.forget()
         self.opinion.forget()
         if self.tracker is not None:
             self.tracker.line_changed()
@@ -73,7 +79,7 @@ class FlowSensor:
         purging = selector.purging(speed_rpm * elapsed_s / 60)
         steady = line_state is not LineState.Starting and not purging
         current = number(inputs, MOTOR_CURRENT)
-        melt, doubt = self._feeding.follow(melt, feed, current, elapsed_s, steady=steady)
+        melt, doubt = self._starvation.follow(melt, feed, current, elapsed_s, steady=steady)
 
         leader = None
         if tracker is not None:
@@ -99,11 +105,11 @@ class FlowSensor:
         for each in filter(None, (opinion, doubt)):
             melt = melt.doubted(*each)
         if purging:
-            return melt.unsettled(CHANGEOVER, Footing.NOTHING)
+            return melt.unsettled(CHANGEOVER, SampleUsability.NOTHING)
         if not steady:
-            melt = melt.unsettled("the line is starting", Footing.CORRECTION)
+            melt = melt.unsettled("the line is starting", SampleUsability.CORRECTION)
         if selector.tag_lost:
-            return melt.doubted("the PLC's product tag cannot be read", Footing.NOTHING)
+            return melt.doubted("the PLC's product tag cannot be read", SampleUsability.NOTHING)
         return melt
 
     def outputs(

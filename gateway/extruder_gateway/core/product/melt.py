@@ -14,7 +14,7 @@ from extruder_gateway.core.signals import (
 )
 from extruder_gateway.core.values import LineState, Status, Value
 from extruder_models.flow.curve import SLOWEST_RPM, FlowCurve, FlowEstimate
-from extruder_models.flow.point import Point, melt_consistency
+from extruder_models.flow.point import OperatingPoint, melt_consistency
 from extruder_models.materials import Material, Viscosity
 from extruder_models.tube import volume_flow_cm3_min
 
@@ -30,7 +30,7 @@ ASSUMED_MELT_C = 200.0
 TYPICAL_MELT = Viscosity(m0=5000.0, n=0.4, t0=ASSUMED_MELT_C, a1=6.0, a2=300.0)
 
 
-class Footing(IntEnum):
+class SampleUsability(IntEnum):
     """What a sample of this melt is good for, best first."""
 
     RUN = auto()
@@ -41,7 +41,7 @@ class Footing(IntEnum):
 
 class Doubt(NamedTuple):
     reason: str
-    footing: Footing
+    usability: SampleUsability
     uncertainty: float
 
 
@@ -50,7 +50,7 @@ class Melt(NamedTuple):
 
     status: Status
     reason: str
-    footing: Footing = Footing.NOTHING
+    usability: SampleUsability = SampleUsability.NOTHING
     settled: bool = False
     """Whether the product's tolerances apply to it."""
     in_range: bool = True
@@ -72,18 +72,18 @@ class Melt(NamedTuple):
     def scaled(self, factor: float) -> "Melt":
         return self._replace(cm3_min=self.cm3_min * factor, kg_h=self.kg_h * factor)
 
-    def doubted(self, reason: str, footing: Footing, uncertainty: float = 0.0) -> "Melt":
+    def doubted(self, reason: str, usability: SampleUsability, uncertainty: float = 0.0) -> "Melt":
         if self.status.is_bad:
             return self
         return self._replace(
             status=max(self.status, Status.Uncertain),
             reason=reason,
-            footing=max(self.footing, footing),
+            usability=max(self.usability, usability),
             uncertainty=math.hypot(self.uncertainty, uncertainty),
         )
 
-    def unsettled(self, reason: str, footing: Footing) -> "Melt":
-        return self.doubted(reason, footing, UNSETTLED_UNCERTAINTY)._replace(settled=False)
+    def unsettled(self, reason: str, usability: SampleUsability) -> "Melt":
+        return self.doubted(reason, usability, UNSETTLED_UNCERTAINTY)._replace(settled=False)
 
 
 def number(inputs: Mapping[str, Value], name: str) -> float | None:
@@ -146,7 +146,7 @@ class MeltEstimator:
         melt = Melt(
             Status.Uncertain if flow.doubt else Status.Good,
             flow.doubt,
-            Footing.RUN if measured else Footing.CORRECTION,
+            SampleUsability.RUN if measured else SampleUsability.CORRECTION,
             True,
             flow.in_range,
             product.material,
@@ -162,7 +162,7 @@ class MeltEstimator:
         )
         if lacks_pressure:
             reason = f"there is no {name} pressure"
-            return melt.doubted(reason, Footing.CORRECTION, PER_REVOLUTION_UNCERTAINTY)
+            return melt.doubted(reason, SampleUsability.CORRECTION, PER_REVOLUTION_UNCERTAINTY)
         if curve and curve.needs_pressure and head.status is not Status.Good:
             higher = flow.point._replace(
                 pressure_bar=flow.point.pressure_bar + head_uncertainty_bar
@@ -170,10 +170,12 @@ class MeltEstimator:
             effect = abs(1 - curve.flow_cm3_min(higher) / flow.cm3_min) if flow.cm3_min else 0.0
             if head.status is Status.UncertainSubstituteValue:
                 melt = melt.doubted(
-                    f"the {name} pressure is an estimate", Footing.CORRECTION, effect
+                    f"the {name} pressure is an estimate", SampleUsability.CORRECTION, effect
                 )
             else:
-                melt = melt.doubted(f"the {name} pressure is in doubt", Footing.NOTHING, effect)
+                melt = melt.doubted(
+                    f"the {name} pressure is in doubt", SampleUsability.NOTHING, effect
+                )
         return melt
 
 
@@ -182,7 +184,7 @@ def _one_gram_a_turn(
 ) -> FlowEstimate:
     """With no model. The first sample's correction scales it to the truth."""
     law, melt_c = material.viscosity or TYPICAL_MELT, temperature_c or ASSUMED_MELT_C
-    point = Point(speed_rpm, 0.0, melt_consistency(law, melt_c), law.n, 0.0, melt_c, 0.0)
+    point = OperatingPoint(speed_rpm, 0.0, melt_consistency(law, melt_c), law.n, 0.0, melt_c, 0.0)
     kg_h = speed_rpm * 0.06
     cm3_min = volume_flow_cm3_min(kg_h, material.melt_density_g_cm3(point.temperature_c))
     doubt = "with no flow model, only the output per revolution is known"

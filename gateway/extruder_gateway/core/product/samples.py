@@ -4,18 +4,19 @@ import hashlib
 import math
 from dataclasses import dataclass, replace
 
-from extruder_gateway.core.events import (
+from extruder_gateway.core.actions import (
     CatchWeighed,
     LengthMeasured,
     LengthWeighed,
     Outcome,
     RefusedError,
-    SampleEvent,
+    SampleAction,
     SizeMeasured,
     UnconfirmedError,
     WallMeasured,
 )
-from extruder_gateway.core.product.melt import Footing, Melt
+from extruder_gateway.core.product.estimate_history import EstimateHistory
+from extruder_gateway.core.product.melt import Melt, SampleUsability
 from extruder_gateway.core.product.settings import ProductSettings
 from extruder_gateway.core.product.state import (
     Calibration,
@@ -25,7 +26,6 @@ from extruder_gateway.core.product.state import (
     UndoStep,
     Weighing,
 )
-from extruder_gateway.core.product.trail import Trail
 from extruder_models.tube import tube_weight_g_m
 
 # One sample is noisy: this share of its error is corrected, and five correct 87% of it.
@@ -76,8 +76,8 @@ class Samples:
     def __init__(self, settings: ProductSettings, state: ProductState) -> None:
         self._state = state
         self._has_model = settings.model is not None
-        self.at_die = Trail()
-        self.at_laser = Trail()
+        self.at_die = EstimateHistory()
+        self.at_laser = EstimateHistory()
         self.led_by = ""
         """The instrument that corrects the flow now, in words, or empty."""
         self.contradicted = False
@@ -139,26 +139,26 @@ class Samples:
             and correction.first_sample <= number <= self._state.samples_taken
         )
 
-    def weigh_catch(self, event: CatchWeighed, now_s: float) -> SampleTaken:
-        _require_amounts(event.age_s, weight=event.grams, time=event.seconds)
-        melt = self.at_die.recall(now_s - event.age_s, event.seconds).melt
-        description = f"{event.grams:g} g in {event.seconds:g} s"
-        return self._learn(melt, event.grams / event.seconds * 3.6, event, description, now_s)
+    def weigh_catch(self, action: CatchWeighed, now_s: float) -> SampleTaken:
+        _require_amounts(action.age_s, weight=action.grams, time=action.seconds)
+        melt = self.at_die.recall(now_s - action.age_s, action.seconds).melt
+        description = f"{action.grams:g} g in {action.seconds:g} s"
+        return self._learn(melt, action.grams / action.seconds * 3.6, action, description, now_s)
 
-    def weigh_length(self, event: LengthWeighed, now_s: float) -> SampleTaken:
-        _require_amounts(event.age_s, weight=event.grams, length=event.length_m)
-        passed_s = now_s - event.age_s
+    def weigh_length(self, action: LengthWeighed, now_s: float) -> SampleTaken:
+        _require_amounts(action.age_s, weight=action.grams, length=action.length_m)
+        passed_s = now_s - action.age_s
         speed_m_min = self.at_laser.recall(passed_s, 0.0).line_speed_m_min
-        piece = self.at_laser.recall(passed_s, 60 * event.length_m / speed_m_min)
-        g_min = event.grams / event.length_m * piece.line_speed_m_min * self.speed_factor
-        description = f"{event.grams:g} g for {event.length_m:g} m"
-        return self._learn(piece.melt, g_min * 0.06, event, description, now_s)
+        piece = self.at_laser.recall(passed_s, 60 * action.length_m / speed_m_min)
+        g_min = action.grams / action.length_m * piece.line_speed_m_min * self.speed_factor
+        description = f"{action.grams:g} g for {action.length_m:g} m"
+        return self._learn(piece.melt, g_min * 0.06, action, description, now_s)
 
-    def measure_size(self, event: SizeMeasured, now_s: float) -> SampleTaken:
-        is_wall = isinstance(event, WallMeasured)
-        mm = event.wall_mm if isinstance(event, WallMeasured) else event.inner_mm
-        _require_amounts(event.age_s, size=mm)
-        piece = self.at_laser.recall(now_s - event.age_s, 0.0)
+    def measure_size(self, action: SizeMeasured, now_s: float) -> SampleTaken:
+        is_wall = isinstance(action, WallMeasured)
+        mm = action.wall_mm if isinstance(action, WallMeasured) else action.inner_mm
+        _require_amounts(action.age_s, size=mm)
+        piece = self.at_laser.recall(now_s - action.age_s, 0.0)
         if (outer_mm := piece.outer_mm) is None:
             raise RefusedError(
                 "That sample cannot be used: the laser gave no diameter at the time."
@@ -171,18 +171,18 @@ class Samples:
             )
         g_m = tube_weight_g_m(outer_mm, inner_mm, self._solid[piece.melt.material])
         g_min = g_m * piece.line_speed_m_min * self.speed_factor
-        return self._learn(piece.melt, g_min * 0.06, event, description, now_s)
+        return self._learn(piece.melt, g_min * 0.06, action, description, now_s)
 
-    def measure_length(self, event: LengthMeasured) -> SampleTaken:
-        _require_amounts(0.0, length=event.measured_m, count=event.indicated_m)
-        factor, old = event.measured_m / event.indicated_m, self.speed_factor
-        description = f"{event.measured_m:g} m where the encoder counted {event.indicated_m:g} m"
+    def measure_length(self, action: LengthMeasured) -> SampleTaken:
+        _require_amounts(0.0, length=action.measured_m, count=action.indicated_m)
+        factor, old = action.measured_m / action.indicated_m, self.speed_factor
+        description = f"{action.measured_m:g} m where the encoder counted {action.indicated_m:g} m"
         if not 1 / LARGEST_SPEED_RATIO <= factor <= LARGEST_SPEED_RATIO:
             raise RefusedError(
                 f"{description} is too far off for a calibration. "
                 "Check both numbers, and the unit of line_speed in the config."
             )
-        if abs(factor / old - 1) > CONFIRM_ABOVE and not event.confirmed:
+        if abs(factor / old - 1) > CONFIRM_ABOVE and not action.confirmed:
             raise UnconfirmedError(
                 f"{description} changes the line speed by {factor / old - 1:+.1%}. "
                 "Check the numbers, and confirm if they are right."
@@ -220,16 +220,16 @@ class Samples:
         return SampleWithdrawn(message, step.description, "", number=step.number)
 
     def _learn(
-        self, melt: Melt, kg_h: float, event: SampleEvent, description: str, now_s: float
+        self, melt: Melt, kg_h: float, action: SampleAction, description: str, now_s: float
     ) -> SampleTaken:
-        material, is_length = melt.material, not isinstance(event, CatchWeighed)
+        material, is_length = melt.material, not isinstance(action, CatchWeighed)
         old = self.correction(material)
         estimate_kg_h = error = None
         if old is not None:
             # With today's correction, so that two samples of one piece don't correct twice.
             estimate_kg_h = melt.kg_h * old.factor
             error = kg_h / estimate_kg_h - 1
-            if abs(error) > CONFIRM_ABOVE and not event.confirmed:
+            if abs(error) > CONFIRM_ABOVE and not action.confirmed:
                 raise UnconfirmedError(
                     f"{description} is {error:+.1%} from the estimate of the flow. "
                     "Check the numbers, and confirm if they are right."
@@ -255,7 +255,7 @@ class Samples:
             kg_h,
             estimate_kg_h,
             None if error is None else 100 * error,
-            melt.footing is Footing.RUN,
+            melt.usability is SampleUsability.RUN,
         )
         shown = self._show(old) if old else ""
         return SampleTaken(message, shown, self._show(new), number=number, sample=sample)

@@ -8,7 +8,7 @@ product was first seen since its last sample.
 import math
 from collections.abc import Sequence
 
-from extruder_gateway.core.product.melt import Doubt, Footing, Melt, beyond
+from extruder_gateway.core.product.melt import Doubt, Melt, SampleUsability, beyond
 from extruder_gateway.core.product.settings import ProductSettings
 from extruder_gateway.core.product.state import Anchor, Correction
 from extruder_gateway.core.signals import MOTOR_CURRENT
@@ -138,7 +138,7 @@ class SecondOpinion:
                 )
             elif (pressure or not anchor.pressure) and (laser or not anchor.laser):
                 anchor.doubt = anchor.carried
-        return Doubt(anchor.reason, Footing.RUN, anchor.doubt) if anchor.doubt else None
+        return Doubt(anchor.reason, SampleUsability.RUN, anchor.doubt) if anchor.doubt else None
 
     def _start_pressure_afresh(self) -> None:
         """A change is no reason to drop a doubt."""

@@ -1,6 +1,6 @@
 """Which product is being made. The latest choice wins, whoever made it."""
 
-from extruder_gateway.core.events import Outcome, RefusedError
+from extruder_gateway.core.actions import Outcome, RefusedError
 from extruder_gateway.core.frame import NoReading
 from extruder_gateway.core.product.settings import Product, ProductSettings
 from extruder_gateway.core.product.state import Selection

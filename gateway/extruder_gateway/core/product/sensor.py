@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import assert_never
 
-from extruder_gateway.core import events
+from extruder_gateway.core import actions
 from extruder_gateway.core.alarms import AlarmList
 from extruder_gateway.core.feed import Feed
 from extruder_gateway.core.frame import NoReading
@@ -107,38 +107,40 @@ class ProductSensor:
         return ProductResult(flow, tube.outputs, self._product_outputs())
 
     def apply(
-        self, event: events.ProductEvent | events.ProcessEvent, now_s: float
-    ) -> events.Outcome:
+        self, action: actions.ProductAction | actions.ProcessAction, now_s: float
+    ) -> actions.Outcome:
         """A sample's outcome is a `SampleTaken`, and an undo's a `SampleWithdrawn`."""
-        of_tube = events.LengthWeighed | events.LengthMeasured | events.SizeMeasured
-        if self._tube is None and isinstance(event, of_tube):
-            raise events.RefusedError("This line has no `tube` in its config. Enter a timed catch.")
-        match event:
-            case events.ProductSelected():
-                return self._selector.select(event.product)
-            case events.CatchWeighed():
-                return self._samples.weigh_catch(event, now_s)
-            case events.LengthWeighed():
-                return self._samples.weigh_length(event, now_s)
-            case events.WallMeasured() | events.InnerDiameterMeasured():
-                return self._samples.measure_size(event, now_s)
-            case events.LengthMeasured():
-                return self._samples.measure_length(event)
-            case events.SampleUndone():
-                return self._samples.undo(event.number)
-            case events.ScreenChanged():
+        of_tube = actions.LengthWeighed | actions.LengthMeasured | actions.SizeMeasured
+        if self._tube is None and isinstance(action, of_tube):
+            raise actions.RefusedError(
+                "This line has no `tube` in its config. Enter a timed catch."
+            )
+        match action:
+            case actions.ProductSelected():
+                return self._selector.select(action.product)
+            case actions.CatchWeighed():
+                return self._samples.weigh_catch(action, now_s)
+            case actions.LengthWeighed():
+                return self._samples.weigh_length(action, now_s)
+            case actions.WallMeasured() | actions.InnerDiameterMeasured():
+                return self._samples.measure_size(action, now_s)
+            case actions.LengthMeasured():
+                return self._samples.measure_length(action)
+            case actions.SampleUndone():
+                return self._samples.undo(action.number)
+            case actions.ScreenChanged():
                 self._flow.opinion.screen_changed()
-                return events.Outcome("Recorded.")
-            case events.DieChanged() | events.MaterialChanged():
-                if isinstance(event, events.MaterialChanged):
+                return actions.Outcome("Recorded.")
+            case actions.DieChanged() | actions.MaterialChanged():
+                if isinstance(action, actions.MaterialChanged):
                     self._selector.start_purge()
                 self._flow.opinion.line_changed()
                 self._mark_changeover()
-                return events.Outcome(
+                return actions.Outcome(
                     "Tube values are Uncertain until the change passes the laser."
                 )
             case _:
-                assert_never(event)
+                assert_never(action)
 
     def advise(self, wanted: Wanted) -> Advice:
         """For the present product unless another is named, and with the samples' corrections."""

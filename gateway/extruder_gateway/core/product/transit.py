@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 
-from extruder_gateway.core.product.melt import Footing, Melt
+from extruder_gateway.core.product.melt import Melt, SampleUsability
 from extruder_gateway.core.values import Status
 
 # The most pieces kept. Shorter ones merge, so a creeping haul-off costs no more memory.
@@ -39,7 +39,7 @@ class Transit:
 
     def mark_changeover(self) -> None:
         for piece in self._pieces:
-            piece.melt = piece.melt.unsettled(CHANGEOVER, Footing.NOTHING)
+            piece.melt = piece.melt.unsettled(CHANGEOVER, SampleUsability.NOTHING)
 
     def advance(self, length_m: float, grams: float, seconds: float, melt: Melt) -> None:
         self._travelled_m += length_m
@@ -63,9 +63,9 @@ class Transit:
         if pieces and pieces[0].end_m - pieces[0].length_m <= end_m:
             return pieces[0]
         like = pieces[0] if pieces and pieces[0].melt.settled else leaving_die
-        melt = like.melt.unsettled(UNSEEN, Footing.CORRECTION)
+        melt = like.melt.unsettled(UNSEEN, SampleUsability.CORRECTION)
         return Piece(like.end_m, like.length_m, like.grams, like.seconds, melt)
 
 
-def _rank(melt: Melt) -> tuple[Status, Footing]:
-    return melt.status, melt.footing
+def _rank(melt: Melt) -> tuple[Status, SampleUsability]:
+    return melt.status, melt.usability

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from extruder_gateway.core.product.melt import Footing, Melt, number
+from extruder_gateway.core.product.melt import Melt, SampleUsability, number
 from extruder_gateway.core.product.outputs import TubeOutputs
 from extruder_gateway.core.product.samples import Samples
 from extruder_gateway.core.product.settings import INNER, OUTER, WALL, WEIGHT, ProductSettings
@@ -183,7 +183,9 @@ class TubeSensor:
         if length_m > 0:
             kg_h = melt.kg_h if last_melt.status.is_bad else (melt.kg_h + last_melt.kg_h) / 2
             if not last_speed_m_min:
-                melt = melt.unsettled("the haul-off stood still at this piece", Footing.NOTHING)
+                melt = melt.unsettled(
+                    "the haul-off stood still at this piece", SampleUsability.NOTHING
+                )
             for transit in self._transits:
                 transit.advance(length_m, kg_h / 3.6 * elapsed_s, elapsed_s, melt)
         return elapsed_s, length_m
@@ -237,7 +239,7 @@ class TubeSensor:
             reason = "nothing left the die for the piece at the laser"
             return _unknown(Status.BadInvalidState, reason)
         if self._tracker and (gap := self._tracker.disagreement):
-            melt = melt.doubted(DISAGREE, Footing.CORRECTION, gap)
+            melt = melt.doubted(DISAGREE, SampleUsability.CORRECTION, gap)
 
         length_m = piece.length_m * self._samples.speed_factor
         g_m = piece.grams * (melt.factor or correction.factor) / length_m

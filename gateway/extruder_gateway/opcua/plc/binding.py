@@ -6,7 +6,7 @@ from typing import Any
 
 from asyncua import ua
 
-from extruder_gateway.config.line import Tag
+from extruder_gateway.config.line import ResolvedSignal
 from extruder_gateway.config.signal import WatchedConfig
 from extruder_gateway.config.units import Quantity, is_signal_unit
 from extruder_gateway.opcua.plc.failures import PlcError
@@ -82,7 +82,7 @@ def stated_unit(units: Any, quantity: Quantity) -> str | None:
     return (symbol or f"UNECE unit {units.UnitId}") if has_code else None
 
 
-def unit_clash(tag: Tag, units: Any, value: Any) -> PlcError | None:
+def unit_clash(tag: ResolvedSignal, units: Any, value: Any) -> PlcError | None:
     quantity = tag.quantity
     stated = stated_unit(units, quantity)
     if stated is None:

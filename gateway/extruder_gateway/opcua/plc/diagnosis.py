@@ -10,7 +10,6 @@ from enum import StrEnum
 
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.plant_units import Units
-from extruder_gateway.config.spelling import quoted
 from extruder_gateway.core.frame import NoReading
 from extruder_gateway.opcua.plc.line_source import LineSource
 from extruder_gateway.opcua.plc.points import WAITING, Point, ProductPoint, SignalPoint
@@ -18,6 +17,7 @@ from extruder_gateway.opcua.plc.reader import PlcReader
 from extruder_gateway.opcua.plc.structures.part import kind_of
 from extruder_gateway.opcua.plc.subscription import CLOSE_SAMPLING_S
 from extruder_gateway.opcua.plc.timing import Timing
+from extruder_gateway.text import quoted
 
 # A server that has given values for this long is not still loading its tags.
 LATE_TAG_S = 1.0

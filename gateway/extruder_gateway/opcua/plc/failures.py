@@ -10,8 +10,8 @@ import structlog
 from asyncua import ua
 from cryptography.exceptions import InvalidSignature
 
-from extruder_gateway.config.spelling import printable
 from extruder_gateway.opcua.plc.variants import MALFORMED
+from extruder_gateway.text import printable
 
 _Codes = ua.StatusCodes
 LOGIN_REFUSED = {

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from asyncua import ua
 
-from extruder_gateway.config.line import Tag
+from extruder_gateway.config.line import ResolvedSignal
 from extruder_gateway.core.frame import Absence, NoReading, Reading
 from extruder_gateway.core.signals import PressureSignal, Signal
 from extruder_gateway.core.watched import WatchedSignal
@@ -224,7 +224,7 @@ class ProductPoint(Point):
 
 
 class SignalPoint(Point):
-    def __init__(self, address: str, tag: Tag, signal: Signal) -> None:
+    def __init__(self, address: str, tag: ResolvedSignal, signal: Signal) -> None:
         self.tag, self.signal = tag, signal
         self._is_pressure = isinstance(signal, PressureSignal)
         limit = signal.alarm_high if isinstance(signal, PressureSignal) else None

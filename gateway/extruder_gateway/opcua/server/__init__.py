@@ -1,1 +1,1 @@
-"""Our OPC UA server, which shows the board to HMIs."""
+"""Our OPC UA server, which shows the live lines to HMIs."""

@@ -1,11 +1,11 @@
-"""Everything in our namespace, kept in step with the board."""
+"""Everything in our namespace, kept in step with the live lines."""
 
 from collections.abc import Iterator
 
 from asyncua import ua
 
-from extruder_gateway.control.board import Board
-from extruder_gateway.control.desk import Desk
+from extruder_gateway.control.action_runner import ActionRunner
+from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.opcua.server.codes import Attribute, Codes, Id, our_name, status_code
 from extruder_gateway.opcua.server.commands import Commands
 from extruder_gateway.opcua.server.conditions import LineConditions
@@ -21,23 +21,25 @@ def bad_value(status: int) -> ua.DataValue:
 
 
 class Catalog:
-    def __init__(self, board: Board, desk: Desk, substitutes_as_good: bool) -> None:
+    def __init__(
+        self, live_lines: LiveLines, action_runner: ActionRunner, substitutes_as_good: bool
+    ) -> None:
         self.events = Events()
         self.lines: dict[str, ServedLine] = {}
-        self._board = board
-        self._desk = desk
+        self._live_lines = live_lines
+        self._action_runner = action_runner
         self._substitutes_as_good = substitutes_as_good
         self._tags = Tags()
         self._load()
 
     def publish(self) -> None:
-        if self._generation != self._board.generation:
+        if self._generation != self._live_lines.generation:
             self._load()
             self.events.report(
                 server_event(Id.BaseModelChangeEventType, "The config was reloaded.")
             )
         time, stamp = None, b""
-        for name, line in self._board.lines.items():
+        for name, line in self._live_lines.lines.items():
             if line.latest:
                 if line.latest.time != time:
                     time, stamp = line.latest.time, encode_time(line.latest.time)
@@ -67,20 +69,20 @@ class Catalog:
         return (line.node for line in self.lines.values())
 
     def _load(self) -> None:
-        self._generation = self._board.generation
+        self._generation = self._live_lines.generation
         conditions = {name: line.conditions for name, line in self.lines.items()}
-        units = self._board.config.plant_units
+        units = self._live_lines.config.plant_units
         self._tags.begin_reload()
         self.lines = {
             name: ServedLine(
                 line,
                 self._tags,
-                Commands(line, self._tags, self._desk, units),
+                Commands(line, self._tags, self._action_runner, units),
                 conditions.pop(name) if name in conditions else LineConditions(name, self.events),
                 units,
                 self._substitutes_as_good,
             )
-            for name, line in self._board.lines.items()
+            for name, line in self._live_lines.lines.items()
         }
         self._tags.end_reload()
         for of_removed_line in conditions.values():

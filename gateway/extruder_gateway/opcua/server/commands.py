@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from extruder_gateway.config.plant_units import Units
-from extruder_gateway.control.actions import Action, actions_for
-from extruder_gateway.control.board import LiveLine
-from extruder_gateway.control.desk import Desk, NotSavedError
+from extruder_gateway.control.action_runner import ActionRunner, NotSavedError
+from extruder_gateway.control.action_table import ActionForm, actions_for
+from extruder_gateway.control.live_lines import LiveLine
 from extruder_gateway.control.parameters import Parameter, ParameterError, ParameterKind
+from extruder_gateway.core.actions import RefusedError, UnconfirmedError
 from extruder_gateway.core.alarms import AlarmList
-from extruder_gateway.core.events import RefusedError, UnconfirmedError
 from extruder_gateway.core.values import Kind, Output
 from extruder_gateway.opcua.server import limits
 from extruder_gateway.opcua.server.codes import Codes, Id
@@ -75,10 +75,12 @@ class Commands:
     """An action with one parameter is done by writing that. Any other has a tag for each
     parameter, and is done by writing true to its own."""
 
-    def __init__(self, line: LiveLine, tags: Tags, desk: Desk, units: Units) -> None:
+    def __init__(
+        self, line: LiveLine, tags: Tags, action_runner: ActionRunner, units: Units
+    ) -> None:
         self.actions = actions_for(line, units)
         self._line = line
-        self._desk = desk
+        self._action_runner = action_runner
         self._entries: dict[str, _Entry] = {}
         self._tags: dict[str, Tag] = {}
         kinds = {output.name: output.kind for output in (_RESULT, _MESSAGE, _COUNT)}
@@ -100,7 +102,9 @@ class Commands:
         self, user: str, action: str, parameters: Mapping[str, object], note: str = ""
     ) -> Answer:
         try:
-            outcome = await self._desk.perform(user, self._line.name, action, parameters, note)
+            outcome = await self._action_runner.perform(
+                user, self._line.name, action, parameters, note
+            )
             answer = Answer(Codes.Good, Result.Done, outcome.message)
         except UnconfirmedError as error:
             answer = Answer(Codes.BadRequestNotComplete, Result.NeedsConfirmation, str(error))
@@ -147,7 +151,7 @@ class Commands:
         self._tags[output.name].show(value)
         return Codes.Good
 
-    async def _write_action(self, action: Action, user: str, written: Any) -> int:
+    async def _write_action(self, action: ActionForm, user: str, written: Any) -> int:
         value = converted(written, _kind_of(action))
         if value is None:
             return Codes.BadTypeMismatch
@@ -166,7 +170,7 @@ class Commands:
                 self._tags[name].show(_BLANK[KINDS[parameter.kind]])
         return answer.status
 
-    def _entered_by(self, user: str, action: Action) -> dict[str, object]:
+    def _entered_by(self, user: str, action: ActionForm) -> dict[str, object]:
         """What another account entered is not recorded under this one's name."""
         oldest_s = time.monotonic() - ENTRY_LIFETIME_S
         entered = {}
@@ -178,9 +182,9 @@ class Commands:
         return entered
 
 
-def _kind_of(action: Action) -> Kind:
+def _kind_of(action: ActionForm) -> Kind:
     return KINDS[action.parameters[0].kind] if len(action.parameters) == 1 else Kind.FLAG
 
 
-def _entered(action: Action) -> tuple[Parameter, ...]:
+def _entered(action: ActionForm) -> tuple[Parameter, ...]:
     return action.parameters if len(action.parameters) > 1 else ()

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from asyncua import ua
 
 from extruder_gateway.config.plant_units import Units
-from extruder_gateway.control.board import Snapshot
+from extruder_gateway.control.live_lines import Snapshot
 from extruder_gateway.core.alarms import OVERPRESSURE, SEVERITY, Alarm, AlarmKind, Shelf, alarm_name
 from extruder_gateway.opcua.server.codes import Id, Type, our_id, standard_id
 from extruder_gateway.opcua.server.events import (

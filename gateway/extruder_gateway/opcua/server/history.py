@@ -21,10 +21,10 @@ from extruder_gateway.opcua.server.encoding import (
 from extruder_gateway.opcua.server.nodes import Variable
 from extruder_gateway.opcua.server.pacing import paced
 from extruder_gateway.opcua.server.served_line import shown_status
-from extruder_gateway.store.entries import Point, StorageError, from_ms, to_ms
+from extruder_gateway.store.entries import StorageError, StoredValue, from_ms, to_ms
 from extruder_gateway.store.store import Store
 
-Series = Callable[..., Awaitable[list[Point]]]
+Series = Callable[..., Awaitable[list[StoredValue]]]
 
 _UNSPECIFIED = datetime(1601, 1, 1, tzinfo=UTC)
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
@@ -117,7 +117,7 @@ class History:
         status = status_code(Codes.Good if values else Codes.GoodNoData)
         return ua.HistoryReadResult(status, continuation, history_data(values[:size]))
 
-    def _encoded(self, column: Column, point: Point) -> bytes:
+    def _encoded(self, column: Column, point: StoredValue) -> bytes:
         output, stamp = column.output, encode_time(point.time)
         value = column.value(point.value).value
         status = shown_status(point.value.status, self._substitutes_as_good)

@@ -8,8 +8,8 @@ import structlog
 
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.control.accounts import Accounts
-from extruder_gateway.control.board import Board
-from extruder_gateway.control.desk import Desk
+from extruder_gateway.control.action_runner import ActionRunner
+from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.certificates import address_warning, own_identity
 from extruder_gateway.opcua.server.access import Access
@@ -27,12 +27,17 @@ REAPING_S = 2.0
 
 class HmiServer:
     def __init__(
-        self, config: GatewayConfig, board: Board, desk: Desk, accounts: Accounts, store: Store
+        self,
+        config: GatewayConfig,
+        live_lines: LiveLines,
+        action_runner: ActionRunner,
+        accounts: Accounts,
+        store: Store,
     ) -> None:
         self._config = config
-        self._board = board
+        self._live_lines = live_lines
         self._accounts = accounts
-        self._catalog = Catalog(board, desk, config.server.substitutes_as_good)
+        self._catalog = Catalog(live_lines, action_runner, config.server.substitutes_as_good)
         self._history = History(self._catalog, store, config.server.substitutes_as_good)
 
     async def __aenter__(self) -> Self:
@@ -67,7 +72,7 @@ class HmiServer:
             group.create_task(self._reap())
             while True:
                 self._catalog.publish()
-                await self._board.next_cycle()
+                await self._live_lines.next_cycle()
 
     async def _reap(self) -> None:
         while True:

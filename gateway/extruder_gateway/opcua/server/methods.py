@@ -6,7 +6,7 @@ from typing import Any
 
 from asyncua import ua
 
-from extruder_gateway.control.actions import Action
+from extruder_gateway.control.action_table import ActionForm
 from extruder_gateway.control.parameters import Parameter
 from extruder_gateway.opcua.server.codes import Codes, Id, status_code
 from extruder_gateway.opcua.server.commands import KINDS, Commands, converted
@@ -27,7 +27,7 @@ def argument_refusal(arguments: Sequence[Any], types: Sequence[Any]) -> ua.CallM
     return _mismatch(list(map(isinstance, arguments, types)))
 
 
-def action_method(action: Action, commands: Commands) -> Method:
+def action_method(action: ActionForm, commands: Commands) -> Method:
     return Method(
         name=action.name,
         description=action.description,
@@ -36,7 +36,7 @@ def action_method(action: Action, commands: Commands) -> Method:
     )
 
 
-def _signature(action: Action) -> Iterator[Node]:
+def _signature(action: ActionForm) -> Iterator[Node]:
     if action.parameters:
         yield arguments_node("InputArguments", list(map(_described, action.parameters)))
     yield arguments_node("OutputArguments", [("message", Id.String, "What was done.")])
@@ -48,7 +48,7 @@ def _described(parameter: Parameter) -> tuple[str, int, str]:
 
 
 async def _call(
-    action: Action, commands: Commands, user: str, arguments: Sequence[Any]
+    action: ActionForm, commands: Commands, user: str, arguments: Sequence[Any]
 ) -> ua.CallMethodResult:
     """An argument that has a default may be null, or left off the end."""
     if len(arguments) > len(action.parameters):

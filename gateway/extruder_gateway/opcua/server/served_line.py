@@ -7,7 +7,7 @@ from operator import ne
 
 from extruder_gateway.config.plant_units import Units
 from extruder_gateway.config.published import Published
-from extruder_gateway.control.board import LiveLine
+from extruder_gateway.control.live_lines import LiveLine
 from extruder_gateway.core.values import Kind, Output, Status, Value
 from extruder_gateway.opcua.server.codes import Id
 from extruder_gateway.opcua.server.commands import Commands

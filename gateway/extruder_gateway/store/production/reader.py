@@ -14,7 +14,7 @@ from extruder_gateway.store.clock_errors import CYCLE_MS, JITTER_MS, Period, per
 from extruder_gateway.store.entries import StorageError, between
 from extruder_gateway.store.history_scan import HistoryScan
 from extruder_gateway.store.history_schema import HISTORY, SLOTS, layouts_of
-from extruder_gateway.store.layout import Layout
+from extruder_gateway.store.layout import RowLayout
 from extruder_gateway.store.production.schema import PRODUCTION, STORED_SPELL_MS, unpacked
 from extruder_gateway.store.production.spell import Spell
 from extruder_gateway.store.production.summing import Pace, sum_up
@@ -110,7 +110,7 @@ def _stored(folder: Path, scan: HistoryScan, times: Mapping[str, int]) -> list[S
 
 class _SpellReader:
     def __init__(
-        self, connection: sqlite3.Connection, line: StoredLine, layouts: Mapping[int, Layout]
+        self, connection: sqlite3.Connection, line: StoredLine, layouts: Mapping[int, RowLayout]
     ) -> None:
         self._connection = connection
         # A name may have been another line's. Where the history was lost, it is all there is.

@@ -24,7 +24,7 @@ from extruder_gateway.store.production.spell import (
     Spell,
     Stats,
 )
-from extruder_models.network import Floats
+from extruder_models.arrays import Floats
 
 TOTAL_LENGTH = "tube.TotalLength"
 DIMENSIONS = tuple(DIMENSION_UNITS)

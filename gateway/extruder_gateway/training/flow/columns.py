@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from extruder_gateway.config.plant_units import STANDARD_UNITS, Units
-from extruder_gateway.config.spelling import did_you_mean, folded, printable, quoted
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.table import Table, read_table
+from extruder_gateway.text import did_you_mean, folded, printable, quoted
+from extruder_models.arrays import Floats
 from extruder_models.flow.dies import die_name
-from extruder_models.network import Floats
 
 MATERIAL = "material"
 DIE = "die"

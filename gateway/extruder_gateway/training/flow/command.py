@@ -11,12 +11,12 @@ from extruder_gateway.config.gateway import load_config
 from extruder_gateway.config.product_settings import bare_product_settings
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
-from extruder_gateway.training.delivery import deliver
 from extruder_gateway.training.flow.runs import read_runs
 from extruder_gateway.training.flow.sections import comparison_table, sections, verdict
 from extruder_gateway.training.flow.trainer import entrants, finish
 from extruder_gateway.training.progress import tracked
 from extruder_gateway.training.report import SIMULATED, show
+from extruder_gateway.training.write_results import write_results
 from extruder_models.fitting.flow.comparison import score
 
 
@@ -49,7 +49,7 @@ def train_from_files(
         training = finish(files, scores, settings.pressure, serve)
         report = sections(training, settings, units)
 
-    outcome = deliver(training.model, line.flow.model, report, config_path, name)
+    outcome = write_results(training.model, line.flow.model, report, config_path, name)
     marks = [SIMULATED] if files.simulated else []
     show(
         Console(),

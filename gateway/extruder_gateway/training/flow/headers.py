@@ -5,12 +5,12 @@ from collections.abc import Collection
 
 from extruder_gateway.config.line import LineConfig
 from extruder_gateway.config.plant_units import Units
-from extruder_gateway.config.spelling import folded, quoted
 from extruder_gateway.core import signals
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import is_number
 from extruder_gateway.logs.names import stem
 from extruder_gateway.logs.table import Table
+from extruder_gateway.text import folded, quoted
 from extruder_gateway.training.flow.columns import DIE, MATERIAL, PRODUCT
 from extruder_gateway.training.provenance import SIMULATED_COLUMN
 

@@ -14,13 +14,14 @@ from extruder_gateway.config.product import (
     TaitConfig,
     ViscosityConfig,
 )
-from extruder_gateway.config.spelling import quoted
 from extruder_gateway.config.units import INPUT_QUANTITIES, PRESSURE, Quantity
 from extruder_gateway.core.signals import MELT_TEMPERATURE
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.table import Table
+from extruder_gateway.text import quoted
 from extruder_gateway.training.flow import columns
+from extruder_models.arrays import Floats
 from extruder_models.fitting.materials import (
     FEWEST_PER_DOMAIN,
     fit_tait,
@@ -29,7 +30,6 @@ from extruder_models.fitting.materials import (
     viscosities,
 )
 from extruder_models.materials import ROOM_TEMPERATURE_C, density_g_cm3
-from extruder_models.network import Floats
 
 MOST_READINGS = 5000
 # A screw shears faster than this, and slower readings lie on the plateau, where no power law holds.

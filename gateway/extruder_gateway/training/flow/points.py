@@ -11,7 +11,6 @@ from extruder_gateway.config.line import LineConfig
 from extruder_gateway.config.plant_units import Units
 from extruder_gateway.config.published import Published
 from extruder_gateway.config.settings import load_settings
-from extruder_gateway.config.spelling import counted
 from extruder_gateway.core.outputs import outputs_of
 from extruder_gateway.core.product.settings import INNER, WALL, WEIGHT, Product, ProductSettings
 from extruder_gateway.core.settings import LineSettings
@@ -21,6 +20,7 @@ from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.signals import table_signal
 from extruder_gateway.logs.table import Table
+from extruder_gateway.text import counted
 from extruder_gateway.training.flow import columns, headers
 from extruder_gateway.training.flow.prediction import Predictor
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from extruder_gateway.core.events import RefusedError
+from extruder_gateway.core.actions import RefusedError
 from extruder_gateway.core.pressure.networks import Networks
 from extruder_gateway.core.product.advice import set_up
 from extruder_gateway.core.product.settings import INNER, WALL, WEIGHT, ProductSettings

@@ -18,10 +18,10 @@ from extruder_gateway.logs.signals import table_signal
 from extruder_gateway.logs.table import Table
 from extruder_gateway.training.flow import columns, headers
 from extruder_gateway.training.provenance import SIMULATED_COLUMN, sha256_of
+from extruder_models.arrays import Floats
 from extruder_models.fitting.flow.candidates import SCREW
 from extruder_models.fitting.flow.model import mistaken_runs
 from extruder_models.fitting.flow.runs import SteadyRuns
-from extruder_models.network import Floats
 from extruder_models.record import DataSource
 
 MOST_RUNS = 2000

@@ -28,8 +28,8 @@ from extruder_gateway.training.pressure.samples import (
     mean_period_s,
 )
 from extruder_gateway.training.pressure.workers import JoblibWorkers
+from extruder_models.arrays import Floats
 from extruder_models.fitting.runs import Run
-from extruder_models.network import Floats
 from extruder_models.record import DataSource
 
 # Two logs whose common times agree this often are exports of the same hours.

@@ -12,7 +12,6 @@ from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.store.history_scan import HistoryScan
-from extruder_gateway.training.delivery import deliver
 from extruder_gateway.training.pressure.comparison import compare
 from extruder_gateway.training.pressure.own_history import read_history
 from extruder_gateway.training.pressure.recordings import Recording, read_recordings
@@ -22,6 +21,7 @@ from extruder_gateway.training.pressure.trainer import train_pressure
 from extruder_gateway.training.pressure.verdict import logs_table, reading_notes, verdict
 from extruder_gateway.training.progress import tracked
 from extruder_gateway.training.report import SIMULATED, show
+from extruder_gateway.training.write_results import write_results
 
 Reader = Callable[[GatewayConfig, LineSettings, Progress], Sequence[Recording]]
 
@@ -78,7 +78,7 @@ def _train(
         training = train_pressure(settings, recordings, quick=quick, seed=seed, progress=progress)
     comparison = compare(line.pressure_model, training)
     report = sections(training, comparison, config.plant_units)
-    outcome = deliver(training.model, line.pressure_model, report, config_path, name)
+    outcome = write_results(training.model, line.pressure_model, report, config_path, name)
     marks = [SIMULATED] if training.model.provenance.simulated else []
     console = Console()
     console.print()

@@ -29,7 +29,7 @@ class Comparison:
 
 def _unseen(present: Provenance, training: Training) -> Mask:
     """History has no file to know it by, so of that only what came after training is surely new."""
-    rows, sources = training.curriculum.rows, [log.source for log in training.curriculum.logs]
+    rows, sources = training.training_plan.rows, [log.source for log in training.training_plan.logs]
     seen = {source.sha256 for source in present.sources}
     unseen: Mask = np.array([source.sha256 not in seen for source in sources])[rows.run]
     if any(map(is_history, [*sources, *present.sources])):
@@ -44,7 +44,7 @@ def compare(path: Path, training: Training) -> Comparison | None:
         present = read_json(path, PressureModel)
     except UserError as error:
         return Comparison(obstacle=str(error))
-    rows, new = training.curriculum.rows, training.model
+    rows, new = training.training_plan.rows, training.model
     if any(new.ranges.get(name, old).unit != old.unit for name, old in present.ranges.items()):
         return Comparison(obstacle="It was trained in other units.")
     ours = held_out_predictions(rows, training.choices[0].trial.without_fold)

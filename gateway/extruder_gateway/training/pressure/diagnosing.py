@@ -18,8 +18,8 @@ from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.core.values import LineState
 from extruder_gateway.training.pressure.samples import SHORT_GAP_S, Mask, mean_period_s
-from extruder_models.fitting.rows import Indices, evenly
-from extruder_models.network import Floats
+from extruder_models.arrays import Floats, Indices
+from extruder_models.fitting.rows import evenly
 
 # While the screw stands, a row this often shows each transducer's zero.
 IDLE_ROW_S = 60.0

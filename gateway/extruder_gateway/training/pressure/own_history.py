@@ -21,7 +21,7 @@ from extruder_gateway.training.pressure.stretches import (
     SURVEY_ROWS,
     choose,
 )
-from extruder_models.fitting.rows import Indices
+from extruder_models.arrays import Indices
 from extruder_models.record import DataSource
 
 

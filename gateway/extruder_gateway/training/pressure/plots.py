@@ -17,7 +17,7 @@ LEGEND_ON_TOP = {"orientation": "h", "y": 1, "yanchor": "bottom", "x": 1, "xanch
 
 
 def over_time(training: Training, pressure: PlantUnit) -> Figure:
-    taught = training.curriculum
+    taught = training.training_plan
     rows = taught.rows.take(evenly(np.arange(len(taught.rows)), MOST_POINTS))
     predicted = held_out_predictions(rows, training.choices[0].trial.without_fold)
     production_h = sum(log.production_s for log in taught.logs)
@@ -87,7 +87,7 @@ def errors(training: Training, pressure: PlantUnit) -> Figure:
 
 
 def input_spread(training: Training, units: Units) -> Figure:
-    inputs, rows = training.curriculum.inputs, training.curriculum.rows
+    inputs, rows = training.training_plan.inputs, training.training_plan.rows
     figure = make_subplots(1, len(inputs))
     for column, name in enumerate(inputs, start=1):
         to = units.of(training.model.ranges[name].unit)
@@ -101,7 +101,7 @@ def input_spread(training: Training, units: Units) -> Figure:
 
 
 def correlation_map(training: Training) -> Figure:
-    taught = training.curriculum
+    taught = training.training_plan
     names = [*taught.inputs, *taught.pressures]
     labels = [plot_text(name) for name in names]
     heatmap = Heatmap(

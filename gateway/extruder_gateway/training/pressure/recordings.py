@@ -15,7 +15,7 @@ from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.signals import read_signals
 from extruder_gateway.training.pressure.samples import Mask
 from extruder_gateway.training.provenance import SIMULATED_COLUMN, sha256_of
-from extruder_models.network import Floats
+from extruder_models.arrays import Floats
 from extruder_models.record import DataSource
 
 # Three weeks at a row a second. The memory needed grows with the rows.

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import binary_dilation
 
 from extruder_gateway.core.signals import PressureSignal, Signal
-from extruder_models.network import Floats
+from extruder_models.arrays import Floats
 
 Mask = NDArray[np.bool_]
 

@@ -100,7 +100,7 @@ def _ranges(training: Training, units: Units) -> list[Block]:
 
 
 def _input_sets(training: Training, pressure: PlantUnit) -> list[Block]:
-    pressures = training.curriculum.pressures
+    pressures = training.training_plan.pressures
     rows = [
         [
             ", ".join(choice.trial.inputs),
@@ -144,8 +144,8 @@ def _cleaning(training: Training) -> list[Block]:
 
 
 def _correlations(training: Training) -> list[Block]:
-    inputs = training.curriculum.inputs
-    components = principal_components(training.curriculum.rows.columns(inputs))
+    inputs = training.training_plan.inputs
+    components = principal_components(training.training_plan.rows.columns(inputs))
     rows = [
         [str(number), f"{share:.1%}", *(f"{loading:.2f}" for loading in loadings)]
         for number, (share, loadings) in enumerate(

@@ -11,7 +11,7 @@ from extruder_gateway.core.line_state import PRODUCING
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import MANDREL_TURNS, SCREW_SPEED
 from extruder_gateway.training.pressure.recordings import DAY_S, Recording
-from extruder_models.fitting.rows import Indices
+from extruder_models.arrays import Indices
 
 # Cleaning takes every row in turn, and more rows than this no longer change the model.
 MOST_LEARNED_ROWS = 150_000

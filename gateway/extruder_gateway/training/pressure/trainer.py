@@ -11,18 +11,19 @@ from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.training.blind_test import PERIOD_S, BlindErrors, blind_test
 from extruder_gateway.training.pressure.cleaning import CleanLog, clean
-from extruder_gateway.training.pressure.curriculum import (
+from extruder_gateway.training.pressure.recordings import Recording
+from extruder_gateway.training.pressure.samples import Mask, mean_period_s
+from extruder_gateway.training.pressure.training_plan import (
     OPTIONAL_INPUTS,
-    Curriculum,
+    TrainingPlan,
     plan,
     steady_rows,
 )
-from extruder_gateway.training.pressure.recordings import Recording
-from extruder_gateway.training.pressure.samples import Mask, mean_period_s
 from extruder_gateway.training.pressure.workers import JoblibWorkers
 from extruder_gateway.training.provenance import trained_now
+from extruder_models.arrays import Indices
 from extruder_models.fitting.relations import fit_relations
-from extruder_models.fitting.rows import Indices, Stretch
+from extruder_models.fitting.rows import Stretch
 from extruder_models.fitting.runs import Run
 from extruder_models.fitting.search import Choice, Search, Trial
 from extruder_models.network import Network
@@ -39,7 +40,7 @@ BLIND_ROW_S = 2.0
 class Training:
     model: PressureModel
     logs: Sequence[CleanLog]
-    curriculum: Curriculum
+    training_plan: TrainingPlan
     choices: Sequence[Choice]
     """In the order of the model's networks."""
     trials: Sequence[Trial]
@@ -89,7 +90,7 @@ def train_pressure(
     return Training(model, logs, taught, choices, trials, blind, blanked_s)
 
 
-def _ranges(settings: LineSettings, taught: Curriculum) -> dict[str, TrainedRange]:
+def _ranges(settings: LineSettings, taught: TrainingPlan) -> dict[str, TrainedRange]:
     """Also of an input that never varied, so that the service can tell when it does."""
     steady = [(run.signals, steady_rows(run)) for run in taught.runs]
     ranges = {}
@@ -103,7 +104,7 @@ def _ranges(settings: LineSettings, taught: Curriculum) -> dict[str, TrainedRang
 
 
 def _assemble(
-    taught: Curriculum,
+    taught: TrainingPlan,
     choices: Sequence[Choice],
     provenance: Provenance,
     ranges: dict[str, TrainedRange],

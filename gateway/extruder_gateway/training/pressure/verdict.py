@@ -9,9 +9,9 @@ from extruder_gateway.config.plant_units import STANDARD_UNITS, PlantUnit, Units
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.training.blind_test import BlindErrors
 from extruder_gateway.training.pressure.comparison import Comparison
-from extruder_gateway.training.pressure.curriculum import steady_rows
 from extruder_gateway.training.pressure.recordings import DAY_S
 from extruder_gateway.training.pressure.trainer import Training
+from extruder_gateway.training.pressure.training_plan import steady_rows
 from extruder_gateway.training.report import Bullets, Table
 from extruder_models.fitting.scores import overall_rmse
 from extruder_models.fitting.search import CLEARLY_BETTER
@@ -58,13 +58,13 @@ def verdict(
 
 
 def left_out(training: Training) -> str:
-    if training.curriculum.by_whole_runs:
+    if training.training_plan.by_whole_runs:
         return "whole runs"
-    return "long blocks" if len(training.curriculum.runs) == 1 else "runs and long blocks"
+    return "long blocks" if len(training.training_plan.runs) == 1 else "runs and long blocks"
 
 
 def logs_table(training: Training) -> Table:
-    used = [*training.curriculum.inputs, *training.curriculum.pressures]
+    used = [*training.training_plan.inputs, *training.training_plan.pressures]
     rows = []
     for log in training.logs:
         repairs = [repair for repair in log.repairs if repair.signal in used]
@@ -136,7 +136,7 @@ def _worst(training: Training, rmse_bar: Mapping[str, float]) -> tuple[float, st
 
 
 def _unproven(training: Training) -> list[str]:
-    pressures = training.curriculum.pressures
+    pressures = training.training_plan.pressures
     return [name for name in pressures if training.blanked_s.get(name, 0) < LEAST_BLANKED_S]
 
 
@@ -151,7 +151,7 @@ def _shortcomings(training: Training) -> Iterator[str]:
 
 def _speeds(training: Training) -> str:
     speeds = training.model.ranges[SCREW_SPEED]
-    steady = [run.signals[SCREW_SPEED][steady_rows(run)] for run in training.curriculum.runs]
+    steady = [run.signals[SCREW_SPEED][steady_rows(run)] for run in training.training_plan.runs]
     # The ends of ramps are not speeds that were run.
     slow, usual, fast = np.quantile(np.concatenate(steady), [0.002, 0.5, 0.998])
     known = f"{speeds.low:.4g} to {speeds.high:.4g} {speeds.unit}"
@@ -165,7 +165,7 @@ def _speeds(training: Training) -> str:
 
 
 def _remarks(training: Training) -> Iterator[str]:
-    taught = training.curriculum
+    taught = training.training_plan
     yield _speeds(training)
     for name, why in taught.dead.items():
         yield f"{name} is set aside: {why}. Check the transducer, and its column, unit and range."

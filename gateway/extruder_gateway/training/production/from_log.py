@@ -20,7 +20,7 @@ from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.signals import LineLog, read_signals
 from extruder_gateway.store.entries import from_ms, to_ms
 from extruder_gateway.store.history_scan import ROWS_PER_CHUNK, Block
-from extruder_gateway.store.layout import Layout
+from extruder_gateway.store.layout import RowLayout
 from extruder_gateway.store.production.reader import Recorded, spell_ms_for
 from extruder_gateway.store.production.summing import Pace, sum_up
 from extruder_gateway.training.production.period import Period
@@ -92,7 +92,7 @@ def _replayed(
     progress: Callable[[float], object],
 ) -> Iterator[Block]:
     log, cycle = found.log, Cycle(settings)
-    layout = Layout(settings.name, list(found.signals), cycle.outputs)
+    layout = RowLayout(settings.name, list(found.signals), cycle.outputs)
     simulated = bool(log.find(SIMULATED_COLUMN) and np.any(log.column(SIMULATED_COLUMN) > 0))
     played = slice(int(np.searchsorted(found.time_s, found.time_s[rows[0]] - LEAD_IN_S)), rows.stop)
     given = frames(found.time_s[played], {n: each[played] for n, each in found.signals.items()})

@@ -8,12 +8,12 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 
+from extruder_models.arrays import Floats
 from extruder_models.fitting.flow import paper
 from extruder_models.fitting.flow.runs import SteadyRuns
 from extruder_models.fitting.flow.screw import fit_per_revolution, fit_screw
 from extruder_models.flow.model import Law
-from extruder_models.flow.point import Point
-from extruder_models.network import Floats
+from extruder_models.flow.point import OperatingPoint
 
 Settings = Mapping[str, float]
 
@@ -32,7 +32,7 @@ class Fitted:
         if isinstance(self.model, Pipeline):
             return np.asarray(self.model.predict(runs.features(self.training)), dtype=float)
         rows = zip(np.transpose(runs.points(self.training)).tolist(), runs.material, strict=True)
-        return np.array([self.model.flow_cm3_min(Point(*row), name) for row, name in rows])
+        return np.array([self.model.flow_cm3_min(OperatingPoint(*row), name) for row, name in rows])
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import ParameterGrid
 
+from extruder_models.arrays import Floats
 from extruder_models.fitting.flow.candidates import PER_REVOLUTION, SCREW, Candidate, Settings
 from extruder_models.fitting.flow.runs import SteadyRuns
 from extruder_models.flow.model import HeldOutErrors
-from extruder_models.network import Floats
 
 Folds = NDArray[np.intp]
 """The fold of each run."""

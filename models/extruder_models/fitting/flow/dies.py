@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from extruder_models.arrays import Floats
 from extruder_models.fitting.flow.runs import SteadyRuns
 from extruder_models.flow.dies import Die, Resistance
-from extruder_models.network import Floats
 from extruder_models.record import TrainedRange
 
 # Standard deviations of ln(pressure): of one run, and of what each term may add.

@@ -5,12 +5,12 @@ import math
 import numpy as np
 from scipy.stats import t as student
 
+from extruder_models.arrays import Floats
 from extruder_models.fitting.flow.candidates import PER_REVOLUTION, SCREW
 from extruder_models.fitting.flow.comparison import Score
 from extruder_models.fitting.flow.dies import covered, fit_resistance
 from extruder_models.fitting.flow.runs import SteadyRuns
 from extruder_models.flow.model import FlowModel, FlowRanges, TrainedMaterial
-from extruder_models.network import Floats
 from extruder_models.record import Provenance
 
 # Relative standard errors to expect before any test, each counting as two results.

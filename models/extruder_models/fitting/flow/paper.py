@@ -11,6 +11,7 @@ from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScal
 from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 
+from extruder_models.arrays import Floats
 from extruder_models.fitting.flow.runs import SteadyRuns
 from extruder_models.flow.paper import (
     MinMax,
@@ -21,7 +22,6 @@ from extruder_models.flow.paper import (
     tadmor_klein_cm3_min,
     wall_slip_cm3_min,
 )
-from extruder_models.network import Floats
 
 # libsvm can take minutes over a polynomial kernel that fits badly.
 SVR_STEPS = 200_000

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from extruder_models.arrays import Floats
 from extruder_models.flow.paper import FEATURES
-from extruder_models.flow.point import Point, melt_consistency
+from extruder_models.flow.point import OperatingPoint, melt_consistency
 from extruder_models.materials import Material, Viscosity
-from extruder_models.network import Floats
 from extruder_models.tube import volume_flow_cm3_min
 
 Rows = NDArray[np.intp] | NDArray[np.bool_]
@@ -76,13 +76,13 @@ class SteadyRuns:
     def has_viscosity(self) -> bool:
         return any(self.properties[name].viscosity for name in self.materials)
 
-    def points(self, training: "SteadyRuns | None" = None) -> Point[Floats]:
+    def points(self, training: "SteadyRuns | None" = None) -> OperatingPoint[Floats]:
         """As a model fitted to `training`, by default these runs, sees them."""
         training = self if training is None else training
         comparable, typical = training.has_viscosity, training.typical_viscosity
         materials = [self.properties[name] for name in self.material]
         laws = [(comparable and material.viscosity) or typical for material in materials]
-        return Point(
+        return OperatingPoint(
             self.speed_rpm,
             self.pressure_bar,
             np.array(

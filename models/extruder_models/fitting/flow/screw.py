@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 
+from extruder_models.arrays import Floats
 from extruder_models.fitting.flow.runs import SteadyRuns
 from extruder_models.fitting.levenberg_marquardt import descend
 from extruder_models.flow.point import shear_stress_pa
@@ -18,7 +19,6 @@ from extruder_models.flow.screw import (
     SlippingScrew,
     screw_flow_cm3_min,
 )
-from extruder_models.network import Floats
 
 # Mean and standard deviation of each coefficient.
 PRIORS = {

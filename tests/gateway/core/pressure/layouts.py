@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from benchmarks.simulated_logs import training_scenario
 from extruder_gateway.training.pressure.recordings import Recording
 from extruder_gateway.training.pressure.trainer import train_pressure
 from extruder_sim.simulation import run
+from testbed.simulated_logs import training_scenario
 from tests.gateway.core.lines import PRESSURES, pressure_settings
 
 LAYOUTS = {"one": ("head",), "two": ("head", "p4"), "five": PRESSURES}

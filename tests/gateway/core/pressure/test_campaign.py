@@ -2,10 +2,10 @@
 
 import pytest
 
-from benchmarks.campaign.drawing import draw
-from benchmarks.campaign.playing import play
-from benchmarks.campaign.report import figures
-from benchmarks.campaign.running import judge_shifts
+from testbed.campaign.drawing import draw
+from testbed.campaign.playing import play
+from testbed.campaign.report import figures
+from testbed.campaign.running import judge_shifts
 
 SEEDS = range(40)
 # The commonest stated limits: reading low while still moving, and plugging while alone.

@@ -6,8 +6,14 @@ import pandas as pd
 import pytest
 import yaml
 
-from benchmarks.real_line import replay
-from benchmarks.simulated_line import (
+from extruder_gateway.config.gateway import load_config
+from extruder_gateway.config.settings import bare_settings, load_settings
+from extruder_gateway.core.values import Health, Source
+from extruder_gateway.logs.options import ReadOptions
+from extruder_gateway.training.pressure.recordings import read_recording
+from extruder_sim.scenario import bundled_scenarios
+from testbed.real_line import replay
+from testbed.simulated_line import (
     OVERPRESSURE_ALARMS,
     alarms_seen,
     first_s,
@@ -16,12 +22,6 @@ from benchmarks.simulated_line import (
     unalarmed_s,
     watch,
 )
-from extruder_gateway.config.gateway import load_config
-from extruder_gateway.config.settings import bare_settings, load_settings
-from extruder_gateway.core.values import Health, Source
-from extruder_gateway.logs.options import ReadOptions
-from extruder_gateway.training.pressure.recordings import read_recording
-from extruder_sim.scenario import bundled_scenarios
 from tests.gateway.core.pressure.layouts import model_of
 
 LIMIT = 260

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from extruder_gateway.core import events
+from extruder_gateway.core import actions
 from extruder_gateway.core.values import Source
 from tests.gateway.core.lines import BAD, OFFLINE, WAITING, Line
 from tests.gateway.core.pressure.layouts import LAYOUTS, layout
@@ -23,17 +23,17 @@ PASTS = {
     "frozen": [155.55] * 45,
     "broken wire": [SATURATED] * 10,
 }
-ACKNOWLEDGED = events.AlarmAcknowledged(HIGH)
-OUT_OF_SERVICE = events.TransducerServiceSet("head", in_service=False)
+ACKNOWLEDGED = actions.AlarmAcknowledged(HIGH)
+OUT_OF_SERVICE = actions.TransducerServiceSet("head", in_service=False)
 ACTIONS = [
     ACKNOWLEDGED,
     OUT_OF_SERVICE,
-    events.TransducerServiceSet("head", in_service=True),
-    events.TransducerReplaced("head"),
-    events.TransducerRezeroed("head"),
-    events.ScreenChanged(),
-    events.DieChanged(),
-    events.MaterialChanged(),
+    actions.TransducerServiceSet("head", in_service=True),
+    actions.TransducerReplaced("head"),
+    actions.TransducerRezeroed("head"),
+    actions.ScreenChanged(),
+    actions.DieChanged(),
+    actions.MaterialChanged(),
 ]
 GAPS = st.tuples(
     st.sampled_from(["bad", "waiting", "open loop", "outage", "restart"]),
@@ -97,12 +97,12 @@ class Climb:
                 self.run(seconds)
             case (kind, seconds):
                 self.run(seconds, head=LOST[kind])
-            case events.AlarmAcknowledged():
+            case actions.AlarmAcknowledged():
                 if any(alarm.name == HIGH for alarm in line.cycle.active_alarms):
                     line.cycle.apply(what)
                 # That is the one way to end the alarm of a transducer that is lost.
                 self.seen_by_operator |= not self.reads
-            case events.TransducerServiceSet():
+            case actions.TransducerServiceSet():
                 self.in_service = what.in_service
                 line.cycle.apply(what)
             case _:
@@ -143,7 +143,7 @@ AT_THE_TOP = {
     "out of service": ("healthy", 240.0, [OUT_OF_SERVICE]),
     "lost on probation": ("frozen", 240.0, [("bad", 3)]),
     "on probation": ("lost", 240.0, []),
-    "lost once replaced": ("healthy", 400.0, [events.TransducerReplaced("head"), ("bad", 3)]),
+    "lost once replaced": ("healthy", 400.0, [actions.TransducerReplaced("head"), ("bad", 3)]),
     "acknowledged on probation": ("broken wire", SATURATED, [ACKNOWLEDGED]),
     "acknowledged out of service": (
         "healthy",

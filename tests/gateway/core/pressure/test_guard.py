@@ -3,7 +3,7 @@
 import pytest
 from pydantic import TypeAdapter
 
-from extruder_gateway.core import events
+from extruder_gateway.core import actions
 from extruder_gateway.core.alarms import AlarmList
 from extruder_gateway.core.pressure.guard.guard import Fears, Guard, GuardState
 from extruder_gateway.core.signals import PressureSignal, Signal
@@ -222,7 +222,7 @@ def test_a_material_change_recorded_over_a_plugged_port_does_not_silence_the_ala
     line, silent_s = clog_behind_a_plugged_port(name), 0
     for second in range(800):
         if second == recorded_s:
-            line.cycle.apply(events.MaterialChanged())
+            line.cycle.apply(actions.MaterialChanged())
         silent_s += line.run().true["head"] > 1.05 * 260 and not ANY & line.alarms
     assert line.true["head"] > 1.05 * 260
     assert silent_s < 10

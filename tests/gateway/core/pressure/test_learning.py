@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from extruder_gateway.core import events
+from extruder_gateway.core import actions
 from extruder_gateway.core.cycle import Cycle
 from extruder_gateway.core.frame import Frame
 from extruder_gateway.core.values import Source, Status
@@ -68,11 +68,11 @@ def test_what_was_learned_is_kept_for_each_product_and_die(differs):
     line = Line(replace(layout("one"), product=product), warm_s=600)
     usual_bar = line.true["head"]
 
-    line.cycle.apply(events.ProductSelected("other"))
+    line.cycle.apply(actions.ProductSelected("other"))
     line.run(900, head=lambda bar: 1.4 * bar)
     assert line["head.Estimated"] == pytest.approx(1.4 * usual_bar, rel=0.05)
 
-    line.restart().run(10, head=BAD).cycle.apply(events.ProductSelected("16x1.2"))
+    line.restart().run(10, head=BAD).cycle.apply(actions.ProductSelected("16x1.2"))
     assert line.run(30, head=BAD).error("head") < 0.05
 
 
@@ -99,7 +99,7 @@ def test_the_saved_state_stops_growing():
     line = run_slowly(Line(layout("five")), 3600)
     size = len(SAVED.dump_json(line.cycle.state))
     for rpm in (60, 100):
-        line.cycle.apply(events.MaterialChanged())
+        line.cycle.apply(actions.MaterialChanged())
         run_slowly(line.set(screw_speed=rpm), 1800)
         assert len(SAVED.dump_json(line.cycle.state)) < 1.1 * size
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from extruder_gateway.core import events
+from extruder_gateway.core import actions
 from extruder_gateway.core.values import Source
 from tests.gateway.core.lines import BAD, Line, pressure_settings
 
@@ -62,6 +62,6 @@ def test_a_cleaned_screen_is_not_forecast_to_reach_the_limit(recorded):
     line = Line(events=upsets, warm_s=850)
     assert "reaches its limit" in line.message("ScreenClogging")
     if recorded:
-        line.cycle.apply(events.ScreenChanged())
+        line.cycle.apply(actions.ScreenChanged())
     line.run(1 if recorded else 15)
     assert not any("reaches its limit" in alarm.message for alarm in line.result.alarms)

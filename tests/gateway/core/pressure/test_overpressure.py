@@ -1,9 +1,9 @@
 import pytest
 
-from benchmarks import fallback
-from benchmarks.simulated_line import fault, has_alarm, watch
-from extruder_gateway.core import events
+from extruder_gateway.core import actions
 from extruder_gateway.core.values import LineState
+from testbed import fallback
+from testbed.simulated_line import fault, has_alarm, watch
 from tests.gateway.core.lines import BAD, OFFLINE, PRESSURES, Line, pressure_settings
 
 HIGH = "HighPressure:head"
@@ -21,24 +21,24 @@ def test_high_pressure_is_raised_at_once_at_standstill():
 
 def test_high_pressure_clears_after_a_minute_of_believable_readings():
     line = Line().run(head=261.0).run(59)
-    line.cycle.apply(events.AlarmAcknowledged(HIGH))
+    line.cycle.apply(actions.AlarmAcknowledged(HIGH))
     assert HIGH in line.run().alarms
     assert HIGH not in line.run(3).alarms
 
 
 def test_only_an_operator_clears_high_pressure_once_the_transducer_has_failed():
     line = Line().run(head=770.0)
-    line.cycle.apply(events.AlarmAcknowledged(HIGH))
+    line.cycle.apply(actions.AlarmAcknowledged(HIGH))
     line.run(10, head=770.0).run(600)
     assert line.alarms == {HIGH}
     assert not line.result.alarms[0].acknowledged
-    line.cycle.apply(events.AlarmAcknowledged(HIGH))
+    line.cycle.apply(actions.AlarmAcknowledged(HIGH))
     assert line.run().alarms == set()
 
 
 def test_acknowledging_does_not_clear_a_pressure_that_is_still_high():
     line = Line().run(head=BAD).run(head=300.0)
-    line.cycle.apply(events.AlarmAcknowledged(HIGH))
+    line.cycle.apply(actions.AlarmAcknowledged(HIGH))
     assert HIGH in line.run(head=300.0).alarms
 
 
@@ -51,7 +51,7 @@ def test_high_pressure_outlasts_a_lost_connection_and_a_restart():
 
 def test_a_transducer_out_of_service_still_raises_high_pressure():
     line = Line()
-    line.cycle.apply(events.TransducerServiceSet("head", in_service=False))
+    line.cycle.apply(actions.TransducerServiceSet("head", in_service=False))
     assert HIGH in line.run(head=300.0).alarms
 
 
@@ -74,8 +74,8 @@ def test_a_pressure_far_up_the_barrel_does_not_monitor_the_head():
 
 
 def test_overpressure_alarms_cannot_be_shelved():
-    with pytest.raises(events.RefusedError, match="cannot be shelved"):
-        Line().run(head=300.0).cycle.apply(events.AlarmShelved(HIGH, 60))
+    with pytest.raises(actions.RefusedError, match="cannot be shelved"):
+        Line().run(head=300.0).cycle.apply(actions.AlarmShelved(HIGH, 60))
 
 
 def test_a_port_that_plugs_as_the_die_blocks_gets_its_alarm_or_the_heads():

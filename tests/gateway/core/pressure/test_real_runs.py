@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.one_transducer import Machine
-from benchmarks.real_line import RealLine, gain, replay
 from extruder_gateway.core.signals import PressureSignal
 from extruder_gateway.core.values import Health, LineState
 from extruder_gateway.logs.log import read_log
 from extruder_gateway.training.blind_test import BlindErrors
 from extruder_gateway.training.pressure.trainer import train_pressure
+from testbed.one_transducer import Machine
+from testbed.real_line import RealLine, gain, replay
 
 COLD_START = "pp30_33__pp40_33__pp89_33_.csv"
 

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from extruder_gateway.core import events
+from extruder_gateway.core import actions
 from extruder_gateway.core.values import Health, LineState, Source, Status
 from tests.gateway.core.lines import BAD, OFFLINE, PRESSURES, UNWIRED, WAITING, Line
 from tests.gateway.core.lines import pressure_settings as settings
@@ -73,10 +73,10 @@ def test_a_transducer_returns_after_a_minute_of_good_readings():
 
 def test_out_of_service_gives_the_estimate_without_an_alarm():
     line = Line()
-    line.cycle.apply(events.TransducerServiceSet("p3", in_service=False))
+    line.cycle.apply(actions.TransducerServiceSet("p3", in_service=False))
     assert verdict(line.run(100), "p3") == (Health.CheckFunction, Source.Estimated)
     assert line.alarms == set()
-    line.cycle.apply(events.TransducerServiceSet("p3", in_service=True))
+    line.cycle.apply(actions.TransducerServiceSet("p3", in_service=True))
     assert verdict(line.run(), "p3") == NORMAL
 
 
@@ -101,7 +101,7 @@ def test_a_climb_that_ends_in_bad_status_is_held_until_an_operator_acts():
     line = Line().run(head=255.0).run(head=270.0).run(head=259.0).run(600, head=BAD)
     assert line.output("head.Best") == (270.0, Status.UncertainLastUsableValue)
     assert verdict(line, "head") == (Health.OffSpec, Source.Estimated)
-    line.cycle.apply(events.AlarmAcknowledged("HighPressure:head"))
+    line.cycle.apply(actions.AlarmAcknowledged("HighPressure:head"))
     assert verdict(line.run(head=BAD), "head") == REPLACED
     assert line["head.Best"] > 255
     assert "HighPressure:head" not in line.alarms
@@ -206,7 +206,7 @@ def test_with_no_model_nothing_stands_in_for_a_transducer_that_never_worked():
 def test_a_zero_that_has_drifted_shows_at_standstill():
     line = Line(start={"standstill": True, "screw_speed": 0}).run(310, p4=16.0)
     assert verdict(line, "p4") == DOUBTED
-    line.cycle.apply(events.TransducerRezeroed("p4"))
+    line.cycle.apply(actions.TransducerRezeroed("p4"))
     assert verdict(line.run(), "p4") == NORMAL
 
 

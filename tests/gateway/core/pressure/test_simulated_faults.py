@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from benchmarks import fallback
-from benchmarks.simulated_line import alarms_seen, fault, first_s, has_alarm, watch
-from extruder_gateway.core import events
+from extruder_gateway.core import actions
 from extruder_gateway.core.values import Health
 from extruder_sim.scenario import Event
+from testbed import fallback
+from testbed.simulated_line import alarms_seen, fault, first_s, has_alarm, watch
 from tests.gateway.core.lines import BAD, PRESSURES, Line, pressure_settings
 
 WITHIN_S = {
@@ -77,7 +77,7 @@ def test_a_clog_is_announced_with_the_time_left_and_a_new_screen_clears_it():
     left_s = next(s for s in range(900) if line.run().true["head"] > 260)
     assert left_s / 2 < 60 * minutes < 3 * left_s
     line.simulation.clear_events()
-    line.run(20).cycle.apply(events.ScreenChanged())
+    line.run(20).cycle.apply(actions.ScreenChanged())
     assert line.run(120).alarms == set()
 
 

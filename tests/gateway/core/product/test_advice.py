@@ -3,13 +3,13 @@ from statistics import fmean
 
 import pytest
 
-from extruder_gateway.core.events import CatchWeighed, LengthMeasured, RefusedError
+from extruder_gateway.core.actions import CatchWeighed, LengthMeasured, RefusedError
 from extruder_gateway.core.product.advice import Wanted, advise
 from extruder_sim.scenario import Scenario, Start
 from extruder_sim.simulation import run
-from tests.gateway.cli.exporting import command
+from testbed.commands import command
+from testbed.site import produce, tube_line
 from tests.gateway.core.product.line import Line, settings
-from tests.gateway.web.site import produce, tube_line
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,9 @@ async def test_the_simulated_line_makes_the_tube_advised_at_its_present_mandrel(
     asked = "advise", rig.path, "--wall", 1.5, "--line-speed", 9
     unknown = command(*asked)
     await produce(rig, 20, start={"mandrel_turns": turns})
-    advice = rig.board.lines["tube"].cycle.product.advise(Wanted(wall_mm=1.5, line_speed_m_min=9))
+    advice = rig.live_lines.lines["tube"].cycle.product.advise(
+        Wanted(wall_mm=1.5, line_speed_m_min=9)
+    )
 
     start = Start(mandrel_turns=turns, screw_speed=advice.screw_speed_rpm, line_speed=9)
     made = [step.true for step in run(Scenario(seed=4, duration_s=150, start=start))][-60:]

@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from extruder_gateway.core.events import (
+from extruder_gateway.core.actions import (
     CatchWeighed,
     InnerDiameterMeasured,
     LengthMeasured,

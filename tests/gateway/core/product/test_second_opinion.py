@@ -4,15 +4,15 @@ from functools import cache
 
 import pytest
 
-from benchmarks.product_line import (
+from extruder_gateway.core.actions import CatchWeighed, DieChanged, SampleUndone
+from extruder_gateway.core.values import Status
+from testbed.product_line import (
     RESTART,
     demo_flow_model,
     holds_true_weight,
     play,
     weight_error_percent,
 )
-from extruder_gateway.core.events import CatchWeighed, DieChanged, SampleUndone
-from extruder_gateway.core.values import Status
 
 STATUS = "tube.WeightPerMetre:status"
 QUICK_WEAR = {

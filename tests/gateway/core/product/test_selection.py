@@ -1,6 +1,6 @@
 import pytest
 
-from extruder_gateway.core.events import MaterialChanged, ProductSelected, RefusedError
+from extruder_gateway.core.actions import MaterialChanged, ProductSelected, RefusedError
 from extruder_gateway.core.frame import Absence, NoReading
 from extruder_gateway.core.product.sensor import product_alarms
 from extruder_gateway.core.values import Status, Value

@@ -1,6 +1,6 @@
 import pytest
 
-from extruder_gateway.core.events import ProductSelected
+from extruder_gateway.core.actions import ProductSelected
 from extruder_gateway.core.values import LineState
 from tests.gateway.core.product.line import FAILED, Line
 

@@ -2,17 +2,17 @@
 
 import pytest
 
-from benchmarks.flow_trouble import rms
-from benchmarks.product_line import (
+from extruder_gateway.core.outputs import source_of
+from extruder_gateway.core.values import Source, Status, Value
+from testbed.product_line import (
     RESTART,
     demo_flow_model,
     holds_true_weight,
     play,
+    rms,
     weight_error_percent,
 )
-from benchmarks.simulated_line import alarms_seen, fault, has_alarm
-from extruder_gateway.core.outputs import source_of
-from extruder_gateway.core.values import Source, Status, Value
+from testbed.simulated_line import alarms_seen, fault, has_alarm
 
 FEEDER, GAUGE = "feeder_throughput", "wall_thickness"
 WEIGHT, WALL = "tube.WeightPerMetre", "tube.WallThickness"

@@ -22,7 +22,7 @@ from extruder_gateway.opcua.units import UNECE
 from extruder_gateway.service import daemon as daemon_module
 from extruder_gateway.service.daemon import Daemon
 from extruder_gateway.store.saved_state import STATE_JSON
-from tests.gateway.opcua.plc.plant import (
+from testbed.plc import (
     PRODUCTS,
     QUICK,
     TAGS,
@@ -34,8 +34,8 @@ from tests.gateway.opcua.plc.plant import (
     node,
     reading,
 )
+from testbed.waiting import eventually, running
 from tests.gateway.opcua.plc.test_structures import packed, serve_process
-from tests.waiting import eventually, running
 
 Type = ua.VariantType
 KINDS_OF_TAG = ["Rpm", "Melt", "Bar", "Counts", "Element", "Process", "Recipe", "Beat"]
@@ -191,7 +191,7 @@ async def test_the_service_outlives_every_type_and_any_bytes_in_each_kind_of_tag
                 for name, variant in zip(turns, turn, strict=True):
                     await put(name, variant, chance.choice(STATUSES))
                 await asyncio.sleep(QUICK.publish_s)
-                await asyncio.wait_for(daemon.board.next_cycle(), 30)
+                await asyncio.wait_for(daemon.live_lines.next_cycle(), 30)
 
             for name in KINDS_OF_TAG:
                 await put(name, ua.Variant("gr\udcfcn" if name == "Recipe" else 1.0))

@@ -14,7 +14,7 @@ from extruder_gateway.core.frame import Absence, NoReading
 from extruder_gateway.opcua.certificates import own_identity
 from extruder_gateway.opcua.plc.timing import Timing
 from extruder_gateway.opcua.trust import Peer, TrustList
-from tests.gateway.opcua.plc.plant import (
+from testbed.plc import (
     ENCRYPTED,
     PLAIN,
     QUICK,
@@ -27,7 +27,7 @@ from tests.gateway.opcua.plc.plant import (
     node,
     reading,
 )
-from tests.waiting import eventually, running
+from testbed.waiting import eventually, running
 
 # What is left of 5 s once a cycle has passed and an HMI has sampled it.
 STALE_S = 3.5

@@ -18,7 +18,7 @@ from extruder_gateway.opcua.plc.connector import Connector
 from extruder_gateway.opcua.plc.discovery.survey import Survey
 from extruder_gateway.opcua.plc.nodes import read_namespaces
 from extruder_gateway.opcua.trust import Peer, TrustList
-from tests.gateway.opcua.plc.plant import (
+from testbed.plc import (
     ENCRYPTED,
     PLAIN,
     QUICK,

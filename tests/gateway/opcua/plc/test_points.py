@@ -5,7 +5,7 @@ from asyncua import ua
 
 from extruder_gateway.core.frame import Absence
 from extruder_gateway.opcua.plc.reader import PlcReader
-from tests.gateway.opcua.plc.plant import config, line
+from testbed.plc import config, line
 
 Codes = ua.StatusCodes
 HIGH, LOW, CONSTANT = 0x600, 0x500, 0x700

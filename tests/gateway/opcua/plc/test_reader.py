@@ -9,8 +9,8 @@ from extruder_gateway.core.frame import Absence
 from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.plc.diagnosis import diagnose
 from extruder_gateway.opcua.plc.reader import PlcReader
-from tests.gateway.opcua.plc.plant import QUICK, Plc, config, endpoint, head, line, node, reading
-from tests.waiting import eventually
+from testbed.plc import QUICK, Plc, config, endpoint, head, line, node, reading
+from testbed.waiting import eventually
 
 Codes = ua.StatusCodes
 

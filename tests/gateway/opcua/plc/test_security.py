@@ -11,7 +11,7 @@ from extruder_gateway.opcua.plc.connector import Connector
 from extruder_gateway.opcua.plc.failures import PlcError
 from extruder_gateway.opcua.plc.security import choose_endpoint, describe_security
 from extruder_gateway.opcua.trust import Peer, TrustList
-from tests.gateway.opcua.plc.plant import (
+from testbed.plc import (
     ENCRYPTED,
     PLAIN,
     QUICK,

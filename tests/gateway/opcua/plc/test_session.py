@@ -12,8 +12,8 @@ from extruder_gateway.opcua.plc.discovery.survey import Survey
 from extruder_gateway.opcua.plc.failures import PlcError
 from extruder_gateway.opcua.plc.link import Link
 from extruder_gateway.opcua.trust import Peer, TrustList
-from tests.gateway.opcua.plc.plant import ENCRYPTED, QUICK, Plc, config, endpoint, line, reading
-from tests.waiting import eventually
+from testbed.plc import ENCRYPTED, QUICK, Plc, config, endpoint, line, reading
+from testbed.waiting import eventually
 
 
 async def test_nothing_that_we_do_writes_to_the_plc_or_calls_it(tmp_path, free_port, monkeypatch):

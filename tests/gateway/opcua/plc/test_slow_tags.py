@@ -13,7 +13,7 @@ from extruder_gateway.config.source import SourceConfig
 from extruder_gateway.core.frame import Absence, NoReading
 from extruder_gateway.opcua.plc.diagnosis import diagnose
 from extruder_gateway.opcua.plc.discovery.survey import Survey
-from tests.gateway.opcua.plc.plant import (
+from testbed.plc import (
     QUICK,
     TAGS,
     Plc,
@@ -26,7 +26,7 @@ from tests.gateway.opcua.plc.plant import (
     node,
     reading,
 )
-from tests.waiting import eventually, running
+from testbed.waiting import eventually, running
 
 Codes = ua.StatusCodes
 HASTY = replace(QUICK, quiet_s=0.2, stale_s=1.2)

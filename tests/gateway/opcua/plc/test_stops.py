@@ -4,8 +4,8 @@ import time
 import pytest
 
 from extruder_gateway.core.frame import Absence, NoReading
-from tests.gateway.opcua.plc.plant import TAGS, Plc, config, head, line, node, reading
-from tests.waiting import eventually, running
+from testbed.plc import TAGS, Plc, config, head, line, node, reading
+from testbed.waiting import eventually, running
 
 BEATING = {"heartbeat": node("Beat"), "heartbeat_timeout_s": 0.5}
 

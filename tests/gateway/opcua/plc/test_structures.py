@@ -15,7 +15,7 @@ from extruder_gateway.config.source import SourceConfig
 from extruder_gateway.core.frame import Absence
 from extruder_gateway.opcua.plc.diagnosis import diagnose
 from extruder_gateway.opcua.plc.discovery.survey import Survey
-from tests.gateway.opcua.plc.plant import (
+from testbed.plc import (
     QUICK,
     TAGS,
     Plc,
@@ -26,7 +26,7 @@ from tests.gateway.opcua.plc.plant import (
     node,
     reading,
 )
-from tests.waiting import eventually
+from testbed.waiting import eventually
 
 Type = ua.VariantType
 DICTIONARY = b"""<?xml version="1.0" encoding="utf-8"?>

@@ -3,7 +3,7 @@ import time
 from extruder_gateway.core.frame import Absence
 from extruder_gateway.opcua.plc.diagnosis import Verdict, diagnose
 from extruder_gateway.opcua.plc.reader import PlcReader
-from tests.gateway.opcua.plc.plant import Plc, config, head, line, node, reading
+from testbed.plc import Plc, config, head, line, node, reading
 
 
 async def test_numbers_and_flags_are_read_and_only_a_clear_clash_of_units_is_refused(

@@ -7,8 +7,8 @@ import pytest
 from asyncua import Client, ua
 from asyncua.crypto.security_policies import SecurityPolicyBasic256Sha256
 
-from tests.gateway.rig import PASSWORD, USER
-from tests.waiting import eventually
+from testbed.rig import PASSWORD, USER
+from testbed.waiting import eventually
 
 ACCOUNT = (USER, PASSWORD)
 

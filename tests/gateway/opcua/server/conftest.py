@@ -7,8 +7,8 @@ import pytest
 
 from extruder_gateway.opcua.certificates import own_identity
 from extruder_gateway.opcua.server.hmi_server import HmiServer
+from testbed.waiting import running
 from tests.gateway.opcua.server.clients import Hmi
-from tests.waiting import running
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Served:
 
     async def show(self, **values):
         """Publish results that no readings would give, by output name."""
-        cycle = self.rig.board.lines["tube"].cycle
+        cycle = self.rig.live_lines.lines["tube"].cycle
 
         def step(frame, real=cycle.step):
             result = real(frame)
@@ -58,7 +58,9 @@ async def serve(make_rig, free_port, certificates):
             shutil.copytree(
                 certificates, rig.config.state_dir / certificates.name, dirs_exist_ok=True
             )
-            hmi_server = HmiServer(rig.config, rig.board, rig.desk, rig.accounts, rig.store)
+            hmi_server = HmiServer(
+                rig.config, rig.live_lines, rig.action_runner, rig.accounts, rig.store
+            )
             await stack.enter_async_context(hmi_server)
             await stack.enter_async_context(running(hmi_server.run()))
             return Served(rig, hmi_server, stack)

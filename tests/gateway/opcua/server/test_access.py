@@ -9,8 +9,8 @@ from extruder_gateway.config.server import HmiSecurity, ServerConfig
 from extruder_gateway.opcua.server import hmi_server
 from extruder_gateway.opcua.server.private.listener import Listener
 from extruder_gateway.opcua.trust import Peer, TrustList
+from testbed.waiting import eventually
 from tests.gateway.opcua.server.clients import ACCOUNT, Hmi, node_id, refused
-from tests.waiting import eventually
 
 WAITING = (None, "BadWaitingForInitialData")
 

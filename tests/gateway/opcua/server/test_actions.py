@@ -1,12 +1,12 @@
 from asyncua import ua
 
-from extruder_gateway.control.actions import actions_for
+from extruder_gateway.control.action_table import actions_for
 from extruder_gateway.opcua.server import commands
 from extruder_gateway.store.entries import StorageError
 from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import Simulation
+from testbed.programs import ROOT
 from tests.gateway.opcua.server.clients import ACCOUNT, node_id, refused
-from tests.programs import ROOT
 
 SUSPECT = "TransducerSuspect:p3"
 
@@ -22,7 +22,7 @@ async def audit(served):
 
 async def test_each_action_is_a_method_with_its_arguments(served):
     hmi = await served.connect(ACCOUNT)
-    actions = actions_for(served.rig.board.lines["tube"])
+    actions = actions_for(served.rig.live_lines.lines["tube"])
     methods = await hmi.get_node(node_id("tube")).get_methods()
     assert methods == [hmi.tag(action.name) for action in actions]
     arguments = await (await hmi.tag("Shelve").get_child("0:InputArguments")).read_value()

@@ -4,10 +4,10 @@ from asyncua import ua
 from extruder_gateway.opcua.server import limits
 from extruder_gateway.opcua.server.events import server_event
 from extruder_gateway.opcua.server.watches import EventWatch
+from testbed.rig import CONFIG
+from testbed.waiting import eventually
 from tests.gateway.opcua.server.clients import ACCOUNT, Alarms, node_id, refused
 from tests.gateway.opcua.server.test_outputs import TWO_LINES
-from tests.gateway.rig import CONFIG
-from tests.waiting import eventually
 
 Id = ua.ObjectIds
 ACKNOWLEDGE = ua.NodeId(Id.AcknowledgeableConditionType_Acknowledge)

@@ -9,8 +9,8 @@ from structlog.testing import capture_logs
 from extruder_gateway.opcua.server import failures
 from extruder_gateway.opcua.server.history import History
 from extruder_gateway.opcua.server.monitoring import MonitoredItems
+from testbed.waiting import eventually
 from tests.gateway.opcua.server.clients import ACCOUNT, refused
-from tests.waiting import eventually
 
 
 async def standard_nodes(parent):

@@ -15,7 +15,7 @@ async def recorded(serve):
     times = []
     for bar in range(10):
         await served.rig.step(p3=float(bar))
-        times.append(served.rig.board.lines["tube"].latest.time)
+        times.append(served.rig.live_lines.lines["tube"].latest.time)
     await served.rig.step(p3=NoReading(Absence.NO_CONNECTION, "the PLC is off"))
     return await served.connect(), times
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from asyncua import ua
 
 from extruder_gateway.opcua.trust import Peer, TrustList
+from testbed.programs import missing
 from tests.gateway.opcua.server.clients import ACCOUNT
-from tests.programs import missing
 
 SCRIPT = Path(__file__).with_name("open62541_hmi.py")
 POLICY = "http://opcfoundation.org/UA/SecurityPolicy#Basic256Sha256"

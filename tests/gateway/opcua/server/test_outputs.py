@@ -28,7 +28,7 @@ async def test_every_output_is_browsable_and_bad_before_the_first_cycle(serve):
     line = await hmi.nodes.objects.get_child("2:tube")
     assert await line.get_parent() == hmi.nodes.objects
     children = {child.BrowseName.Name: child for child in await line.get_children_descriptions()}
-    for output in served.rig.board.lines["tube"].cycle.outputs:
+    for output in served.rig.live_lines.lines["tube"].cycle.outputs:
         assert children[output.name].NodeId == node_id(f"tube.{output.name}")
         assert await hmi.read(output.name) == (None, "BadWaitingForInitialData")
         assert (await hmi.tag(output.name).read_description()).Text == output.description

@@ -9,8 +9,8 @@ from asyncua import ua
 
 from extruder_gateway.core.values import Status, Value
 from extruder_gateway.opcua.server import hmi_server, limits, watches
+from testbed.waiting import eventually
 from tests.gateway.opcua.server.clients import Changes, Hmi, node_id, raw_connection, refused
-from tests.waiting import eventually
 
 
 @pytest.fixture(autouse=True)

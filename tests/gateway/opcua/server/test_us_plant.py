@@ -3,9 +3,9 @@ from datetime import timedelta
 import pytest
 from asyncua import ua
 
+from testbed.site import produce, tube_line
 from tests.gateway.opcua.server.clients import ACCOUNT
 from tests.gateway.us_plant import METRIC, PRODUCT, PSI_PER_BAR, have_trouble, us_line
-from tests.gateway.web.site import produce, tube_line
 
 
 async def property_of(tag, name):

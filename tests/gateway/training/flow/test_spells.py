@@ -3,7 +3,7 @@ import json
 import pytest
 
 from extruder_gateway.core.frame import Absence, NoReading
-from tests.gateway.cli.exporting import command, export
+from testbed.commands import command, export
 
 CONFIG = """
 materials:

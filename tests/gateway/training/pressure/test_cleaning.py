@@ -10,9 +10,9 @@ from extruder_gateway.config.gateway import load_config
 from extruder_gateway.config.settings import bare_settings
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.training.pressure.cleaning import clean
-from extruder_gateway.training.pressure.curriculum import plan
 from extruder_gateway.training.pressure.recordings import Recording, read_recordings
 from extruder_gateway.training.pressure.samples import Flaw
+from extruder_gateway.training.pressure.training_plan import plan
 from tests.gateway.training.pressure.recorded import (
     SETTINGS,
     SIGNALS,

@@ -8,8 +8,8 @@ from extruder_gateway.config.settings import load_settings
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.training.pressure.command import train_from_files
+from testbed.programs import require, run_command
 from tests.gateway.training.pressure.recorded import healthy_table
-from tests.programs import require, run_command
 
 CONFIG = """
 lines:

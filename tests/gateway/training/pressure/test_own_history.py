@@ -10,8 +10,8 @@ from extruder_gateway.store.wiring import wiring_of
 from extruder_gateway.training.pressure import own_history, stretches
 from extruder_gateway.training.pressure.cleaning import clean
 from extruder_gateway.training.pressure.own_history import read_history
-from tests.gateway.cli.exporting import command
-from tests.gateway.rig import CONFIG
+from testbed.commands import command
+from testbed.rig import CONFIG
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ async def produce(rig, seconds, rpm):
     for noise in np.random.default_rng(seconds).normal(1, 0.003, (seconds, 3)):
         current, p3, head = (level * noise * [30, 200, 150]).tolist()
         rig.readings |= {"screw_speed": rpm, "motor_current": current, "p3": p3, "head": head}
-        await rig.stepper.step(rig.clock_s, rig.time)
+        await rig.line_runner.step(rig.clock_s, rig.time)
         rig.clock_s, rig.time = rig.clock_s + 1, rig.time + timedelta(seconds=1)
     await rig.store.flush()
 
@@ -61,7 +61,7 @@ async def test_the_command_learns_from_a_running_gateway_under_todays_names(rig)
 
 async def test_what_the_service_did_not_believe_is_never_learned(rig):
     await produce(rig, 200, 60.0)
-    await rig.desk.perform("anna", "tube", "TakeOutOfService", {"pressure": "head"})
+    await rig.action_runner.perform("anna", "tube", "TakeOutOfService", {"pressure": "head"})
     await produce(rig, 20, 60.0)
     await rig.step(10, motor_current=5000.0)
     await produce(rig, 5, 60.0)

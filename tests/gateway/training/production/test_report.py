@@ -9,18 +9,18 @@ import pytest
 import yaml
 from playwright.async_api import async_playwright
 
-from benchmarks.production_report import DOWN_S, play, two_products
-from benchmarks.simulated_service import START
 from extruder_gateway.control.report_process import make_report
 from extruder_gateway.errors import UserError
 from extruder_gateway.store.production import reader
 from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import Simulation
-from tests.gateway.cli.exporting import command, export, rows_of
+from testbed.browser import Tab, launch
+from testbed.commands import command, export, rows_of
+from testbed.rig import TUBE_CONFIG, TUBE_READINGS, USER, Rig
+from testbed.simulated_service import START
+from testbed.site import readings_of, tube_line
+from testbed.two_products import DOWN_S, play, two_products
 from tests.gateway.core.lines import BAD, OFFLINE
-from tests.gateway.rig import TUBE_CONFIG, TUBE_READINGS, USER, Rig
-from tests.gateway.web.browser import Tab, launch
-from tests.gateway.web.site import readings_of, tube_line
 from tests.released.database_contents import FILES, FOLDER
 
 TOTALS = ("mass_kg", "length_m", "running_s", "stopped_s", "on_estimates_s", "given_away_kg")
@@ -193,7 +193,7 @@ async def test_a_feeder_and_a_gauge_measure_until_the_feeder_is_lost(make_rig):
         rig.readings = readings_of(simulation.step()) | (
             {"feeder_throughput": BAD} if second >= 300 else {}
         )
-        await rig.stepper.step(second, START + timedelta(seconds=second))
+        await rig.line_runner.step(second, START + timedelta(seconds=second))
     await rig.store.flush()
     [weighed], [whole] = (runs(rig, "--from", at(200), "--to", at(end)) for end in (300, 400))
     names = ("mass", "wall", "weight")
@@ -224,7 +224,7 @@ async def test_a_screen_change_has_the_pressure_that_the_old_screen_added(make_r
     simulation, head = Simulation(Scenario.model_validate({"seed": 2, "events": events})), []
     for second in range(800):
         if second in (400, 790):
-            await rig.desk.perform(USER, "tube", "RecordScreenChange", {}, "<b>torn</b>")
+            await rig.action_runner.perform(USER, "tube", "RecordScreenChange", {}, "<b>torn</b>")
         head.append((step := simulation.step()).true["head"])
         await rig.step(**readings_of(step))
     [row] = runs(rig)

@@ -5,8 +5,6 @@ import numpy as np
 import pytest
 from pydantic import TypeAdapter
 
-from benchmarks.flow_models import few_runs_rmse, simulated_runs
-from benchmarks.random_screws import random_runs
 from extruder_models.fitting.flow.candidates import (
     RIDGE,
     SCREW,
@@ -20,6 +18,8 @@ from extruder_models.fitting.flow.model import mistaken_runs
 from extruder_models.flow.curve import FlowCurve
 from extruder_models.flow.model import HeldOutErrors, Law
 from extruder_models.flow.paper import TadmorKlein, WallSlip
+from testbed.flow_models import few_runs_rmse, simulated_runs
+from testbed.random_screws import random_runs
 from tests.models.flow.screws import known_runs, model_of
 
 

@@ -10,7 +10,7 @@ from extruder_gateway.core.pressure.estimator.moment import Moment
 from extruder_gateway.core.pressure.estimator.outlook import Case
 from extruder_gateway.core.pressure.estimator.state import EstimatorState
 from extruder_gateway.core.signals import PressureSignal
-from extruder_models.conditioning import Flags
+from extruder_models.arrays import Flags
 
 
 class Anchors:

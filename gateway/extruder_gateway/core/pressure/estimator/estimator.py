@@ -21,8 +21,7 @@ from extruder_gateway.core.pressure.estimator.outlook import Case, Outlook, outl
 from extruder_gateway.core.pressure.estimator.review import Review
 from extruder_gateway.core.pressure.estimator.state import EstimatorState
 from extruder_gateway.core.settings import LineSettings
-from extruder_models.conditioning import Flags
-from extruder_models.network import Floats
+from extruder_models.arrays import Flags, Floats
 from extruder_models.relations import SMOOTHING_S
 from extruder_models.upsets import IS_PRODUCTION
 

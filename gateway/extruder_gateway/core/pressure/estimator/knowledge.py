@@ -8,8 +8,8 @@ import numpy as np
 from extruder_gateway.core.arrays import Matrices, Matrix, Vector
 from extruder_gateway.core.pressure.estimator.levels import Level
 from extruder_gateway.core.pressure.estimator.priors import Prior
-from extruder_models.conditioning import Flags, completed
-from extruder_models.network import Floats
+from extruder_models.arrays import Flags, Floats
+from extruder_models.conditioning import completed
 
 # How a line strays is remembered for about a shift, and its usual level for about a day.
 MEMORY_S, USUAL_MEMORY_S = 6 * 3600.0, 86_400.0

@@ -12,8 +12,7 @@ from extruder_gateway.core.pressure.estimator.levels import KEPT_EVERY_S, Level,
 from extruder_gateway.core.pressure.estimator.priors import Priors, settings_of
 from extruder_gateway.core.pressure.estimator.state import EstimatorState
 from extruder_gateway.core.settings import LineSettings
-from extruder_models.conditioning import Flags
-from extruder_models.network import Floats
+from extruder_models.arrays import Flags, Floats
 
 # The prior follows the readings this often, or when the speed has changed by this share.
 PRIOR_EVERY_S, PRIOR_MOVED = 120.0, 0.1

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from extruder_gateway.core.arrays import Mask, Vector
-from extruder_models.conditioning import Flags
-from extruder_models.network import Floats
+from extruder_models.arrays import Flags, Floats
 
 # A level is a mean over about this long, and over less while a pressure moves by itself.
 LEVEL_S, SHORTEST_LEVEL_S = 300.0, 10.0

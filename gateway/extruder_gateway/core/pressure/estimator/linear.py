@@ -11,8 +11,8 @@ from extruder_gateway.core.pressure.estimator.levels import Slots
 from extruder_gateway.core.pressure.estimator.outlook import LEARNED_AGE_S, Case, Outlook, faded
 from extruder_gateway.core.pressure.estimator.rehearsal import Score
 from extruder_gateway.core.signals import PressureSignal
-from extruder_models.conditioning import Z_95, Flags, regress
-from extruder_models.network import Floats
+from extruder_models.arrays import Flags, Floats
+from extruder_models.conditioning import Z_95, regress
 from extruder_models.upsets import IS_CALM
 
 # A smaller move of a smoothed signal, or of the settings, leaves the weights much as they were.

@@ -7,8 +7,8 @@ import numpy as np
 
 from extruder_gateway.core.pressure.estimator.knowledge import Beliefs
 from extruder_gateway.core.pressure.estimator.levels import Level, Slots
-from extruder_models.conditioning import Answers, Flags, condition
-from extruder_models.network import Floats
+from extruder_models.arrays import Flags, Floats
+from extruder_models.conditioning import Answers, condition
 from extruder_models.upsets import (
     IS_PRODUCTION,
     LOG_PRIORS,

@@ -8,8 +8,7 @@ import numpy as np
 from extruder_gateway.core.pressure.baseline import Baseline
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import MOTOR_CURRENT, after_screen
-from extruder_models.conditioning import Flags
-from extruder_models.network import Floats
+from extruder_models.arrays import Flags, Floats
 from extruder_models.upsets import Upsets, upsets_of
 
 # Relative spreads, from extrusion physics and the real lines that we have seen. Each triple is

@@ -14,8 +14,8 @@ from extruder_gateway.core.pressure.estimator.moment import Moment
 from extruder_gateway.core.pressure.estimator.outlook import Case, Outlook
 from extruder_gateway.core.pressure.estimator.rehearsal import Score
 from extruder_gateway.core.pressure.estimator.state import EstimatorState
-from extruder_models.conditioning import Z_95, Flags, regress
-from extruder_models.network import Floats
+from extruder_models.arrays import Flags, Floats
+from extruder_models.conditioning import Z_95, regress
 from extruder_models.relations import SPEED_EXPONENT
 from extruder_models.upsets import IS_PRODUCTION
 

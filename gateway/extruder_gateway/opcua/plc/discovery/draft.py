@@ -10,7 +10,6 @@ import yaml
 from asyncua import ua
 
 from extruder_gateway.config.source import SourceConfig
-from extruder_gateway.config.spelling import printable
 from extruder_gateway.config.units import INPUT_QUANTITIES
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.opcua.plc.binding import stated_unit
@@ -33,6 +32,7 @@ from extruder_gateway.opcua.plc.discovery.vocabulary import (
 )
 from extruder_gateway.opcua.plc.failures import status_name
 from extruder_gateway.opcua.plc.nodes import address_of
+from extruder_gateway.text import printable
 
 UNSURE = "# UNSURE:"
 # More than any single-screw line has.

@@ -10,7 +10,6 @@ from pathlib import Path
 from asyncua import ua
 
 from extruder_gateway.config.source import SourceConfig
-from extruder_gateway.config.spelling import printable
 from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.peer_certificate import PeerCertificate
 from extruder_gateway.opcua.plc.connector import Connector
@@ -25,6 +24,7 @@ from extruder_gateway.opcua.plc.security import UntrustedError
 from extruder_gateway.opcua.plc.session import standard_node
 from extruder_gateway.opcua.plc.timing import Timing
 from extruder_gateway.opcua.trust import Peer, TrustList, fingerprint, has_fingerprint
+from extruder_gateway.text import printable
 
 # The likeliest unmatched tags are read twice, to see which of them move.
 _MAX_WATCHED, _WATCH_S = 5000, 1.2

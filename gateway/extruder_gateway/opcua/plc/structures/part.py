@@ -8,10 +8,10 @@ from typing import Any
 
 from asyncua import ua
 
-from extruder_gateway.config.spelling import counted, did_you_mean, quoted
 from extruder_gateway.opcua.plc.failures import PlcError
 from extruder_gateway.opcua.plc.structures.layout import Structure
 from extruder_gateway.opcua.plc.variants import MALFORMED
+from extruder_gateway.text import counted, did_you_mean, quoted
 
 Structures = Mapping[ua.NodeId, Structure | None]
 """By encoding."""

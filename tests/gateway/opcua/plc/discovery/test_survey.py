@@ -6,7 +6,7 @@ from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.plc import session
 from extruder_gateway.opcua.plc.discovery import browsing
 from extruder_gateway.opcua.plc.discovery.survey import Survey
-from tests.gateway.opcua.plc.plant import Plc, endpoint, node
+from testbed.plc import Plc, endpoint, node
 
 
 async def test_a_tree_is_browsed_in_batches_with_progress(tmp_path, free_port, monkeypatch):
