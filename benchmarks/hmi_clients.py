@@ -19,7 +19,7 @@ import yaml
 from asyncua import Client, ua
 
 from benchmarks.processes import free_port
-from extruder_gateway.opcua.server import limits
+from extruder_gateway.opcua.stack import limits
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "extruder_gateway"]

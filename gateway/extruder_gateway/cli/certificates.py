@@ -27,7 +27,7 @@ def list_certificates(config: ConfigPath) -> None:
     """Show our own certificate, and the trusted and rejected ones."""
     from extruder_gateway.config.gateway import load_config
     from extruder_gateway.opcua.certificates import address_warning, own_identity
-    from extruder_gateway.opcua.peer_certificate import PeerCertificate
+    from extruder_gateway.opcua.stack.peer_certificate import PeerCertificate
     from extruder_gateway.opcua.trust import Peer, TrustList, fingerprint
     from extruder_gateway.text import printable
 
@@ -79,13 +79,13 @@ def trust(
 ) -> None:
     """Trust a certificate. A running gateway follows at once."""
     from extruder_gateway.config.gateway import load_config
-    from extruder_gateway.opcua.peer_certificate import PeerCertificate
+    from extruder_gateway.opcua.certificate_files import read_peer_certificate
     from extruder_gateway.opcua.trust import Peer, TrustList, find_entries, fingerprint
 
     state_dir = load_config(config).state_dir
     peers = {Peer(side)} if side else set(Peer)
     if Path(certificate).suffix or Path(certificate).is_file():
-        der = PeerCertificate.read(Path(certificate)).der
+        der = read_peer_certificate(Path(certificate)).der
     else:
         entries = find_entries(state_dir, certificate, peers)
         der, peers = entries[0].der, {entry.peer for entry in entries}

@@ -10,7 +10,7 @@ from extruder_gateway.errors import UserError
 
 if TYPE_CHECKING:
     from extruder_gateway.config.gateway import GatewayConfig
-    from extruder_gateway.opcua.plc.diagnosis import Finding
+    from extruder_gateway.opcua.plc.diagnosis import CheckFinding
 
 commands = typer.Typer()
 
@@ -32,16 +32,16 @@ def check(
     from rich.console import Console
 
     from extruder_gateway.config.gateway import load_config
-    from extruder_gateway.opcua.plc.diagnosis import Finding, Verdict, diagnose
+    from extruder_gateway.opcua.plc.diagnosis import CheckFinding, Verdict, diagnose
     from extruder_gateway.opcua.plc.failures import silence_logs
     from extruder_gateway.text import printable
 
     config = load_config(config_path)
     if line is not None:
         config = config.model_copy(update={"lines": {line: config.lines[config.pick_line(line)]}})
-    general = [Finding("config", Verdict.OK, "valid"), *_own_certificate(config)]
+    general = [CheckFinding("config", Verdict.OK, "valid"), *_own_certificate(config)]
     if config.web is None:
-        general.append(Finding("page", Verdict.NOTE, "is off. `web: {}` turns it on."))
+        general.append(CheckFinding("page", Verdict.NOTE, "is off. `web: {}` turns it on."))
     if send_test and not config.notify:
         raise UserError(f"{config_path}: there is no `notify` section, and so nobody to send to.")
     with Console(stderr=True).status("Sending" if send_test else "Reading"):
@@ -70,11 +70,11 @@ def check(
     typer.echo("Ready to run.")
 
 
-def _own_certificate(config: "GatewayConfig") -> Iterator["Finding"]:
+def _own_certificate(config: "GatewayConfig") -> Iterator["CheckFinding"]:
     from datetime import UTC, datetime
 
     from extruder_gateway.opcua import certificates
-    from extruder_gateway.opcua.plc.diagnosis import Finding, Verdict
+    from extruder_gateway.opcua.plc.diagnosis import CheckFinding, Verdict
 
     try:
         own = certificates.existing_identity(config.state_dir)
@@ -83,16 +83,18 @@ def _own_certificate(config: "GatewayConfig") -> Iterator["Finding"]:
             own = certificates.own_identity(config.state_dir, config.server.hosts)
     except UserError as error:
         is_damaged = isinstance(error, certificates.DamagedIdentityError)
-        yield Finding("certificate", Verdict.PROBLEM if is_damaged else Verdict.NOTE, str(error))
+        yield CheckFinding(
+            "certificate", Verdict.PROBLEM if is_damaged else Verdict.NOTE, str(error)
+        )
         return
     expiry = certificates.expiry_warning(config.state_dir, datetime.now(UTC))
     address = certificates.address_warning(own, config.server) if own else None
     for warning in filter(None, [expiry, address]):
-        yield Finding("certificate", Verdict.NOTE, warning)
+        yield CheckFinding("certificate", Verdict.NOTE, warning)
 
 
-def _recipients(config: "GatewayConfig", send_test: bool) -> Iterator["Finding"]:
-    from extruder_gateway.opcua.plc.diagnosis import Finding, Verdict
+def _recipients(config: "GatewayConfig", send_test: bool) -> Iterator["CheckFinding"]:
+    from extruder_gateway.opcua.plc.diagnosis import CheckFinding, Verdict
 
     for name, entry in config.notify.items():
         from extruder_gateway.notify.message import trial
@@ -101,23 +103,25 @@ def _recipients(config: "GatewayConfig", send_test: bool) -> Iterator["Finding"]
         try:
             recipients = recipients_of(name, entry)
         except UserError as error:
-            yield Finding("notify", Verdict.PROBLEM, str(error).removeprefix("notify."))
+            yield CheckFinding("notify", Verdict.PROBLEM, str(error).removeprefix("notify."))
             continue
         for recipient in recipients:
             who = f"{recipient.label}, by {recipient.kind}"
             if not send_test:
-                yield Finding("notify", Verdict.OK, f"{who}: not tried. --send-test does that")
+                yield CheckFinding("notify", Verdict.OK, f"{who}: not tried. --send-test does that")
             elif cause := recipient.send(trial(name, entry.priority)):
-                yield Finding("notify", Verdict.PROBLEM, f"{who}: {cause}")
+                yield CheckFinding("notify", Verdict.PROBLEM, f"{who}: {cause}")
             else:
-                yield Finding("notify", Verdict.OK, f"{who}: the server took a test message")
+                yield CheckFinding("notify", Verdict.OK, f"{who}: the server took a test message")
 
 
-def _tolerances(config: "GatewayConfig", name: str, live: list["Finding"]) -> Iterator["Finding"]:
+def _tolerances(
+    config: "GatewayConfig", name: str, live: list["CheckFinding"]
+) -> Iterator["CheckFinding"]:
     from extruder_gateway.config.product_settings import bare_product_settings
     from extruder_gateway.config.tolerance_check import objections
     from extruder_gateway.core.signals import OUTER_DIAMETER
-    from extruder_gateway.opcua.plc.diagnosis import Finding, Verdict
+    from extruder_gateway.opcua.plc.diagnosis import CheckFinding, Verdict
 
     settings = bare_product_settings(config, name)
     if settings is None or not any(p.tolerances for p in settings.products.values()):
@@ -130,7 +134,7 @@ def _tolerances(config: "GatewayConfig", name: str, live: list["Finding"]) -> It
     ):
         unit = config.plant_units.of("mm").unit
         text = f"sizes are read in {unit}. With no tube at a laser, they were not compared with one"
-        yield Finding("tolerances", Verdict.NOTE, text)
+        yield CheckFinding("tolerances", Verdict.NOTE, text)
         return
     named = (
         key
@@ -138,11 +142,11 @@ def _tolerances(config: "GatewayConfig", name: str, live: list["Finding"]) -> It
         if chosen in (key.casefold(), (product.code or key).casefold())
     )
     for text, is_certain in objections(settings, laser_mm, next(named, None), config.plant_units):
-        yield Finding("tolerances", Verdict.PROBLEM if is_certain else Verdict.NOTE, text)
+        yield CheckFinding("tolerances", Verdict.PROBLEM if is_certain else Verdict.NOTE, text)
 
 
-def _unstated_units(config: "GatewayConfig", name: str) -> Iterator["Finding"]:
-    from extruder_gateway.opcua.plc.diagnosis import Finding, Verdict
+def _unstated_units(config: "GatewayConfig", name: str) -> Iterator["CheckFinding"]:
+    from extruder_gateway.opcua.plc.diagnosis import CheckFinding, Verdict
 
     units, tags = config.plant_units, config.lines[name].tags.values()
     if assumed := [t for t in tags if t.config.unit is None and units.of(t.unit).unit != t.unit]:
@@ -150,34 +154,36 @@ def _unstated_units(config: "GatewayConfig", name: str) -> Iterator["Finding"]:
         text = (
             f"`units` does not say what the PLC holds. With no `unit`, it is taken to hold {listed}"
         )
-        yield Finding("units", Verdict.NOTE, text)
+        yield CheckFinding("units", Verdict.NOTE, text)
     if not units.are_named and (us := {tag.unit for tag in tags} & {"psi", "°F", "in", "ft/min"}):
         text = f"tags are in {', '.join(sorted(us))}, but the page, the HMI's tags and tolerances"
-        yield Finding("units", Verdict.NOTE, f"{text} are metric. `units: us` changes that")
+        yield CheckFinding("units", Verdict.NOTE, f"{text} are metric. `units: us` changes that")
 
 
-def _without_plc(config: "GatewayConfig", name: str) -> Iterator["Finding"]:
+def _without_plc(config: "GatewayConfig", name: str) -> Iterator["CheckFinding"]:
     from extruder_gateway.config.settings import WITHOUT_MODEL, load_settings
-    from extruder_gateway.opcua.plc.diagnosis import Finding, Verdict
+    from extruder_gateway.opcua.plc.diagnosis import CheckFinding, Verdict
 
     line = config.lines[name]
     yield from _unstated_units(config, name)
     for signal, tag in line.all_tags.items():
         if tag.config.node is None:
-            yield Finding(signal, Verdict.NOTE, "has no node, and so no live reading")
+            yield CheckFinding(signal, Verdict.NOTE, "has no node, and so no live reading")
     if line.plc and line.plc.heartbeat is None:
         advice = "none is set, so a PLC in STOP is noticed late, or not at all"
-        yield Finding("heartbeat", Verdict.NOTE, advice)
+        yield CheckFinding("heartbeat", Verdict.NOTE, advice)
     if line.pressures and all(given.alarm_high is None for given in line.pressures.values()):
-        yield Finding("pressures", Verdict.NOTE, "none has alarm_high, so none raises an alarm")
+        yield CheckFinding(
+            "pressures", Verdict.NOTE, "none has alarm_high, so none raises an alarm"
+        )
     try:
         load_settings(config, name)
     except UserError as error:
-        yield Finding("models", Verdict.PROBLEM, str(error))
+        yield CheckFinding("models", Verdict.PROBLEM, str(error))
         return
     for kind, path in (("pressure", line.pressure_model), ("flow", line.flow and line.flow.model)):
         if path and path.exists():
-            yield Finding(f"{kind} model", Verdict.OK, str(path))
+            yield CheckFinding(f"{kind} model", Verdict.OK, str(path))
         elif path:
             advice = f"{path} does not exist yet. {WITHOUT_MODEL[kind]}"
-            yield Finding(f"{kind} model", Verdict.NOTE, advice)
+            yield CheckFinding(f"{kind} model", Verdict.NOTE, advice)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import assert_never
 
 from extruder_gateway.core import action_effects, actions
-from extruder_gateway.core.alarms import Alarm, AlarmKind
+from extruder_gateway.core.alarms import Alarm, AlarmKind, Shelf
 from extruder_gateway.core.feed_monitor import FeedMonitor
 from extruder_gateway.core.frame import Absence, Frame, NoReading, Reading
 from extruder_gateway.core.health import Fault
@@ -61,6 +61,11 @@ class Cycle:
     def active_alarms(self) -> tuple[Alarm, ...]:
         """As of now, which may be before the first step or after an action."""
         return tuple(self.state.alarms.active.values())
+
+    @property
+    def shelves(self) -> list[Shelf]:
+        """As of now, like `active_alarms`."""
+        return self.state.alarms.shelves()
 
     def step(self, frame: Frame) -> CycleResult:
         state, monitor, publisher = self.state, self._monitor, self._publisher

@@ -1,12 +1,15 @@
 """Certificates and keys on disk. What root creates goes to the owner of the state folder."""
 
+import base64
 import os
+import re
 from pathlib import Path
 
 from cryptography import x509
 
 from extruder_gateway.config.files import MEGABYTE, read_start
 from extruder_gateway.errors import UserError
+from extruder_gateway.opcua.stack.peer_certificate import PeerCertificate
 from extruder_gateway.store.folder import create_state_dir, hand_over
 
 
@@ -21,6 +24,16 @@ def read_certificate(path: Path) -> x509.Certificate:
     try:
         return load(content)
     except (ValueError, x509.InvalidVersion):
+        raise UserError(f"{path}: not a certificate. Export it as DER or PEM.") from None
+
+
+def read_peer_certificate(path: Path) -> PeerCertificate:
+    content = read_small(path)
+    try:
+        if pem := re.search(rb"-----BEGIN (?:X509 )?CERTIFICATE-----([^-]*)-----END", content):
+            content = base64.b64decode(pem[1])
+        return PeerCertificate.parse(content)
+    except ValueError:
         raise UserError(f"{path}: not a certificate. Export it as DER or PEM.") from None
 
 

@@ -9,8 +9,8 @@ from enum import StrEnum
 from pathlib import Path
 
 from extruder_gateway.errors import UserError
-from extruder_gateway.opcua.certificate_files import make_folder, write_new
-from extruder_gateway.opcua.peer_certificate import PeerCertificate, leaf
+from extruder_gateway.opcua.certificate_files import make_folder, read_peer_certificate, write_new
+from extruder_gateway.opcua.stack.peer_certificate import PeerCertificate, leaf
 from extruder_gateway.text import quoted
 
 # Anyone who can reach our port can add a rejected certificate.
@@ -111,7 +111,7 @@ class TrustList:
         with suppress(OSError):
             for path in sorted(folder.iterdir()):
                 with suppress(UserError):
-                    certificate = PeerCertificate.read(path)
+                    certificate = read_peer_certificate(path)
                     entries.append(Entry(self._peer, folder == self._trusted, certificate, path))
         return entries
 

@@ -2,7 +2,7 @@ import re
 import subprocess
 import sys
 
-from extruder_gateway.opcua.server import limits
+from extruder_gateway.opcua.stack import limits
 from extruder_gateway.web import page
 from testbed.programs import ROOT, require
 

@@ -11,9 +11,9 @@ from extruder_gateway.config.signal import WatchedConfig
 from extruder_gateway.config.units import Quantity, is_signal_unit
 from extruder_gateway.opcua.plc.failures import PlcError
 from extruder_gateway.opcua.plc.nodes import address_of, read_property, resolve
-from extruder_gateway.opcua.plc.points import Point, SignalPoint
+from extruder_gateway.opcua.plc.points import PlcPoint, SignalPoint
 from extruder_gateway.opcua.plc.session import Session
-from extruder_gateway.opcua.plc.structures.catalog import Catalog
+from extruder_gateway.opcua.plc.structures.catalog import StructureCatalog
 from extruder_gateway.opcua.plc.structures.part import UnknownStructureError
 from extruder_gateway.opcua.plc.timing import Timing
 from extruder_gateway.opcua.units import UNECE, unit_name
@@ -21,7 +21,7 @@ from extruder_gateway.opcua.units import UNECE, unit_name
 _DIMENSIONLESS = int.from_bytes(b"C62")
 
 
-def bind(points: Sequence[Point], namespaces: Sequence[str], timing: Timing) -> None:
+def bind(points: Sequence[PlcPoint], namespaces: Sequence[str], timing: Timing) -> None:
     """Gives each point its node, or its problem."""
     now_s = time.monotonic()
     for point in points:
@@ -36,10 +36,10 @@ def bind(points: Sequence[Point], namespaces: Sequence[str], timing: Timing) -> 
             point.bind(node, now_s)
 
 
-async def check(session: Session, points: Sequence[Point]) -> None:
+async def check(session: Session, points: Sequence[PlcPoint]) -> None:
     """For points that have a value, since some servers know nothing of a tag before then."""
     nodes = {point: point.node for point in points if point.node is not None}
-    catalog = Catalog(session)
+    catalog = StructureCatalog(session)
     try:
         units = await read_property(session, list(nodes.values()), "EngineeringUnits")
     except PlcError as error:
@@ -58,7 +58,7 @@ async def check(session: Session, points: Sequence[Point]) -> None:
             point.approve(catalog.structures)
 
 
-async def _picked(point: Point, node: ua.NodeId, catalog: Catalog) -> Any:
+async def _picked(point: PlcPoint, node: ua.NodeId, catalog: StructureCatalog) -> Any:
     """Learns the structures on the way. Where that fails, the point will say why."""
     while True:
         try:

@@ -12,12 +12,12 @@ from pathlib import Path
 from asyncua import Client, ua
 
 from extruder_gateway.config.source import SourceConfig
-from extruder_gateway.opcua.plc import private, security
-from extruder_gateway.opcua.plc.channel import connect, open_channel
-from extruder_gateway.opcua.plc.endpoints import EndpointFinder
+from extruder_gateway.opcua.plc import security
+from extruder_gateway.opcua.plc.endpoints import EndpointFinder, connect, open_channel
 from extruder_gateway.opcua.plc.failures import PlcError, explained
 from extruder_gateway.opcua.plc.session import Session
 from extruder_gateway.opcua.plc.timing import Timing
+from extruder_gateway.opcua.stack.overrides.client import PlcClient, PlcClock, drop_socket, exchange
 from extruder_gateway.opcua.trust import Peer, TrustList
 
 # A PLC that is there says goodbye at once, and one that is not must not delay a shutdown.
@@ -30,7 +30,7 @@ class Connector:
         self._state_dir = state_dir
         self._timing = timing
         self._trust = TrustList(state_dir, Peer.PLC)
-        self._clock = private.PlcClock()
+        self._clock = PlcClock()
         self._finder = EndpointFinder(source, state_dir, timing, self._clock)
         self._unclosed: Client | None = None
 
@@ -41,13 +41,13 @@ class Connector:
             security.choose_endpoint, self._source, offered, self._trust
         )
         url = self._finder.session_url(endpoint)
-        client = private.PlcClient(url, self._timing.handshake_s, self._clock)
+        client = PlcClient(url, self._timing.handshake_s, self._clock)
         client.session_timeout = round(self._timing.session_s * 1000)
         with security.credentials_explained():
             password = await asyncio.to_thread(self._prepare, client, endpoint)
         await self._free_lost_session(password)
         async with AsyncExitStack() as stack:
-            stack.callback(private.drop_socket, client)
+            stack.callback(drop_socket, client)
             with explained():
                 await _open_channel(client)
                 # Only now: a channel that was refused has no keys to say goodbye with.
@@ -100,7 +100,7 @@ class Connector:
                 await _close_session(client)
                 await client.close_secure_channel()
         finally:
-            private.drop_socket(client)
+            drop_socket(client)
 
 
 async def _open_channel(client: Client) -> None:
@@ -111,6 +111,4 @@ async def _open_channel(client: Client) -> None:
 
 async def _close_session(client: Client) -> None:
     """asyncua's own forgets the session even when the PLC never heard of its end."""
-    await private.exchange(
-        client, ua.CloseSessionRequest(DeleteSubscriptions=True), _CLOSE_WITHIN_S
-    )
+    await exchange(client, ua.CloseSessionRequest(DeleteSubscriptions=True), _CLOSE_WITHIN_S)

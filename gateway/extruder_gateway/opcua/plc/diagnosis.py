@@ -12,7 +12,7 @@ from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.plant_units import Units
 from extruder_gateway.core.frame import NoReading
 from extruder_gateway.opcua.plc.line_source import LineSource
-from extruder_gateway.opcua.plc.points import WAITING, Point, ProductPoint, SignalPoint
+from extruder_gateway.opcua.plc.points import WAITING, PlcPoint, ProductPoint, SignalPoint
 from extruder_gateway.opcua.plc.reader import PlcReader
 from extruder_gateway.opcua.plc.structures.part import kind_of
 from extruder_gateway.opcua.plc.subscription import CLOSE_SAMPLING_S
@@ -35,7 +35,7 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class CheckFinding:
     subject: str
     verdict: Verdict
     text: str
@@ -43,7 +43,9 @@ class Finding:
     """Of a tag that can be read: its value in the standard unit, or the product."""
 
 
-async def diagnose(config: GatewayConfig, timing: Timing | None = None) -> dict[str, list[Finding]]:
+async def diagnose(
+    config: GatewayConfig, timing: Timing | None = None
+) -> dict[str, list[CheckFinding]]:
     """By line."""
     timing = timing or Timing()
     reader = PlcReader(config, timing)
@@ -78,20 +80,20 @@ def _is_settled(source: LineSource) -> bool:
     )
 
 
-def _of_source(source: LineSource, config: GatewayConfig) -> Iterator[Finding]:
+def _of_source(source: LineSource, config: GatewayConfig) -> Iterator[CheckFinding]:
     name, link, now_s = source.name or "plc", source.link, time.monotonic()
     if outage := link.outage(now_s):
         cause = f"{link.endpoint}: {link.problem}" if link.problem else outage.reason
-        yield Finding(name, Verdict.PROBLEM, cause)
+        yield CheckFinding(name, Verdict.PROBLEM, cause)
         unread = ", ".join(source.numbers) or "product_tag"
-        yield Finding(name, Verdict.NOTE, f"not read for that reason: {unread}")
+        yield CheckFinding(name, Verdict.NOTE, f"not read for that reason: {unread}")
         return
     is_exposed = source.config.security == "none" and not source.config.on_loopback
-    yield Finding(
+    yield CheckFinding(
         name, Verdict.NOTE if is_exposed else Verdict.OK, f"{link.endpoint}, {link.security}"
     )
     yield from _of_sampling(source)
-    named: list[tuple[str, Point | None]] = [
+    named: list[tuple[str, PlcPoint | None]] = [
         ("heartbeat", source.heartbeat),
         *source.numbers.items(),
         ("product_tag", source.product),
@@ -100,23 +102,25 @@ def _of_source(source: LineSource, config: GatewayConfig) -> Iterator[Finding]:
         if point is None:
             continue
         if point.problem:
-            yield Finding(subject, Verdict.PROBLEM, str(point.problem))
+            yield CheckFinding(subject, Verdict.PROBLEM, str(point.problem))
             continue
         if isinstance(point, SignalPoint):
-            yield Finding(subject, *_of_signal(point, config.plant_units), _value(point.reading))
+            yield CheckFinding(
+                subject, *_of_signal(point, config.plant_units), _value(point.reading)
+            )
         elif isinstance(point, ProductPoint):
-            yield Finding(subject, *_of_product(point, config), _value(point.product()))
+            yield CheckFinding(subject, *_of_product(point, config), _value(point.product()))
         elif stall := source.outage(now_s, turning=False):
             remedy = "Put it in RUN, or raise heartbeat_timeout_s for a slow heartbeat."
-            yield Finding(subject, Verdict.PROBLEM, f"{stall.reason}. {remedy}")
+            yield CheckFinding(subject, Verdict.PROBLEM, f"{stall.reason}. {remedy}")
         else:
-            yield Finding(subject, Verdict.OK, "beating")
+            yield CheckFinding(subject, Verdict.OK, "beating")
         if point.address.startswith("nsu=") and not point.configured.strip().startswith("nsu="):
             advice = f"a restart of the PLC may renumber `ns=`. Write instead: {point.address}"
-            yield Finding(subject, Verdict.NOTE, advice)
+            yield CheckFinding(subject, Verdict.NOTE, advice)
 
 
-def _of_sampling(source: LineSource) -> Iterator[Finding]:
+def _of_sampling(source: LineSource) -> Iterator[CheckFinding]:
     by_interval: dict[float | None, list[str]] = defaultdict(list)
     for name, point in source.numbers.items():
         if not point.problem:
@@ -130,9 +134,11 @@ def _of_sampling(source: LineSource) -> Iterator[Finding]:
         is_slow = interval_s is None or interval_s > CLOSE_SAMPLING_S
         if is_slow and any(source.numbers[name].watch_closely for name in names):
             remedy = f"Let its OPC UA server sample every {CLOSE_SAMPLING_S * 1000:.0f} ms."
-            yield Finding("sampling", Verdict.NOTE, f"{text}. A shorter spike is missed. {remedy}")
+            yield CheckFinding(
+                "sampling", Verdict.NOTE, f"{text}. A shorter spike is missed. {remedy}"
+            )
         else:
-            yield Finding("sampling", Verdict.OK, text)
+            yield CheckFinding("sampling", Verdict.OK, text)
 
 
 def _value(reading: float | str | NoReading) -> float | str | None:

@@ -1,4 +1,4 @@
-"""Asks a server which endpoints it offers, by whatever way it allows."""
+"""Opens a channel to a server, and asks which endpoints it offers by whatever way it allows."""
 
 import asyncio
 from contextlib import suppress
@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from asyncua import ua
+from asyncua import Client, ua
 
 from extruder_gateway.config.source import SourceConfig
-from extruder_gateway.opcua.plc import private, security
-from extruder_gateway.opcua.plc.channel import connect, open_channel
+from extruder_gateway.control.cancellation import heed_cancellation
+from extruder_gateway.opcua.plc import security
 from extruder_gateway.opcua.plc.failures import TRUST_US, PlcError, explained
 from extruder_gateway.opcua.plc.timing import Timing
+from extruder_gateway.opcua.stack.overrides.client import PlcClient, PlcClock, drop_socket
 from extruder_gateway.opcua.trust import Peer, TrustList
 
 # OPC 10000-6, 7.6: where a server that secures its own address takes discovery.
@@ -44,7 +45,7 @@ class _Way:
 
 class EndpointFinder:
     def __init__(
-        self, source: SourceConfig, state_dir: Path, timing: Timing, clock: private.PlcClock
+        self, source: SourceConfig, state_dir: Path, timing: Timing, clock: PlcClock
     ) -> None:
         self._source = source
         self._state_dir = state_dir
@@ -105,7 +106,7 @@ class EndpointFinder:
             await asyncio.gather(*asking, return_exceptions=True)
 
     async def _ask(self, way: _Way) -> list[ua.EndpointDescription]:
-        client = private.PlcClient(way.url, self._timing.give_up_s, self._clock)
+        client = PlcClient(way.url, self._timing.give_up_s, self._clock)
         connected = greeted = False
         try:
             if way.secured:
@@ -129,4 +130,22 @@ class EndpointFinder:
                 raise
             raise _RefusedError(error, greeted) from error
         finally:
-            private.drop_socket(client)
+            drop_socket(client)
+
+
+async def connect(client: Client) -> None:
+    try:
+        await client.connect_socket()
+    finally:
+        heed_cancellation()
+
+
+async def open_channel(client: Client) -> None:
+    """Once the server has answered our Hello."""
+    try:
+        await client.open_secure_channel()
+    except AssertionError:
+        # The PLC answered with a service fault, whose status asyncua does not pass on.
+        if client.security_policy.Mode == ua.MessageSecurityMode.None_:
+            raise PlcError("it refuses to open a channel", "Look in the PLC's log.") from None
+        raise PlcError("it refuses our certificate", TRUST_US) from None

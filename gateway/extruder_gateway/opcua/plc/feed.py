@@ -18,7 +18,7 @@ from extruder_gateway.opcua.plc.binding import bind, check
 from extruder_gateway.opcua.plc.failures import PlcError
 from extruder_gateway.opcua.plc.monitoring import Monitoring
 from extruder_gateway.opcua.plc.nodes import NAMESPACES, as_namespaces
-from extruder_gateway.opcua.plc.points import BAD, HeartbeatPoint, Point
+from extruder_gateway.opcua.plc.points import BAD, HeartbeatPoint, PlcPoint
 from extruder_gateway.opcua.plc.polling import Poller
 from extruder_gateway.opcua.plc.session import Session, standard_node
 from extruder_gateway.opcua.plc.timing import Timing
@@ -48,19 +48,19 @@ class Feed:
         self._timing = timing
         self._no_service = _NO_SERVICE if heed_service_level else {}
         self._log = structlog.get_logger().bind(endpoint=endpoint)
-        self._points: Sequence[Point] = ()
+        self._points: Sequence[PlcPoint] = ()
         self._heartbeats: list[HeartbeatPoint] = []
         self._namespaces: list[str] | None = None
         self._monitoring = Monitoring(session, timing, self._log)
         self._poller = Poller(session, timing, self._monitoring.note_unreported_change)
         self._probed = asyncio.Event()
         self._followed = asyncio.Event()
-        self._lacking: list[Point] = []
+        self._lacking: list[PlcPoint] = []
         """At the last probe: those without a value, or yet to show that it lasts."""
         self._repair_at_s = -math.inf
-        self._logged: dict[Point, str] = {}
+        self._logged: dict[PlcPoint, str] = {}
 
-    def follow(self, points: Sequence[Point]) -> None:
+    def follow(self, points: Sequence[PlcPoint]) -> None:
         self._points, self._repair_at_s = points, -math.inf
         self._heartbeats = [point for point in points if isinstance(point, HeartbeatPoint)]
         self._followed.set()
@@ -176,7 +176,7 @@ class Feed:
             await check(self._session, due)
             self._log_problems(lacking)
 
-    def _log_problems(self, lacking: list[Point]) -> None:
+    def _log_problems(self, lacking: list[PlcPoint]) -> None:
         for point in lacking:
             problem = None if point.is_awaited else point.problem
             if problem and problem.reason != self._logged.get(point):

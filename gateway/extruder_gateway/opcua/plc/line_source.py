@@ -10,12 +10,12 @@ from extruder_gateway.opcua.plc.link import Link
 from extruder_gateway.opcua.plc.points import (
     WAITING,
     HeartbeatPoint,
-    Point,
+    PlcPoint,
     ProductPoint,
     SignalPoint,
 )
 
-AnyPoint = TypeVar("AnyPoint", bound=Point)
+AnyPoint = TypeVar("AnyPoint", bound=PlcPoint)
 
 _STALLED = NoReading(Absence.NO_CONNECTION, "the heartbeat stands still, so the PLC may be in STOP")
 _FROZEN = NoReading(Absence.NO_CONNECTION, "all signals froze together, so the PLC may be in STOP")
@@ -35,7 +35,7 @@ class LineSource:
     watched: dict[str, SignalPoint]
 
     @property
-    def points(self) -> list[Point]:
+    def points(self) -> list[PlcPoint]:
         return [p for p in (*self.numbers.values(), self.product, self.heartbeat) if p]
 
     @property

@@ -13,7 +13,7 @@ from extruder_gateway.core.frame import Absence, NoReading
 from extruder_gateway.opcua.plc.connector import Connector
 from extruder_gateway.opcua.plc.failures import LOGIN_REFUSED, PlcError
 from extruder_gateway.opcua.plc.feed import Feed
-from extruder_gateway.opcua.plc.points import WAITING, Point
+from extruder_gateway.opcua.plc.points import WAITING, PlcPoint
 from extruder_gateway.opcua.plc.timing import Timing
 
 
@@ -27,11 +27,11 @@ class Link:
         self._timing = timing
         self._heed_service_level = not source.ignore_service_level
         self._log = structlog.get_logger().bind(endpoint=self.endpoint)
-        self._points: Sequence[Point] = ()
+        self._points: Sequence[PlcPoint] = ()
         self._feed: Feed | None = None
         self._since_s = time.monotonic()
 
-    def follow(self, points: Sequence[Point]) -> None:
+    def follow(self, points: Sequence[PlcPoint]) -> None:
         self._points = points
         if self._feed:
             self._feed.follow(points)

@@ -9,7 +9,7 @@ from structlog.typing import FilteringBoundLogger
 
 from extruder_gateway.opcua.plc.decoding import UNDECODABLE, decode_publish
 from extruder_gateway.opcua.plc.failures import PlcError, explained, refusal_accepted
-from extruder_gateway.opcua.plc.points import HeartbeatPoint, Point
+from extruder_gateway.opcua.plc.points import HeartbeatPoint, PlcPoint
 from extruder_gateway.opcua.plc.session import Session
 from extruder_gateway.opcua.plc.subscription import Subscription
 from extruder_gateway.opcua.plc.timing import Timing
@@ -22,9 +22,9 @@ class Monitoring:
         self._log = log
         self._subscription: Subscription | None = None
         self._subscribed = asyncio.Event()
-        self._adding: set[Point] = set()
+        self._adding: set[PlcPoint] = set()
 
-    def to_read(self, points: Sequence[Point], quiet_since_s: float) -> list[Point]:
+    def to_read(self, points: Sequence[PlcPoint], quiet_since_s: float) -> list[PlcPoint]:
         """A tag that is reported as Bad is left alone: it may hang on a device that is dead."""
         reporting = self._subscription.reporting if self._subscription else set()
         return [
@@ -34,18 +34,18 @@ class Monitoring:
             and not self._is_vouched_for(point, point in reporting, quiet_since_s)
         ]
 
-    def _is_vouched_for(self, point: Point, is_reporting: bool, quiet_since_s: float) -> bool:
+    def _is_vouched_for(self, point: PlcPoint, is_reporting: bool, quiet_since_s: float) -> bool:
         return (is_reporting or point in self._adding) and (
             point.is_known_bad or max(point.heard_s, point.unread_until_s) >= quiet_since_s
         )
 
-    def note_unreported_change(self, point: Point) -> None:
+    def note_unreported_change(self, point: PlcPoint) -> None:
         # A clock bit does change between two samples.
         is_excused = isinstance(point, HeartbeatPoint)
         if self._subscription and point in self._subscription.reporting and not is_excused:
             self._subscription.missed_changes += 1
 
-    async def cover(self, points: Sequence[Point]) -> None:
+    async def cover(self, points: Sequence[PlcPoint]) -> None:
         """Makes the subscription hold these points, as far as the PLC agrees. The rest we read."""
         # A value that cannot be decoded would spoil each report that it is in.
         wanted = [p for p in points if p.node is not None and p.status != UNDECODABLE]

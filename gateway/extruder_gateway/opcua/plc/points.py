@@ -4,6 +4,7 @@ import math
 from typing import Any, Self
 
 from asyncua import ua
+from typing_extensions import override
 
 from extruder_gateway.config.line import ResolvedSignal
 from extruder_gateway.core.frame import Absence, NoReading, Reading
@@ -37,7 +38,7 @@ _VERDICTS = {
 _LONGEST_PRODUCT = 1000
 
 
-class Point:
+class PlcPoint:
     """A node or a part of one, followed across sessions."""
 
     watch_closely = False
@@ -191,13 +192,14 @@ class Point:
         return NoReading(Absence.BAD, f"the PLC reports {status_name(self.status)}")
 
 
-class HeartbeatPoint(Point):
+class HeartbeatPoint(PlcPoint):
     watch_closely = True
 
     def __init__(self, address: str, part: Part, timeout_s: float) -> None:
         super().__init__(address, part)
         self.timeout_s = timeout_s
 
+    @override
     def is_like(self, other: Self) -> bool:
         return super().is_like(other) and self.timeout_s == other.timeout_s
 
@@ -206,7 +208,7 @@ class HeartbeatPoint(Point):
         return max(now_s, self.heard_s) - max(self.changed_s, self.first_s)
 
 
-class ProductPoint(Point):
+class ProductPoint(PlcPoint):
     def product(self) -> str | NoReading:
         if absence := self._absence():
             return absence
@@ -223,7 +225,7 @@ class ProductPoint(Point):
         return NoReading(Absence.BAD, "the tag holds neither a name nor a whole number")
 
 
-class SignalPoint(Point):
+class SignalPoint(PlcPoint):
     def __init__(self, address: str, tag: ResolvedSignal, signal: Signal) -> None:
         self.tag, self.signal = tag, signal
         self._is_pressure = isinstance(signal, PressureSignal)
@@ -236,9 +238,11 @@ class SignalPoint(Point):
         self.reading: Reading = WAITING
         super().__init__(address, Part(tag.config.index, tag.config.member))
 
+    @override
     def is_like(self, other: Self) -> bool:
         return self.tag.config == other.tag.config
 
+    @override
     def accept_late(self, value: Any, status: int) -> None:
         latest = vars(self).copy()
         self.accept(value, status, self.heard_s)
@@ -249,6 +253,7 @@ class SignalPoint(Point):
         peak, self._peak = self._peak, None
         return peak
 
+    @override
     def _judge(self) -> None:
         super()._judge()
         before, reading = self.reading, self._interpret()

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from asyncua import ua
 
 from extruder_gateway.opcua.plc.failures import PlcError
-from extruder_gateway.opcua.plc.points import HeartbeatPoint, Point
+from extruder_gateway.opcua.plc.points import HeartbeatPoint, PlcPoint
 from extruder_gateway.opcua.plc.session import Session
 from extruder_gateway.opcua.plc.timing import Timing
 
@@ -30,26 +30,26 @@ _UNREAD_FOR_S = 24 * 3600.0
 
 @dataclass(slots=True, eq=False)
 class _Read:
-    nodes: dict[Point, ua.NodeId]
+    nodes: dict[PlcPoint, ua.NodeId]
     asked_s: float
     is_late: bool = False
 
 
 class Poller:
     def __init__(
-        self, session: Session, timing: Timing, on_change: Callable[[Point], None]
+        self, session: Session, timing: Timing, on_change: Callable[[PlcPoint], None]
     ) -> None:
         self._timing = timing
         self._session = session
         self._on_change = on_change
         self._reads: dict[asyncio.Task[None], _Read] = {}
-        self._awaited: dict[Point, _Read] = {}
-        self._groups: dict[Point, Point] = {}
+        self._awaited: dict[PlcPoint, _Read] = {}
+        self._groups: dict[PlcPoint, PlcPoint] = {}
         """Those that are read apart, each with the first of its group."""
 
-    def ask(self, points: Iterable[Point]) -> None:
+    def ask(self, points: Iterable[PlcPoint]) -> None:
         """Passes over those whose last read is still under way."""
-        groups: dict[Point | None, dict[Point, ua.NodeId]] = defaultdict(dict)
+        groups: dict[PlcPoint | None, dict[PlcPoint, ua.NodeId]] = defaultdict(dict)
         for point in points:
             if point.node is not None and point not in self._awaited:
                 groups[self._groups.get(point)][point] = point.node
@@ -110,7 +110,7 @@ class Poller:
                 if point.heard_s < stale_s:
                     point.accept(None, ua.StatusCodes.BadTimeout, point.heard_s)
 
-    def _split(self, points: list[Point]) -> bool:
+    def _split(self, points: list[PlcPoint]) -> bool:
         if len(points) == 1:
             self._groups[points[0]] = points[0]
         if len(points) <= 1 or len(self._reads) >= _MOST_READS:
@@ -123,10 +123,10 @@ class Poller:
         self.ask(points)
         return True
 
-    def _waiting_for(self, read: _Read) -> list[Point]:
+    def _waiting_for(self, read: _Read) -> list[PlcPoint]:
         return [point for point in read.nodes if self._awaited.get(point) is read]
 
-    def _release(self, read: _Read) -> list[Point]:
+    def _release(self, read: _Read) -> list[PlcPoint]:
         points = self._waiting_for(read)
         for point in points:
             del self._awaited[point]

@@ -15,7 +15,7 @@ from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.plc.freeze import FreezeWatch
 from extruder_gateway.opcua.plc.line_source import LineSource
 from extruder_gateway.opcua.plc.link import Link
-from extruder_gateway.opcua.plc.points import HeartbeatPoint, Point, ProductPoint, SignalPoint
+from extruder_gateway.opcua.plc.points import HeartbeatPoint, PlcPoint, ProductPoint, SignalPoint
 from extruder_gateway.opcua.plc.stops import Stops
 from extruder_gateway.opcua.plc.structures.part import Part
 from extruder_gateway.opcua.plc.timing import Timing
@@ -46,7 +46,7 @@ class PlcReader:
             for name, line in self.sources.items()
         }
         self._simulated = {name for name, line in self.sources.items() if _is_simulated(line)}
-        points: dict[Link, list[Point]] = {}
+        points: dict[Link, list[PlcPoint]] = {}
         for line in self.sources.values():
             for source in line:
                 points.setdefault(source.link, []).extend(source.points)

@@ -11,8 +11,8 @@ from asyncua.crypto import security_policies as policies
 from extruder_gateway.config.source import SourceConfig
 from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.certificates import APPLICATION_NAME, own_identity, read_identity
-from extruder_gateway.opcua.peer_certificate import PeerCertificate
 from extruder_gateway.opcua.plc.failures import PlcError, explained
+from extruder_gateway.opcua.stack.peer_certificate import PeerCertificate
 from extruder_gateway.opcua.trust import TrustList, fingerprint
 
 _Mode = ua.MessageSecurityMode

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 from asyncua import ua
 
-from extruder_gateway.opcua.plc import private
 from extruder_gateway.opcua.plc.decoding import Sample, decode, decode_read
 from extruder_gateway.opcua.plc.failures import PlcError, explained
 from extruder_gateway.opcua.plc.timing import Timing
+from extruder_gateway.opcua.stack.overrides.client import PlcClient, exchange
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -54,7 +54,7 @@ def standard_node(identifier: int) -> ua.NodeId:
 
 
 class Session:
-    def __init__(self, client: private.PlcClient, security: str, timing: Timing) -> None:
+    def __init__(self, client: PlcClient, security: str, timing: Timing) -> None:
         self.security = security
         self._client = client
         self._timing = timing
@@ -130,7 +130,7 @@ class Session:
         else:
             timeout_s = self._timing.give_up_s if prompt else self._timing.slow_answer_s
         with explained():
-            return await private.exchange(self._client, request, timeout_s)
+            return await exchange(self._client, request, timeout_s)
 
     async def _renew_channel(self) -> None:
         lifetime_s = self._client.secure_channel_timeout / 1000

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from asyncua import ua
 
 from extruder_gateway.opcua.plc.decoding import Publication
-from extruder_gateway.opcua.plc.points import BAD, Point
+from extruder_gateway.opcua.plc.points import BAD, PlcPoint
 from extruder_gateway.opcua.plc.session import Session
 from extruder_gateway.opcua.plc.timing import Timing
 
@@ -30,7 +30,7 @@ class Subscription:
     def __init__(self, session: Session, terms: ua.CreateSubscriptionResult, timing: Timing):
         self.id = terms.SubscriptionId
         self.interval_s = terms.RevisedPublishingInterval / 1000
-        self.reporting: set[Point] = set()
+        self.reporting: set[PlcPoint] = set()
         """Those of which the PLC agreed to tell us promptly."""
         self.missed_changes = 0
         """How many probes found a change since the last one was reported."""
@@ -40,8 +40,8 @@ class Subscription:
         self._longest_silence_s = self.interval_s * (terms.RevisedMaxKeepAliveCount + 1)
         self._heard_s = time.monotonic()
         self._handles = itertools.count(1)
-        self._points: dict[int, Point] = {}
-        self._items: dict[Point, _Item] = {}
+        self._points: dict[int, PlcPoint] = {}
+        self._items: dict[PlcPoint, _Item] = {}
 
     @classmethod
     async def create(cls, session: Session, timing: Timing) -> "Subscription":
@@ -56,7 +56,7 @@ class Subscription:
         return cls(session, answer.Parameters, timing)
 
     @property
-    def points(self) -> Collection[Point]:
+    def points(self) -> Collection[PlcPoint]:
         return self._items.keys()
 
     def is_dead(self, proven_s: float) -> bool:
@@ -65,7 +65,7 @@ class Subscription:
         # One or two probes may just have been quicker than the report.
         return self.ended or is_silent or self.missed_changes > 3
 
-    def lapsed(self, now_s: float) -> list[Point]:
+    def lapsed(self, now_s: float) -> list[PlcPoint]:
         """Those whose item may be dead, as after their tag was deleted."""
         timing, lapsed = self._timing, []
         for point, item in self._items.items():
@@ -95,7 +95,7 @@ class Subscription:
                 else:
                     point.accept_late(value, status)
 
-    async def add(self, points: Sequence[Point]) -> None:
+    async def add(self, points: Sequence[PlcPoint]) -> None:
         """No filter is asked for, so there is none to refuse."""
 
         async def create(batch: Sequence[int]) -> list[ua.MonitoredItemCreateResult]:
@@ -117,7 +117,7 @@ class Subscription:
         finally:
             self._points = {h: p for h, p in self._points.items() if p in self._items}
 
-    async def remove(self, points: Sequence[Point]) -> None:
+    async def remove(self, points: Sequence[PlcPoint]) -> None:
         async def delete(batch: Sequence[int]) -> list[ua.StatusCode]:
             request = ua.DeleteMonitoredItemsRequest()
             request.Parameters = ua.DeleteMonitoredItemsParameters(self.id, list(batch))
@@ -138,7 +138,7 @@ class Subscription:
         request.Parameters.SubscriptionIds = [self.id]
         await self._session.send(request)
 
-    def _expect_silence(self, points: Collection[Point]) -> None:
+    def _expect_silence(self, points: Collection[PlcPoint]) -> None:
         """Some servers fetch a tag only once it has been monitored for a while."""
         until_s = time.monotonic() + self._timing.first_value_s
         for point in points:

@@ -17,6 +17,7 @@ from asyncua.ua.ua_binary import (
     nodeid_from_binary,
     unpack_uatype,
 )
+from typing_extensions import override
 
 MALFORMED = (
     ua.UaError,
@@ -36,6 +37,7 @@ _TYPE_BITS, _HAS_DIMENSIONS, _IS_ARRAY = 0x3F, 0x40, 0x80
 class Bytes(Buffer):
     """asyncua's own buffer takes a negative length for a step back."""
 
+    @override
     def read(self, size: int) -> bytes:
         if size < 0:
             raise ValueError("a length is negative")

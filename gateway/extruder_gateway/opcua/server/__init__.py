@@ -1,1 +1,1 @@
-"""Our OPC UA server, which shows the live lines to HMIs."""
+"""What our OPC UA server shows to HMIs, and who may see it. `stack` does the serving."""

@@ -1,21 +1,18 @@
 """Who may have a session, and who may change anything."""
 
 import asyncio
-import hmac
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 
 import structlog
 from asyncua import ua
-from asyncua.crypto import uacrypto
 
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.config.server import HmiSecurity
 from extruder_gateway.control.accounts import Accounts
 from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.certificates import Identity
-from extruder_gateway.opcua.server.codes import Codes, fault
+from extruder_gateway.opcua.stack.codes import Codes, fault
+from extruder_gateway.opcua.stack.login import Login, password_in
 from extruder_gateway.opcua.trust import Peer, TrustList, fingerprint
 
 log = structlog.get_logger()
@@ -29,24 +26,11 @@ _ENCRYPTING = [
     Policy.Aes256Sha256RsaPss_SignAndEncrypt,
 ]
 _OPEN = [Policy.NoSecurity, Policy.Basic256Sha256_Sign]
-_PASSWORD_CIPHERS: dict[str, Callable[..., bytes]] = {
-    "http://www.w3.org/2001/04/xmlenc#rsa-oaep": uacrypto.decrypt_rsa_oaep,
-    "http://opcfoundation.org/UA/security/rsa-oaep-sha2-256": uacrypto.decrypt_rsa_oaep_sha256,
-}
-# Each block of a token costs a private-key operation. This holds a password of 800 bytes.
-_TOKEN_BYTES = 2048
-_LENGTH_BYTES = 4
-
-
-@dataclass(frozen=True, slots=True)
-class Login:
-    name: str
-    stamp: str | None
 
 
 class Access:
     def __init__(self, config: GatewayConfig, accounts: Accounts, identity: Identity) -> None:
-        self.identity = identity
+        self.certificate, self.private_key = identity.certificate, identity.private_key
         self._security = config.server.least_security
         self._anonymous = config.server.anonymous
         self._accounts = accounts
@@ -80,7 +64,10 @@ class Access:
     async def log_in(self, host: str, token: object, nonce: bytes, encrypted: bool) -> Login | None:
         """None for an anonymous session."""
         if isinstance(token, ua.UserNameIdentityToken):
-            name, password = token.UserName or "", self._password(token, nonce, encrypted)
+            name, password = (
+                token.UserName or "",
+                password_in(token, self.private_key, nonce, encrypted),
+            )
             if not await self._accounts.verify(name, password):
                 self._log_refusal(host, "wrong name or password")
                 raise fault(Codes.BadUserAccessDenied)
@@ -107,27 +94,6 @@ class Access:
         if self._security is not HmiSecurity.TRUSTED:
             return set()
         return await asyncio.to_thread(set, filter(self._trusted.is_withdrawn, certificates))
-
-    def _password(self, token: ua.UserNameIdentityToken, nonce: bytes, encrypted: bool) -> str:
-        secret = token.Password or b""
-        if not token.EncryptionAlgorithm and not encrypted:
-            raise fault(Codes.BadSecurityModeInsufficient)
-        try:
-            if len(secret) > _TOKEN_BYTES:
-                raise ValueError("too long")
-            if token.EncryptionAlgorithm:
-                plain = _PASSWORD_CIPHERS[token.EncryptionAlgorithm](
-                    self.identity.private_key, secret
-                )
-                length = int.from_bytes(plain[:_LENGTH_BYTES], "little")
-                secret = plain[_LENGTH_BYTES:][:length]
-                # Without our nonce in it, it may be a recording of another login.
-                if not hmac.compare_digest(secret[-len(nonce) :], nonce):
-                    raise ValueError("not for this session")
-                secret = secret[: -len(nonce)]
-            return secret.decode()
-        except (KeyError, ValueError) as error:
-            raise fault(Codes.BadIdentityTokenInvalid) from error
 
 
 def _log_refusal(host: str, reason: str) -> None:

@@ -13,12 +13,13 @@ from extruder_gateway.control.action_table import ActionForm, actions_for
 from extruder_gateway.control.live_lines import LiveLine
 from extruder_gateway.control.parameters import Parameter, ParameterError, ParameterKind
 from extruder_gateway.core.actions import RefusedError, UnconfirmedError
-from extruder_gateway.core.alarms import AlarmList
+from extruder_gateway.core.alarms import alarm_name
 from extruder_gateway.core.values import Kind, Output
-from extruder_gateway.opcua.server import limits
-from extruder_gateway.opcua.server.codes import Codes, Id
-from extruder_gateway.opcua.server.nodes import Node, Variable, tag_node
-from extruder_gateway.opcua.server.tags import Tag, Tags
+from extruder_gateway.opcua.server.output_nodes import VARIANT_TYPES, tag_node
+from extruder_gateway.opcua.stack import limits
+from extruder_gateway.opcua.stack.codes import Codes, Id
+from extruder_gateway.opcua.stack.nodes import Node, Variable
+from extruder_gateway.opcua.stack.tags import ServedTag, ServedTags
 
 FOLDER = "Commands"
 # Long enough to weigh a piece; an entry left from the last shift must not count.
@@ -32,7 +33,7 @@ KINDS = {
 _BLANK = {Kind.NUMBER: 0.0, Kind.TEXT: "", Kind.FLAG: False, Kind.COUNT: 0, Kind.CHOICE: 0}
 
 
-class Result(IntEnum):
+class ActionResult(IntEnum):
     NothingYet = 0
     Done = 1
     Refused = 2
@@ -41,7 +42,7 @@ class Result(IntEnum):
 
 
 _RESULT = Output(
-    "Result", Kind.CHOICE, "How the last action ended.", labels=tuple(Result.__members__)
+    "Result", Kind.CHOICE, "How the last action ended.", labels=tuple(ActionResult.__members__)
 )
 _MESSAGE = Output("Message", Kind.TEXT, "What the last action did, or why it was refused.")
 _COUNT = Output("Count", Kind.COUNT, "Rises after each action, once its result is shown.")
@@ -49,7 +50,7 @@ _COUNT = Output("Count", Kind.COUNT, "Rises after each action, once its result i
 
 class Answer(NamedTuple):
     status: int
-    result: Result
+    result: ActionResult
     message: str
 
 
@@ -76,27 +77,30 @@ class Commands:
     parameter, and is done by writing true to its own."""
 
     def __init__(
-        self, line: LiveLine, tags: Tags, action_runner: ActionRunner, units: Units
+        self, line: LiveLine, tags: ServedTags, action_runner: ActionRunner, units: Units
     ) -> None:
         self.actions = actions_for(line, units)
         self._line = line
         self._action_runner = action_runner
         self._entries: dict[str, _Entry] = {}
-        self._tags: dict[str, Tag] = {}
+        self._tags: dict[str, ServedTag] = {}
         kinds = {output.name: output.kind for output in (_RESULT, _MESSAGE, _COUNT)}
         for action in self.actions:
             kinds[action.name] = _kind_of(action)
             kinds |= {f"{action.name}.{p.name}": KINDS[p.kind] for p in _entered(action)}
         for name, kind in kinds.items():
-            self._tags[name] = tag = tags.serve(f"{line.name}.{FOLDER}.{name}", kind)
+            self._tags[name] = tag = tags.serve(f"{line.name}.{FOLDER}.{name}", VARIANT_TYPES[kind])
             # A reload forgets entries, so it must not go on showing them.
             if tag.value is None or "." in name:
                 tag.show(_BLANK[kind])
 
-    @property
-    def alarms(self) -> AlarmList:
+    def awaits_acknowledgement(self, alarm: str) -> bool:
         """As of the last action, of which conditions learn only in the next cycle."""
-        return self._line.cycle.state.alarms
+        return any(a.name == alarm and not a.acknowledged for a in self._line.cycle.active_alarms)
+
+    def is_shelved(self, alarm: str) -> bool:
+        """As of the last action too."""
+        return any(alarm_name(s.kind, s.subject) == alarm for s in self._line.cycle.shelves)
 
     async def perform(
         self, user: str, action: str, parameters: Mapping[str, object], note: str = ""
@@ -105,15 +109,15 @@ class Commands:
             outcome = await self._action_runner.perform(
                 user, self._line.name, action, parameters, note
             )
-            answer = Answer(Codes.Good, Result.Done, outcome.message)
+            answer = Answer(Codes.Good, ActionResult.Done, outcome.message)
         except UnconfirmedError as error:
-            answer = Answer(Codes.BadRequestNotComplete, Result.NeedsConfirmation, str(error))
+            answer = Answer(Codes.BadRequestNotComplete, ActionResult.NeedsConfirmation, str(error))
         except ParameterError as error:
-            answer = Answer(Codes.BadInvalidArgument, Result.Refused, str(error))
+            answer = Answer(Codes.BadInvalidArgument, ActionResult.Refused, str(error))
         except RefusedError as error:
-            answer = Answer(Codes.BadInvalidState, Result.Refused, str(error))
+            answer = Answer(Codes.BadInvalidState, ActionResult.Refused, str(error))
         except NotSavedError as error:
-            answer = Answer(Codes.Uncertain, Result.DoneButNotSaved, str(error))
+            answer = Answer(Codes.Uncertain, ActionResult.DoneButNotSaved, str(error))
         self._tags[_RESULT.name].show(answer.result)
         self._tags[_MESSAGE.name].show(answer.message)
         self._tags[_COUNT.name].show(self._tags[_COUNT.name].value + 1)
@@ -157,13 +161,13 @@ class Commands:
             return Codes.BadTypeMismatch
         if len(action.parameters) == 1:
             answer = await self.perform(user, action.name, {action.parameters[0].name: value})
-            if answer.result in (Result.Done, Result.DoneButNotSaved):
+            if answer.result in (ActionResult.Done, ActionResult.DoneButNotSaved):
                 self._tags[action.name].show(value)
             return answer.status
         if not value:
             return Codes.Good
         answer = await self.perform(user, action.name, self._entered_by(user, action))
-        if answer.result in (Result.Done, Result.DoneButNotSaved):
+        if answer.result in (ActionResult.Done, ActionResult.DoneButNotSaved):
             for parameter in action.parameters:
                 name = f"{action.name}.{parameter.name}"
                 self._entries.pop(name, None)

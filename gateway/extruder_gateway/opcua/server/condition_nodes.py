@@ -8,34 +8,24 @@ from typing import Any
 from asyncua import ua
 
 from extruder_gateway.core.alarms import LONGEST_SHELF_S, AlarmKind, alarm_name
-from extruder_gateway.opcua.server import limits
-from extruder_gateway.opcua.server.codes import Codes, Id, standard_id
-from extruder_gateway.opcua.server.commands import Commands, Result
-from extruder_gateway.opcua.server.conditions import (
+from extruder_gateway.opcua.server.commands import ActionResult, Commands
+from extruder_gateway.opcua.server.conditions import Condition, LineConditions
+from extruder_gateway.opcua.stack import limits
+from extruder_gateway.opcua.stack.codes import Codes, Id
+from extruder_gateway.opcua.stack.events import (
     CONDITION_TYPE,
-    FOLDER,
+    CONDITIONS_FOLDER,
+    SHELVING,
     UNSHELVE_TIME,
-    Condition,
-    LineConditions,
 )
-from extruder_gateway.opcua.server.methods import argument_refusal, call_result
-from extruder_gateway.opcua.server.nodes import (
+from extruder_gateway.opcua.stack.nodes import (
     Method,
     Node,
     Variable,
     arguments_node,
     property_node,
 )
-
-# Clients may name a method by its node in the type, on the condition or on its shelving state.
-STANDARD_METHODS = {
-    standard_id(Id.AcknowledgeableConditionType_Acknowledge): "Acknowledge",
-    standard_id(Id.ShelvedStateMachineType_TimedShelve): "TimedShelve",
-    standard_id(Id.AlarmConditionType_ShelvingState_TimedShelve): "TimedShelve",
-    standard_id(Id.ShelvedStateMachineType_Unshelve): "Unshelve",
-    standard_id(Id.AlarmConditionType_ShelvingState_Unshelve): "Unshelve",
-}
-SHELVING = "ShelvingState"
+from extruder_gateway.opcua.stack.write_and_call import argument_refusal, call_result
 
 # An event's other fields are properties.
 _COMPONENT_TYPES = {
@@ -61,7 +51,7 @@ def conditions_folder(
         return _members(conditions.get(kind, subject), commands)
 
     return Node(
-        name=FOLDER,
+        name=CONDITIONS_FOLDER,
         description="Every alarm that this line can raise.",
         type_definition=Id.FolderType,
         make_children=lambda: (
@@ -135,14 +125,13 @@ async def _acknowledge(
         return call_result(Codes.BadInvalidArgument)
     if not condition.issued(event_id):
         return call_result(Codes.BadEventIdUnknown)
-    alarm = commands.alarms.active.get(condition.name)
-    if alarm is None or alarm.acknowledged:
+    if not commands.awaits_acknowledgement(condition.name):
         return call_result(Codes.BadConditionBranchAlreadyAcked)
     # Set first, because the next cycle may report the change before the disk has confirmed it.
     before = condition.comment, condition.user
     condition.comment, condition.user = comment, user
     answer = await commands.perform(user, "Acknowledge", {"alarm": condition.name}, comment)
-    if answer.result is Result.Refused:
+    if answer.result is ActionResult.Refused:
         condition.comment, condition.user = before
     return call_result(answer.status)
 
@@ -154,7 +143,7 @@ async def _shelve(
         return refusal
     if not 0 < arguments[0] <= LONGEST_SHELF_S * 1000:
         return call_result(Codes.BadShelvingTimeOutOfRange)
-    if condition.name in commands.alarms.shelved_until_s:
+    if commands.is_shelved(condition.name):
         return call_result(Codes.BadConditionAlreadyShelved)
     parameters = {"alarm": condition.name, "minutes": arguments[0] / _MS_PER_MINUTE}
     answer = await commands.perform(user, "Shelve", parameters)
@@ -166,7 +155,7 @@ async def _unshelve(
 ) -> ua.CallMethodResult:
     if refusal := argument_refusal(arguments, ()):
         return refusal
-    if condition.name not in commands.alarms.shelved_until_s:
+    if not commands.is_shelved(condition.name):
         return call_result(Codes.BadConditionNotShelved)
     answer = await commands.perform(user, "Shelve", {"alarm": condition.name, "minutes": 0.0})
     return call_result(answer.status)

@@ -1,7 +1,7 @@
 """A line's alarms as OPC UA conditions (OPC 10000-9). The cycle decides; these only report."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
@@ -10,10 +10,13 @@ from asyncua import ua
 from extruder_gateway.config.plant_units import Units
 from extruder_gateway.control.live_lines import Snapshot
 from extruder_gateway.core.alarms import OVERPRESSURE, SEVERITY, Alarm, AlarmKind, Shelf, alarm_name
-from extruder_gateway.opcua.server.codes import Id, Type, our_id, standard_id
-from extruder_gateway.opcua.server.events import (
+from extruder_gateway.opcua.stack.codes import Id, Type, our_id, standard_id
+from extruder_gateway.opcua.stack.events import (
     CONDITION_ID,
+    CONDITION_TYPE,
+    CONDITIONS_FOLDER,
     EVENT_ID_BYTES,
+    UNSHELVE_TIME,
     Event,
     Events,
     base_fields,
@@ -21,9 +24,6 @@ from extruder_gateway.opcua.server.events import (
     text,
 )
 
-FOLDER = "Conditions"
-CONDITION_TYPE = Id.AlarmConditionType
-UNSHELVE_TIME = "UnshelveTime"
 _OCCURRENCE_BYTES = EVENT_ID_BYTES // 2
 
 
@@ -99,7 +99,9 @@ class Condition:
         class_name = "ProcessConditionClassType" if of_process else "SystemConditionClassType"
         shelving = "TimedShelved" if shelved else "Unshelved"
         fields = base_fields(event_id, CONDITION_TYPE, source, time, message, severity) | {
-            CONDITION_ID: ua.Variant(our_id(f"{self._line}.{FOLDER}.{self.name}"), Type.NodeId),
+            CONDITION_ID: ua.Variant(
+                our_id(f"{self._line}.{CONDITIONS_FOLDER}.{self.name}"), Type.NodeId
+            ),
             "ConditionName": text(self.name),
             "ConditionClassId": _node_id(getattr(Id, class_name)),
             "ConditionClassName": localized(class_name),
@@ -158,9 +160,6 @@ class LineConditions:
         for name, condition in self._known.items():
             if condition.follow(active.get(name), shelved_until_s.get(name), snapshot):
                 self._events.report(condition.event)
-
-    def retained(self) -> Iterator[Event]:
-        return (condition.event for condition in self._known.values() if condition.active)
 
     def withdraw(self) -> None:
         for condition in self._known.values():

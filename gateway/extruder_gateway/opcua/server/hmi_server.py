@@ -6,21 +6,22 @@ from typing import Self
 
 import structlog
 
+from extruder_gateway.config.endpoint import STANDARD_PORT
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.control.accounts import Accounts
 from extruder_gateway.control.action_runner import ActionRunner
 from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.errors import UserError
-from extruder_gateway.opcua.certificates import address_warning, own_identity
+from extruder_gateway.opcua.certificates import APPLICATION_NAME, address_warning, own_identity
 from extruder_gateway.opcua.server.access import Access
-from extruder_gateway.opcua.server.catalog import Catalog
-from extruder_gateway.opcua.server.history import History
-from extruder_gateway.opcua.server.private.listener import Listener
-from extruder_gateway.opcua.server.server_object import describe_server
+from extruder_gateway.opcua.server.address_space import LineAddressSpace
+from extruder_gateway.opcua.stack.overrides.listener import Listener
+from extruder_gateway.opcua.stack.server_object import describe_server
 from extruder_gateway.store.store import Store
 
 log = structlog.get_logger()
 
+NAMESPACE_URI = "urn:extruder-gateway"
 # How soon a session ends after its certificate or its account is withdrawn.
 REAPING_S = 2.0
 
@@ -37,8 +38,9 @@ class HmiServer:
         self._config = config
         self._live_lines = live_lines
         self._accounts = accounts
-        self._catalog = Catalog(live_lines, action_runner, config.server.substitutes_as_good)
-        self._history = History(self._catalog, store, config.server.substitutes_as_good)
+        self._address_space = LineAddressSpace(
+            live_lines, action_runner, store, config.server.substitutes_as_good
+        )
 
     async def __aenter__(self) -> Self:
         server = self._config.server
@@ -46,9 +48,13 @@ class HmiServer:
         if warning := await asyncio.to_thread(address_warning, identity, server):
             log.warning("certificate_lacks_address", problem=warning)
         access = Access(self._config, self._accounts, identity)
-        self._listener = Listener(server.endpoint, self._catalog, self._history, access)
+        self._listener = Listener(
+            server.endpoint, STANDARD_PORT, self._address_space.namespace, access
+        )
         await self._listener.init()
-        await describe_server(self._listener, identity.application_uri)
+        await describe_server(
+            self._listener, APPLICATION_NAME, NAMESPACE_URI, identity.application_uri
+        )
         try:
             await self._listener.start()
         except OSError as error:
@@ -71,7 +77,7 @@ class HmiServer:
         async with asyncio.TaskGroup() as group:
             group.create_task(self._reap())
             while True:
-                self._catalog.publish()
+                self._address_space.publish()
                 await self._live_lines.next_cycle()
 
     async def _reap(self) -> None:

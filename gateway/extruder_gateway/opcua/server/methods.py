@@ -8,23 +8,11 @@ from asyncua import ua
 
 from extruder_gateway.control.action_table import ActionForm
 from extruder_gateway.control.parameters import Parameter
-from extruder_gateway.opcua.server.codes import Codes, Id, status_code
 from extruder_gateway.opcua.server.commands import KINDS, Commands, converted
-from extruder_gateway.opcua.server.encoding import VARIANT_TYPES
-from extruder_gateway.opcua.server.nodes import Method, Node, arguments_node
-
-
-def call_result(status: int) -> ua.CallMethodResult:
-    return ua.CallMethodResult(StatusCode=status_code(status))
-
-
-def argument_refusal(arguments: Sequence[Any], types: Sequence[Any]) -> ua.CallMethodResult | None:
-    """For a method whose arguments are all required."""
-    if len(arguments) < len(types):
-        return call_result(Codes.BadArgumentsMissing)
-    if len(arguments) > len(types):
-        return call_result(Codes.BadTooManyArguments)
-    return _mismatch(list(map(isinstance, arguments, types)))
+from extruder_gateway.opcua.server.output_nodes import VARIANT_TYPES
+from extruder_gateway.opcua.stack.codes import Codes, Id
+from extruder_gateway.opcua.stack.nodes import Method, Node, arguments_node
+from extruder_gateway.opcua.stack.write_and_call import call_result, type_mismatch
 
 
 def action_method(action: ActionForm, commands: Commands) -> Method:
@@ -57,20 +45,12 @@ async def _call(
         return call_result(Codes.BadArgumentsMissing)
     given = list(zip(action.parameters, arguments, strict=False))
     values = {parameter.name: converted(value, KINDS[parameter.kind]) for parameter, value in given}
-    if refusal := _mismatch([value is None or values[p.name] is not None for p, value in given]):
+    if refusal := type_mismatch(
+        [value is None or values[p.name] is not None for p, value in given]
+    ):
         return refusal
     answer = await commands.perform(user, action.name, values)
     result = call_result(answer.status)
     if not result.StatusCode.is_bad():
         result.OutputArguments = [ua.Variant(answer.message, ua.VariantType.String)]
-    return result
-
-
-def _mismatch(fits: Sequence[bool]) -> ua.CallMethodResult | None:
-    if all(fits):
-        return None
-    result = call_result(Codes.BadInvalidArgument)
-    result.InputArgumentResults = [
-        status_code(Codes.Good if fit else Codes.BadTypeMismatch) for fit in fits
-    ]
     return result

@@ -1,26 +1,31 @@
-"""One line as HMIs see it: its outputs, methods, writable tags and conditions."""
+"""One line as HMIs see it: its outputs and their history, methods, writable tags and conditions."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from datetime import datetime
+from functools import cache, partial
 from itertools import compress
 from operator import ne
 
 from extruder_gateway.config.plant_units import Units
-from extruder_gateway.config.published import Published
+from extruder_gateway.config.published import Column, Published
 from extruder_gateway.control.live_lines import LiveLine
 from extruder_gateway.core.values import Kind, Output, Status, Value
-from extruder_gateway.opcua.server.codes import Id
 from extruder_gateway.opcua.server.commands import Commands
 from extruder_gateway.opcua.server.condition_nodes import conditions_folder
 from extruder_gateway.opcua.server.conditions import LineConditions
 from extruder_gateway.opcua.server.methods import action_method
-from extruder_gateway.opcua.server.nodes import Node, tag_node
-from extruder_gateway.opcua.server.tags import Tags
+from extruder_gateway.opcua.server.output_nodes import VARIANT_TYPES, tag_node
+from extruder_gateway.opcua.stack.codes import Codes, Id, fault
+from extruder_gateway.opcua.stack.encoding import ENCODERS, encode_missing, encode_time
+from extruder_gateway.opcua.stack.nodes import Node, PastValue
+from extruder_gateway.opcua.stack.tags import ServedTags
+from extruder_gateway.store.entries import StorageError
+from extruder_gateway.store.store import Store
 
 SIMULATED = Output("Simulated", Kind.FLAG, "Whether the readings come from the simulator.")
 
 
-def shown_status(status: Status, substitutes_as_good: bool) -> Status:
+def _shown_status(status: Status, substitutes_as_good: bool) -> Status:
     hidden = substitutes_as_good and status is Status.UncertainSubstituteValue
     return Status.Good if hidden else status
 
@@ -29,9 +34,10 @@ class ServedLine:
     def __init__(
         self,
         line: LiveLine,
-        tags: Tags,
+        tags: ServedTags,
         commands: Commands,
         conditions: LineConditions,
+        store: Store,
         units: Units,
         substitutes_as_good: bool,
     ) -> None:
@@ -39,12 +45,15 @@ class ServedLine:
         self._line = line
         self._commands = commands
         self._substitutes_as_good = substitutes_as_good
+        self._store = store
         self._units = units
         self._table = table = Published(line.cycle.outputs, units)
-        self._tags = [tags.serve(f"{line.name}.{o.name}", o.kind) for o in table.outputs]
+        self._tags = [
+            tags.serve(f"{line.name}.{o.name}", VARIANT_TYPES[o.kind]) for o in table.outputs
+        ]
         self._decimals = [o.decimals if o.kind is Kind.NUMBER else None for o in table.outputs]
         self._published: Sequence[Value | None] = [None] * len(self._tags)
-        self._simulated = tags.serve(f"{line.name}.{SIMULATED.name}", SIMULATED.kind)
+        self._simulated = tags.serve(f"{line.name}.{SIMULATED.name}", VARIANT_TYPES[SIMULATED.kind])
         self.node = Node(
             name=line.name,
             description="An extrusion line.",
@@ -66,17 +75,42 @@ class ServedLine:
             if decimals is not None and value is not None:
                 # Adding zero turns -0.0 into 0.0.
                 value = round(value, decimals) + 0.0  # type: ignore[arg-type]
-            tag.update(value, shown_status(status, as_good) if status else status, stamp)
+            tag.update(value, _shown_status(status, as_good) if status else status, stamp)
         self._simulated.update(self._line.simulated, Status.Good, stamp)
         self.conditions.follow(snapshot, self._units)
 
     def _children(self) -> Iterator[Node]:
         for column, tag in zip(self._table.columns, self._tags, strict=True):
             node = tag_node(column.output, tag)
-            node.recorded = column
+            node.history = partial(self._history, column)
             yield node
         yield tag_node(SIMULATED, self._simulated)
         for action in self._commands.actions:
             yield action_method(action, self._commands)
         yield self._commands.folder()
         yield conditions_folder(self.conditions, self._line.cycle.possible_alarms, self._commands)
+
+    async def _history(
+        self, column: Column, start: datetime, end: datetime, *, limit: int, newest_first: bool
+    ) -> list[PastValue]:
+        try:
+            stored = await self._store.series(
+                self._line.name,
+                column.held.name,
+                start,
+                end,
+                limit=limit,
+                newest_first=newest_first,
+            )
+        except StorageError as error:
+            raise fault(Codes.BadDataUnavailable) from error
+        return [PastValue(one.time, self._encoded(column, one.value, one.time)) for one in stored]
+
+    def _encoded(self, column: Column, held: Value, time: datetime) -> bytes:
+        output, value, stamp = column.output, column.value(held).value, encode_time(time)
+        status = _shown_status(held.status, self._substitutes_as_good)
+        if value is None:
+            return encode_missing(status, stamp)
+        if isinstance(value, float):
+            value = round(value, output.decimals) + 0.0
+        return ENCODERS[VARIANT_TYPES[output.kind]](value, status, stamp)

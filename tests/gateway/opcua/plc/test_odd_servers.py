@@ -32,7 +32,7 @@ from testbed.plc import (
     reading,
 )
 from tests.gateway.opcua.plc.test_security import SECRET, Users
-from tests.gateway.opcua.test_peer_certificate import LOOSE
+from tests.gateway.opcua.stack.test_peer_certificate import LOOSE
 
 
 @pytest.fixture(scope="module")

@@ -56,7 +56,7 @@ async def test_a_fault_is_raised_with_its_status_and_a_dropped_socket_at_once(tm
         request.Parameters.ItemsToCreate = [ua.MonitoredItemCreateRequest()]
         with pytest.raises(PlcError) as refusal:
             await session.ask(request, ua.CreateMonitoredItemsResponse)
-        connector.private.drop_socket(session._client)
+        connector.drop_socket(session._client)
         with pytest.raises(PlcError, match="closed the connection"):
             await session.read([ua.NodeId(2259)])
         assert refusal.value.status is not None
@@ -65,13 +65,13 @@ async def test_a_fault_is_raised_with_its_status_and_a_dropped_socket_at_once(tm
 async def test_the_secure_channel_is_renewed_before_it_expires(tmp_path, free_port, monkeypatch):
     port, renewals = free_port(), []
 
-    class ShortLived(connector.private.PlcClient):
+    class ShortLived(connector.PlcClient):
         async def open_secure_channel(self, renew=False):
             self.secure_channel_timeout = 1000
             await super().open_secure_channel(renew)
             renewals.append(renew)
 
-    monkeypatch.setattr(connector.private, "PlcClient", ShortLived)
+    monkeypatch.setattr(connector, "PlcClient", ShortLived)
     async with Plc(port, policies=[ENCRYPTED], identity=tmp_path / "plc") as plc:
         TrustList(tmp_path / "state", Peer.PLC).trust(plc.certificate)
         async with reading(config(tmp_path, a=line(port)), QUICK) as reader:

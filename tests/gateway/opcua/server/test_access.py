@@ -7,7 +7,7 @@ from asyncua.crypto import security_policies
 
 from extruder_gateway.config.server import HmiSecurity, ServerConfig
 from extruder_gateway.opcua.server import hmi_server
-from extruder_gateway.opcua.server.private.listener import Listener
+from extruder_gateway.opcua.stack.overrides.listener import Listener
 from extruder_gateway.opcua.trust import Peer, TrustList
 from testbed.waiting import eventually
 from tests.gateway.opcua.server.clients import ACCOUNT, Hmi, node_id, refused

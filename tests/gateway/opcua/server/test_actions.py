@@ -13,7 +13,7 @@ SUSPECT = "TransducerSuspect:p3"
 
 async def outcome(hmi):
     result, _ = await hmi.read("Commands.Result")
-    return commands.Result(result).name, (await hmi.read("Commands.Message"))[0]
+    return commands.ActionResult(result).name, (await hmi.read("Commands.Message"))[0]
 
 
 async def audit(served):

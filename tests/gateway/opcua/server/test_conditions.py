@@ -1,9 +1,9 @@
 import pytest
 from asyncua import ua
 
-from extruder_gateway.opcua.server import limits
-from extruder_gateway.opcua.server.events import server_event
-from extruder_gateway.opcua.server.watches import EventWatch
+from extruder_gateway.opcua.stack import limits
+from extruder_gateway.opcua.stack.events import server_event
+from extruder_gateway.opcua.stack.monitored_items import EventItem
 from testbed.rig import CONFIG
 from testbed.waiting import eventually
 from tests.gateway.opcua.server.clients import ACCOUNT, Alarms, node_id, refused
@@ -206,7 +206,7 @@ async def test_acknowledging_or_shelving_again_is_refused_even_within_a_cycle(se
 def test_a_full_queue_of_events_says_that_some_were_lost(monkeypatch, discard_oldest, kept):
     monkeypatch.setattr(limits, "QUEUED_EVENTS", 2)
     due, wanted = {}, ua.EventFilter([field("EventType"), field("Message")])
-    watch = EventWatch(1, due, None)
+    watch = EventItem(1, due, None)
     watch.configure(ua.MonitoringParameters(Filter=wanted, DiscardOldest=discard_oldest))
     watch.reporting = True
     for message in "abcd":

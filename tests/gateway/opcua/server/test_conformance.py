@@ -6,9 +6,9 @@ import pytest
 from asyncua import ua
 from structlog.testing import capture_logs
 
-from extruder_gateway.opcua.server import failures
-from extruder_gateway.opcua.server.history import History
-from extruder_gateway.opcua.server.monitoring import MonitoredItems
+from extruder_gateway.opcua.stack import failures
+from extruder_gateway.opcua.stack.overrides import session
+from extruder_gateway.opcua.stack.subscribed_items import SubscribedItems
 from testbed.waiting import eventually
 from tests.gateway.opcua.server.clients import ACCOUNT, refused
 
@@ -72,14 +72,14 @@ async def test_a_bug_in_a_handler_is_logged_once_and_the_session_goes_on(served,
         raise KeyError("a bug")
 
     monkeypatch.setattr(failures, "_logged", set())
-    monkeypatch.setattr(History, "read", bug)
+    monkeypatch.setattr(session, "read_history", bug)
     hmi = await served.connect()
     with capture_logs() as logs:
         for _ in range(2):
             with refused("BadInternalError"):
                 await hmi.tag("State").read_raw_history()
         await hmi.watch("State")
-        monkeypatch.setattr(MonitoredItems, "take_turn", bug)
+        monkeypatch.setattr(SubscribedItems, "take_turn", bug)
         await eventually(lambda: len(logs) == 2)
     assert [(entry["event"], entry["request"]) for entry in logs] == [
         ("hmi_request_failed", "HistoryRead"),

@@ -4,7 +4,7 @@ import pytest
 from asyncua import ua
 
 from extruder_gateway.core.frame import Absence, NoReading
-from extruder_gateway.opcua.server import limits
+from extruder_gateway.opcua.stack import limits
 from tests.gateway.opcua.server.clients import refused
 
 

@@ -8,7 +8,8 @@ import pytest
 from asyncua import ua
 
 from extruder_gateway.core.values import Status, Value
-from extruder_gateway.opcua.server import hmi_server, limits, watches
+from extruder_gateway.opcua.server import hmi_server
+from extruder_gateway.opcua.stack import limits, monitored_items
 from testbed.waiting import eventually
 from tests.gateway.opcua.server.clients import Changes, Hmi, node_id, raw_connection, refused
 
@@ -91,7 +92,7 @@ async def test_a_full_queue_discards_as_asked_and_marks_the_loss(
 
 
 async def test_a_sampling_interval_holds_back_values_but_no_change_of_status(served, monkeypatch):
-    monkeypatch.setattr(watches, "monotonic", lambda: served.rig.clock_s)
+    monkeypatch.setattr(monitored_items, "monotonic", lambda: served.rig.clock_s)
     hmi = await served.connect()
     seen, _, terms = await monitor(hmi, "p3.Measured", SamplingInterval=10_000, QueueSize=50)
     assert terms.RevisedSamplingInterval == 10_000

@@ -11,7 +11,7 @@ from asyncua import ua
 
 from extruder_gateway.config.source import SourceConfig
 from extruder_gateway.errors import UserError
-from extruder_gateway.opcua.peer_certificate import PeerCertificate
+from extruder_gateway.opcua.certificate_files import read_peer_certificate
 from extruder_gateway.opcua.plc.connector import Connector
 from extruder_gateway.opcua.plc.discovery.browsing import Browser, Found, Progress
 from extruder_gateway.opcua.plc.discovery.draft import Draft, part_keys, show_value
@@ -91,7 +91,7 @@ class Survey:
 
     async def _trust(self, connector: Connector, typed: str) -> None:
         if not re.fullmatch(r"[0-9A-Fa-f:\s]+", typed):
-            TrustList(self.state_dir, Peer.PLC).trust(PeerCertificate.read(Path(typed)).der)
+            TrustList(self.state_dir, Peer.PLC).trust(read_peer_certificate(Path(typed)).der)
             return
         for endpoint in await connector.endpoints():
             if (der := endpoint.ServerCertificate) and has_fingerprint(der, typed):

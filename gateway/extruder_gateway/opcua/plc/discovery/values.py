@@ -14,9 +14,9 @@ from asyncua import ua
 from extruder_gateway.opcua.plc.discovery.browsing import Found
 from extruder_gateway.opcua.plc.failures import PlcError, refusal_accepted
 from extruder_gateway.opcua.plc.nodes import NAMESPACES
-from extruder_gateway.opcua.plc.points import Point
+from extruder_gateway.opcua.plc.points import PlcPoint
 from extruder_gateway.opcua.plc.session import Session
-from extruder_gateway.opcua.plc.structures.catalog import Catalog
+from extruder_gateway.opcua.plc.structures.catalog import StructureCatalog
 from extruder_gateway.opcua.plc.structures.part import Part, opened
 from extruder_gateway.opcua.plc.subscription import Subscription
 from extruder_gateway.opcua.plc.timing import Timing
@@ -34,7 +34,7 @@ class ValueReader:
     def __init__(self, session: Session, timing: Timing) -> None:
         self._session = session
         self._timing = timing
-        self._catalog = Catalog(session)
+        self._catalog = StructureCatalog(session)
 
     async def read(self, variables: Sequence[Found]) -> None:
         by_node: dict[ua.NodeId, list[Found]] = {}
@@ -53,7 +53,7 @@ class ValueReader:
         lacking = variables[:_MAX_MONITORED]
         if not lacking:
             return
-        points = [Point(found.node.to_string()) for found in lacking]
+        points = [PlcPoint(found.node.to_string()) for found in lacking]
         for point, found in zip(points, lacking, strict=True):
             point.bind(found.node, time.monotonic())
         with refusal_accepted():

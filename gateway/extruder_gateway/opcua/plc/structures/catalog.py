@@ -28,7 +28,7 @@ _WITH_SUBTYPES = (_Kind.StructureWithSubtypedValues, _Kind.UnionWithSubtypedValu
 _MAX_DEPTH = 30
 
 
-class Catalog:
+class StructureCatalog:
     """Remembers its answers, so it is for one round of questions: a download may change them."""
 
     def __init__(self, session: Session) -> None:
