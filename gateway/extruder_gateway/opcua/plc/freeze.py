@@ -5,14 +5,15 @@ liveliness makes credible. Coarse or slow signals therefore get longer, and calm
 """
 
 import math
+from collections import deque
 from collections.abc import Sequence
+from operator import gt, lt
 
 from extruder_gateway.core.frame import Reading
 
-# The past that we judge by, in steps of about a second, as the bits of an integer.
+# The past that we judge by, in steps of about a second.
 _WINDOW = 60
 _STEP_S = 0.9
-_ALL = (1 << _WINDOW) - 1
 # Noise goes up and down, which a ramp or a change of setpoint does not.
 _MIN_REVERSALS = 3
 _MIN_SHARE_OF_STEPS = 0.25
@@ -47,10 +48,11 @@ class FreezeWatch:
 
     def _forget(self) -> None:
         self._last: list[float] = []
-        self._rising: list[bool] = []
-        self._moves: list[int] = []
-        self._reversals: list[int] = []
-        self._steps = self._gap = 0
+        # Each integer has a byte of 0 or 1 for each signal, so that one operation serves them all.
+        self._rising = 0
+        self._moves: deque[int] = deque(maxlen=_WINDOW)
+        self._reversals: deque[int] = deque(maxlen=_WINDOW)
+        self._gap = 0
         self._stepped_s = self._moved_s = -math.inf
         self._step_s = 1.0
         self._froze = self._froze_before = False
@@ -66,27 +68,25 @@ class FreezeWatch:
         if self._froze and not self._froze_before:
             gap = 1
         self._froze_before, self._froze = self._froze, False
-        if not self._last:
-            count = len(numbers)
-            self._rising, self._moves, self._reversals = [False] * count, [0] * count, [0] * count
-        else:
-            rising, moves, reversals = self._rising, self._moves, self._reversals
-            for i, (old, new) in enumerate(zip(self._last, numbers, strict=True)):
-                moved = new != old
-                reversed_ = moved and (new > old) != rising[i]
-                rising[i] ^= reversed_
-                moves[i] = (moves[i] << gap | moved) & _ALL
-                reversals[i] = (reversals[i] << gap | reversed_) & _ALL
-            self._steps = min(self._steps + gap, _WINDOW)
+        if last := self._last:
+            up = int.from_bytes(map(gt, numbers, last))
+            down = int.from_bytes(map(lt, numbers, last))
+            still = [0] * (gap - 1)
+            self._moves += [*still, up | down]
+            self._reversals += [*still, up & ~self._rising | down & self._rising]
+            self._rising = (self._rising | up) & ~down
         self._last, self._gap, self._moved_s = numbers, 0, now_s
 
     def _credible_stillness_s(self) -> float:
+        moves, reversals = (
+            sum(past).to_bytes(len(self._last)) for past in (self._moves, self._reversals)
+        )
         # Laplace's rule, so that a short past claims no certainty. Zero is where signals come to
         # rest, as a diameter does with no tube in the gauge.
         shares = [
-            (moves.bit_count() + 1) / (self._steps + 2)
-            for last, moves, reversals in zip(self._last, self._moves, self._reversals, strict=True)
-            if reversals.bit_count() >= _MIN_REVERSALS and last not in (0, math.inf)
+            (moved + 1) / (len(self._moves) + 2)
+            for last, moved, turned in zip(self._last, moves, reversals, strict=True)
+            if turned >= _MIN_REVERSALS and last not in (0, math.inf)
         ]
         noisy = [share for share in shares if share >= _MIN_SHARE_OF_STEPS]
         if len(noisy) < _MIN_NOISY_SIGNALS:

@@ -87,7 +87,8 @@ class PlcReader:
             peaks = stops.new_peaks(source)
             outage = stops.outage(source, source.outage(now_s, turning))
             for name, point in source.numbers.items():
-                readings[name] = peaks.get(name, outage or point.reading)
+                readings[name] = outage or point.reading
+            readings |= peaks
             if source.product:
                 product = outage or source.product.product()
         return Frame(now_s, readings, product)

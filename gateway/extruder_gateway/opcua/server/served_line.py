@@ -1,10 +1,12 @@
 """One line as HMIs see it: its outputs and their history, methods, writable tags and conditions."""
 
+import math
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cache, partial
-from itertools import compress
+from itertools import compress, count
 from operator import ne
+from typing import Any
 
 from extruder_gateway.config.plant_units import Units
 from extruder_gateway.config.published import Column, Published
@@ -30,6 +32,21 @@ def _shown_status(status: Status, substitutes_as_good: bool) -> Status:
     return Status.Good if hidden else status
 
 
+@cache
+def _scale(decimals: int) -> float:
+    return 10.0**decimals
+
+
+def rounded(value: float, scale: float) -> float:
+    """What `round` gives for the decimals of `scale`, such as 100.0 for two, but never -0.0.
+
+    `round` goes through decimal digits, which takes four times as long and matters only at a tie.
+    """
+    shifted = value * scale + 0.5
+    whole = shifted // 1.0
+    return whole / scale if whole < shifted else round(value, round(math.log10(scale))) + 0.0
+
+
 class ServedLine:
     def __init__(
         self,
@@ -51,7 +68,7 @@ class ServedLine:
         self._tags = [
             tags.serve(f"{line.name}.{o.name}", VARIANT_TYPES[o.kind]) for o in table.outputs
         ]
-        self._decimals = [o.decimals if o.kind is Kind.NUMBER else None for o in table.outputs]
+        self._scales = [_scale(o.decimals) if o.kind is Kind.NUMBER else 0.0 for o in table.outputs]
         self._published: Sequence[Value | None] = [None] * len(self._tags)
         self._simulated = tags.serve(f"{line.name}.{SIMULATED.name}", VARIANT_TYPES[SIMULATED.kind])
         self.node = Node(
@@ -67,15 +84,14 @@ class ServedLine:
         if snapshot is None:
             return
         as_good, values = self._substitutes_as_good, self._table.values(snapshot.result.values)
-        changed = map(ne, values, self._published)
+        tags, scales, before = self._tags, self._scales, self._published
         self._published = values
-        for tag, decimals, (value, status) in compress(
-            zip(self._tags, self._decimals, values, strict=True), changed
-        ):
-            if decimals is not None and value is not None:
-                # Adding zero turns -0.0 into 0.0.
-                value = round(value, decimals) + 0.0  # type: ignore[arg-type]
-            tag.update(value, _shown_status(status, as_good) if status else status, stamp)
+        value: Any
+        for index in compress(count(), map(ne, values, before)):
+            value, status = values[index]
+            if (scale := scales[index]) and value is not None:
+                value = rounded(value, scale)
+            tags[index].update(value, _shown_status(status, as_good) if status else status, stamp)
         self._simulated.update(self._line.simulated, Status.Good, stamp)
         self.conditions.follow(snapshot, self._units)
 
@@ -112,5 +128,5 @@ class ServedLine:
         if value is None:
             return encode_missing(status, stamp)
         if isinstance(value, float):
-            value = round(value, output.decimals) + 0.0
+            value = rounded(value, _scale(output.decimals))
         return ENCODERS[VARIANT_TYPES[output.kind]](value, status, stamp)

@@ -7,6 +7,7 @@ costs ten times as much.
 import struct
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from asyncua import ua
@@ -32,8 +33,7 @@ def encode_missing(status: int, stamp: bytes) -> bytes:
 
 
 def _scalar_encoder(variant_type: int, layout: str) -> Encoder:
-    pack = struct.Struct(f"<BB{layout}I16s").pack
-    return lambda value, status, stamp: pack(_ALL_FIELDS, variant_type, value, status, stamp)
+    return partial(struct.Struct(f"<BB{layout}I16s").pack, _ALL_FIELDS, int(variant_type))
 
 
 def _encode_text(value: str, status: int, stamp: bytes) -> bytes:

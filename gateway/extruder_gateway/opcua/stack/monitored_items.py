@@ -1,6 +1,7 @@
 """The two kinds of monitored item: one for a value, one for events."""
 
 import struct
+from itertools import chain
 from time import monotonic
 from typing import Any
 
@@ -30,8 +31,8 @@ class ValueItem:
         "_held",
         "_id",
         "_interval_s",
+        "_is_selective",
         "_next_s",
-        "_queue",
         "_reported",
         "_size",
         "_status_only",
@@ -45,7 +46,6 @@ class ValueItem:
         self._due = due
         self._held = held
         self._next_s = 0.0
-        self._queue: list[bytes] = []
         self._reported: tuple[Any, int] | None = None
 
     def configure(
@@ -54,19 +54,20 @@ class ValueItem:
         """Gives the queue's size."""
         self._status_only, self._deadband = _change_filter(parameters.Filter, span)
         self._interval_s = interval_s if interval_s > limits.CYCLE_S else 0.0
+        self._is_selective = bool(self._status_only or self._deadband or self._interval_s)
         self._reported, self._next_s = None, 0.0
         self.handle = struct.pack("<I", parameters.ClientHandle)
         self._discards_oldest = parameters.DiscardOldest
         self._size: int = min(max(parameters.QueueSize, 1), limits.QUEUED_VALUES)
-        self._queue[:] = [self.handle + entry[len(self.handle) :] for entry in self._queue]
-        self._trim()
+        if queue := self._due.get(self._id):
+            queue[:] = [self.handle + entry[len(self.handle) :] for entry in queue]
+            self._trim(queue)
         self.release()
         return self._size
 
     def stop(self) -> None:
         self.reporting = False
         self._reported = None
-        self._queue.clear()
         self._due.pop(self._id, None)
         self._held.pop(self, None)
 
@@ -77,9 +78,24 @@ class ValueItem:
         self._held.pop(self, None)
 
     def offer(self, value: Any, status: int, encoded: bytes) -> None:
-        """A change of status never waits, or a client would take an estimate for a measurement."""
         if not self.reporting:
             return
+        if self._is_selective:
+            self._select(value, status, encoded)
+        elif self._id in self._due:
+            self._enqueue(encoded)
+        else:
+            # Nearly every value comes this way, so it makes no further call.
+            self._due[self._id] = [self.handle + encoded]
+
+    def release(self) -> None:
+        """Reports the value that was held back, once the sampling interval is over."""
+        if self in self._held and (late_s := monotonic() - self._next_s) >= 0:
+            self._next_s += self._interval_s * (1 + late_s // (self._interval_s or 1))
+            self._report(*self._held.pop(self))
+
+    def _select(self, value: Any, status: int, encoded: bytes) -> None:
+        """A change of status never waits, or a client would take an estimate for a measurement."""
         if self._interval_s:
             self.release()
             same_status = self._reported is not None and status == self._reported[1]
@@ -90,25 +106,19 @@ class ValueItem:
             self._next_s = monotonic() + self._interval_s
         self._report(value, status, encoded)
 
-    def release(self) -> None:
-        """Reports the value that was held back, once the sampling interval is over."""
-        if self in self._held and (late_s := monotonic() - self._next_s) >= 0:
-            self._next_s += self._interval_s * (1 + late_s // (self._interval_s or 1))
-            self._report(*self._held.pop(self))
-
     def _report(self, value: Any, status: int, encoded: bytes) -> None:
-        if self._status_only or self._deadband or self._interval_s:
-            if self._is_too_slight(value, status):
-                return
+        if not self._is_too_slight(value, status):
             self._reported = value, status
-        queue = self._due[self._id] = self._queue
-        queue.append(self.handle + encoded)
-        if len(queue) > self._size:
-            self._trim()
+            self._enqueue(encoded)
 
-    def _trim(self) -> None:
+    def _enqueue(self, encoded: bytes) -> None:
+        queue = self._due.setdefault(self._id, [])
+        queue.append(self.handle + encoded)
+        self._trim(queue)
+
+    def _trim(self, queue: list[bytes]) -> None:
         """The value that follows the loss is marked (OPC 10000-4, 5.13.1.5). The newest stays."""
-        queue, size = self._queue, self._size
+        size = self._size
         if len(queue) > size:
             after_loss = 0 if self._discards_oldest else size - 1
             del queue[after_loss : after_loss + len(queue) - size]
@@ -136,7 +146,6 @@ class EventItem:
         self._id = item_id
         self._due = due
         self._source = source
-        self._queue: list[ua.EventFieldList] = []
 
     def configure(self, parameters: ua.MonitoringParameters) -> int:
         """Gives the queue's size, which is the largest whatever was asked, lest alarms be lost."""
@@ -147,7 +156,6 @@ class EventItem:
 
     def stop(self) -> None:
         self.reporting = False
-        self._queue.clear()
         self._due.pop(self._id, None)
 
     def offer(self, event: Event) -> None:
@@ -157,7 +165,7 @@ class EventItem:
     def send(self, event: Event) -> None:
         if not self.reporting:
             return
-        queue = self._due[self._id] = self._queue
+        queue = self._due.setdefault(self._id, [])
         queue.append(self._fields(event))
         if len(queue) > limits.QUEUED_EVENTS:
             # One event beside the others says that some were lost (OPC 10000-4, 5.13.1.5).
@@ -172,7 +180,11 @@ class EventItem:
 
 
 def drain(due: Due, limit: int) -> list[Any]:
-    taken: list[Any] = []
+    if sum(map(len, due.values())) <= limit:
+        taken = list(chain.from_iterable(due.values()))
+        due.clear()
+        return taken
+    taken = []
     for item_id, queue in list(due.items()):
         room = limit - len(taken)
         if len(queue) > room:
@@ -180,7 +192,6 @@ def drain(due: Due, limit: int) -> list[Any]:
             del queue[:room]
             break
         taken += queue
-        queue.clear()
         del due[item_id]
     return taken
 

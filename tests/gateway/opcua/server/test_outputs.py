@@ -4,10 +4,13 @@ import numpy as np
 import psutil
 import pytest
 from asyncua import ua
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from extruder_gateway.core.frame import Absence, NoReading
 from extruder_gateway.core.values import Status, Value
 from extruder_gateway.errors import UserError
+from extruder_gateway.opcua.server.served_line import rounded
 from tests.gateway.opcua.server.clients import node_id, refused
 
 SUBSTITUTE = Value(120.0, Status.UncertainSubstituteValue)
@@ -153,3 +156,15 @@ async def test_a_port_in_use_is_explained(serve):
         endpoint = f"opc.tcp://127.0.0.1:{other.getsockname()[1]}"
         with pytest.raises(UserError, match=f"{endpoint}: Address already in use.*server.endpoint"):
             await serve(endpoint=endpoint)
+
+
+TIES = st.builds(lambda n, d: (n + 0.5) / 10**d, st.integers(-(10**9), 10**9), st.integers(0, 9))
+
+
+@given(st.floats(allow_nan=False, allow_infinity=False) | st.floats(-1e3, 1e3) | TIES)
+@example(-0.004)
+@example(0.49999999999999994)
+@example(1.7e308)
+def test_a_tag_is_rounded_as_the_history_and_the_broker_round_it(value):
+    for decimals in range(12):
+        assert repr(rounded(value, 10.0**decimals)) == repr(round(value, decimals) + 0.0)
