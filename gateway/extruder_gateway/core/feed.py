@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from extruder_gateway.core.feed_laser import LaserReading, LaserSign, LaserWatch
 from extruder_gateway.core.signals import FEEDER_THROUGHPUT, LONGEST_REFILL_S, MOTOR_CURRENT
 from extruder_gateway.core.timing import followed, held, lasted
 from extruder_models.relations import SPEED_EXPONENT
@@ -27,6 +28,8 @@ STARVED_CURRENT, STARVED_PRESSURE = 0.87, 0.95
 CURRENT_LEADS_BY, BARREL_LEADS_BY = 1.35, 0.7
 # Through a die, half of the flow needs this share of the pressure.
 HALF_FLOW_PRESSURE = 0.77
+# A thin tube stands in for the current once the pressure is this far down, which wear is not.
+THIN_TUBE_PRESSURE = 0.85
 # With no pressure to look at, the current must fall this far.
 LONE_CURRENT = 0.6
 # A pressure that keeps this share through a loss of feed is plugged.
@@ -35,6 +38,10 @@ PLUGGED = 0.9
 STAYS = 0.75
 # Longer than a slide plate lets the pressure out.
 LOST_AFTER_S = 10.0
+# A softer melt has washed through by then, so the loss is real until the pressure rises so far.
+CERTAIN_AFTER_S, RECOVERY = 180.0, 1.15
+# A tube that is still there so long after the only pressure collapsed blames the transducer.
+TUBE_CONFIRMS_S = 120.0
 # The screw is full again well after the current is back.
 REFILL_REVOLUTIONS = 70.0
 # Levels are learned in the first of these. A new material takes the second to wash through.
@@ -67,6 +74,7 @@ class Load(NamedTuple):
     doubted: Mapping[str, float]
     """Pressures that may be wrong. They can agree to a loss of feed, but not deny one."""
     feeder_reads_nothing: bool
+    laser: LaserReading | None
 
 
 class Shares(NamedTuple):
@@ -77,6 +85,7 @@ class Shares(NamedTuple):
     pressures: list[float]
     fallen: float
     """The highest of the pressures that have fallen, which is the one nearest to the die."""
+    laser: LaserSign
 
 
 class Feed(NamedTuple):
@@ -85,6 +94,8 @@ class Feed(NamedTuple):
     lost: bool = False
     pressure_share: float | None = None
     """While it is short: the pressure at the die over the usual, if a transducer shows it."""
+    unknown: bool = False
+    """The only pressure has collapsed, and nothing tells an empty screw from a dead transducer."""
 
 
 FED = Feed()
@@ -126,6 +137,10 @@ class FeedWatch:
     empty_s: float | None = None
     feeder_idle_s: float | None = None
     starved: bool = False
+    laser: LaserWatch = field(default_factory=LaserWatch)
+    lowest_share: float = 1.0
+    """Of the pressure, since the screw has been empty."""
+    lone_collapse_s: float | None = None
 
     @property
     def lost(self) -> bool:
@@ -142,13 +157,13 @@ class FeedWatch:
         }
 
     def line_changed(self) -> None:
-        self.change_revolutions = CHANGE_REVOLUTIONS
+        self.change_revolutions, self.laser.watched_s = CHANGE_REVOLUTIONS, 0.0
         for level in self.levels.values():
             level.watched_s = 0.0
 
     def rest(self) -> None:
         """The screw does not turn, or only crawls."""
-        self.empty_s = self.feeder_idle_s = None
+        self.empty_s = self.feeder_idle_s = self.lone_collapse_s = self.laser.recent_mm = None
         for level in self.levels.values():
             level.recent = None
 
@@ -157,20 +172,26 @@ class FeedWatch:
         shares, changed = self._read(load, log_speed, step_s), self.change_revolutions > 0
         self.starved = not changed and _is_starved(shares, STAYS if self.starved else 1.0)
         dry = load.feeder_reads_nothing and lasted(self.feeder_idle_s, LONGEST_REFILL_S)
-        # A feeder at zero may have failed, so any other signal must agree.
-        empty = dry and min(shares.pressures, default=shares.current or 0.0) < HALF_FLOW_PRESSURE
-        empty |= self._is_empty(shares, changed=changed)
+        empty = (dry and _bears_out_dry_feeder(shares)) or self._is_empty(shares, changed=changed)
         self.empty_s = held(self.empty_s, empty, step_s)
+        self.lowest_share = min(self.lowest_share, shares.fallen) if empty else 1.0
         if changed and lasted(self.empty_s, LONGEST_EMPTY_AFTER_CHANGE_S):
             empty = dry or shares.fallen < COLLAPSE_AFTER_CHANGE.pressures_alone
+        lone = len(shares.pressures) == 1 and self._collapsed(shares, changed=changed)
+        self.lone_collapse_s = held(self.lone_collapse_s, lone and not empty, step_s)
 
         self.refill_revolutions = max(self.refill_revolutions - revolutions, 0.0)
         if self.lost or (running and (self.starved or empty)):
             self.refill_revolutions = REFILL_REVOLUTIONS
+        if self.lone_collapse_s is not None and not self.refill_revolutions:
+            fed = shares.laser is LaserSign.TUBE and self.lone_collapse_s >= TUBE_CONFIRMS_S
+            return Feed(unknown=not fed)
         if running and step_s and not empty and (self.lost or not self.refill_revolutions):
             self.change_revolutions = max(self.change_revolutions - revolutions, 0.0)
             for name in load.sound:
                 self.levels[name].learn(log_speed, step_s)
+            if shares.laser in (LaserSign.TUBE, LaserSign.THIN):
+                self.laser.learn(step_s)
         if not self.refill_revolutions:
             return FED
         pressures = load.sound.keys() - {MOTOR_CURRENT, FEEDER_THROUGHPUT}
@@ -194,29 +215,55 @@ class FeedWatch:
             s for name, s in shares.items() if name in load.sound or s < HALF_FLOW_PRESSURE
         ]
         fallen = max((s for s in pressures if s < STARVED_PRESSURE**STAYS), default=1.0)
-        return Shares(current, feeder, pressures, fallen)
+        laser = self.laser.read(load.laser, step_s, STAYS if self.starved else 1.0)
+        return Shares(current, feeder, pressures, fallen, laser)
 
     def _is_empty(self, shares: Shares, *, changed: bool) -> bool:
-        current, feeder, pressures, fallen = shares
+        current, _, pressures, fallen, laser = shares
         power = STAYS if self.lost else 1.0
         limit = COLLAPSE_AFTER_CHANGE if changed else USUAL_COLLAPSE
         if not pressures:
             return not changed and current is not None and current < math.pow(LONE_CURRENT, power)
-        if self.starved and fallen < HALF_FLOW_PRESSURE**power:
+        certain = not changed and lasted(self.empty_s, CERTAIN_AFTER_S)
+        stays = self.starved or (certain and fallen < RECOVERY * self.lowest_share)
+        if stays and fallen < HALF_FLOW_PRESSURE**power:
             return True
         if current is not None and current < limit.current**power:
             return fallen < math.pow(limit.pressures, power)
-        alone = limit.pressures if current is None and not changed else limit.pressures_alone
-        fed = self.feeder_idle_s is None and feeder is not None and feeder > HALF_FLOW_PRESSURE
-        return len(pressures) > 1 and not fed and max(pressures) < math.pow(alone, power)
+        if self._is_weighed(shares):
+            return False
+        witnessed = laser is LaserSign.GONE or (current is None and len(pressures) > 1)
+        if witnessed and not changed:
+            return max(pressures) < math.pow(limit.pressures, power)
+        witnessed |= len(pressures) > 1
+        return witnessed and max(pressures) < math.pow(limit.pressures_alone, power)
+
+    def _collapsed(self, shares: Shares, *, changed: bool) -> bool:
+        limit = COLLAPSE_AFTER_CHANGE if changed else USUAL_COLLAPSE
+        return shares.fallen < limit.pressures_alone and not self._is_weighed(shares)
+
+    def _is_weighed(self, shares: Shares) -> bool:
+        """Whether a feeder shows most of the usual flow going in."""
+        return self.feeder_idle_s is None and (shares.feeder or 0.0) > HALF_FLOW_PRESSURE
+
+
+def _bears_out_dry_feeder(shares: Shares) -> bool:
+    """A feeder at zero may have failed, so any other signal must agree."""
+    if shares.pressures or shares.current is not None:
+        return min(shares.pressures, default=shares.current or 0.0) < HALF_FLOW_PRESSURE
+    return shares.laser is not LaserSign.TUBE
 
 
 def _is_starved(shares: Shares, power: float) -> bool:
-    current, feeder, pressures, fallen = shares
-    if current is None or current >= STARVED_CURRENT**power or fallen >= STARVED_PRESSURE**power:
+    current, feeder, pressures, fallen, laser = shares
+    if fallen >= STARVED_PRESSURE**power:
         return False
     # Flow falls further than the pressure. If it has not, a softer melt is on its way.
     if feeder is not None and feeder > min(fallen**CURRENT_LEADS_BY, STARVED_CURRENT):
+        return False
+    if laser is LaserSign.THIN and max(pressures) < THIN_TUBE_PRESSURE**power:
+        return True
+    if current is None or current >= STARVED_CURRENT**power:
         return False
     current_leads = current < math.pow(fallen, 1 + (CURRENT_LEADS_BY - 1) * power)
     return current_leads or min(pressures) < math.pow(BARREL_LEADS_BY, power) * fallen

@@ -6,11 +6,22 @@ from collections.abc import Mapping
 from extruder_gateway.core.alarms import AlarmKind, AlarmList
 from extruder_gateway.core.drive import Drive
 from extruder_gateway.core.feed import FED, Feed, Load
+from extruder_gateway.core.feed_laser import LaserReading
 from extruder_gateway.core.health import Fault
 from extruder_gateway.core.line_state import PRODUCING
 from extruder_gateway.core.pressure.outputs import PressureOutputs
+from extruder_gateway.core.product.melt import number
+from extruder_gateway.core.product.tube import NO_PRODUCT_SHARE, STANDSTILL_SHARE
 from extruder_gateway.core.settings import LineSettings
-from extruder_gateway.core.signals import FEEDER_THROUGHPUT, LEAST_FEED, MOTOR_CURRENT, SCREW_SPEED
+from extruder_gateway.core.signals import (
+    FEEDER_THROUGHPUT,
+    LEAST_FEED,
+    LINE_SPEED,
+    MANDREL_TURNS,
+    MOTOR_CURRENT,
+    OUTER_DIAMETER,
+    SCREW_SPEED,
+)
 from extruder_gateway.core.values import Health, LineState, Value
 
 # Shares of their spans that a loaded screw exceeds, on any line that we know of.
@@ -24,7 +35,8 @@ MESSAGE = "The screw turns and has little or nothing to pump. Check the hopper a
 
 def shows_feed(settings: LineSettings) -> bool:
     inputs = settings.inputs
-    return MOTOR_CURRENT in inputs or FEEDER_THROUGHPUT in inputs or len(settings.pressures) > 1
+    witnesses = len(settings.pressures) + (OUTER_DIAMETER in inputs)
+    return MOTOR_CURRENT in inputs or FEEDER_THROUGHPUT in inputs or witnesses > 1
 
 
 class FeedMonitor:
@@ -81,7 +93,18 @@ class FeedMonitor:
             reads_nothing = feeder.value <= LEAST_FEED * self._inputs[FEEDER_THROUGHPUT].high
             if not reads_nothing:
                 sound[FEEDER_THROUGHPUT] = feeder.value
-        return Load(speed_rpm, sound, doubted, reads_nothing)
+        return Load(speed_rpm, sound, doubted, reads_nothing, self._laser(speed_rpm, inputs))
+
+    def _laser(self, speed_rpm: float, inputs: Mapping[str, Value]) -> LaserReading | None:
+        if (mm := number(inputs, OUTER_DIAMETER)) is None:
+            return None
+        m_min = 1.0
+        if (haul_off := self._inputs.get(LINE_SPEED)) is not None:
+            m_min = number(inputs, LINE_SPEED) or 0.0
+            m_min = m_min if m_min >= STANDSTILL_SHARE * haul_off.span else 0.0
+        seen = mm >= NO_PRODUCT_SHARE * self._inputs[OUTER_DIAMETER].span
+        turns = number(inputs, MANDREL_TURNS) or 0.0
+        return LaserReading(mm if seen else None, m_min / speed_rpm, turns)
 
 
 def _first_guess(settings: LineSettings) -> tuple[dict[str, float], float]:

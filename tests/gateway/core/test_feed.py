@@ -14,10 +14,18 @@ from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.training.pressure.recordings import read_recording
 from extruder_gateway.training.replay import frames
 from extruder_sim.scenario import Scenario
-from testbed.product_line import RESTART, demo_flow_model, line_for, play, total_error_percent
+from testbed.product_line import (
+    RESTART,
+    demo_flow_model,
+    line_for,
+    play,
+    total_error_percent,
+    weight_error_percent,
+)
 from testbed.simulated_line import alarms_seen, fault, first_s, has_alarm
 
 TOLERANCES = {"WeightPerMetre": (47, 55), "OuterDiameter": (15.8, 16.2)}
+LONE_PRESSURE = {"pressures": ("head",), "without": ("motor_current",)}
 
 
 def starved(size=0.97, at_s=150, lasts_s=None, **scenario):
@@ -51,12 +59,56 @@ def test_an_empty_hopper_is_named_and_nothing_is_counted_that_was_not_made():
         ({"faults": [fault("plugged_port", "head", 100)]}, {}),
         ({"changes": [{"at_s": 140, "screw_speed": 110}]}, {}),
         ({"feeder": {}}, {}),
+        ({}, LONE_PRESSURE),
     ],
 )
 def test_it_is_found_with_whatever_signals_are_left(scenario, line):
     table = modelled(starved(**scenario), **line)
-    assert has_alarm(table, "FeedLost")[220:].all()
+    assert has_alarm(table, "FeedLost")[230:].all()
     assert not (table["flow.Mass"][240:].astype(float) > 3).any()
+
+
+def test_tube_that_was_made_before_the_loss_showed_is_not_good():
+    table = modelled(starved())
+    assert weight_error_percent(table)[table["tube.WeightPerMetre:status"] == 0].abs().max() < 4
+
+
+def test_a_thin_tube_stands_in_for_a_current_that_shows_nothing():
+    table = modelled(starved(0.6, at_s=350, duration_s=600), **LONE_PRESSURE)[-100:]
+    assert has_alarm(table, "FeedLost").all()
+    assert table["flow.Mass"].mean() == pytest.approx(table["true.mass_flow"].mean(), rel=0.25)
+
+
+def test_a_lone_pressure_that_collapses_gives_no_flow_until_the_laser_blames_it():
+    dead = {"duration_s": 330, "faults": [fault("dead_bridge", "head", 150)]}
+    with_laser = modelled(dead, **LONE_PRESSURE)
+    blind = modelled(dead, pressures=("head",), without=("motor_current", "outer_diameter"))
+    assert with_laser["flow.Mass"][165:270].isna().all()
+    assert with_laser["flow.Mass"][290:].notna().all()
+    assert blind["flow.Mass"][165:].isna().all()
+    assert "FeedLost" not in alarms_seen(with_laser) | alarms_seen(blind)
+
+
+def test_a_feed_that_dwindles_stays_lost_once_the_current_can_fall_no_further():
+    cycle, lost = Cycle(replace(line_for(Scenario()), product=None)), []
+    for time_s in range(0, 2200, 2):
+        fill = 1 - 0.95 * max(time_s - 400, 0) / 1800
+        amps, bar = 11 + 21 * fill, 155 * fill**0.38
+        readings = {"screw_speed": 80.0, "motor_current": amps, "head": bar, "p4": 0.7 * bar}
+        lost.append("FeedLost" in cycle.step(Frame(time_s, readings)).line.alarms.value)
+    assert lost == sorted(lost)
+    assert lost.count(True) > 300
+
+
+def test_a_tube_at_the_laser_speaks_against_a_feeder_that_reads_zero():
+    scenario = {
+        "duration_s": 330,
+        "feeder": {},
+        "faults": [fault("zero", "feeder_throughput", 150)],
+    }
+    table = play(scenario, pressures=(), without=("motor_current",))
+    assert alarms_seen(table) == {"InputFailed:feeder_throughput"}
+    assert table["flow.Mass:status"].iloc[-1] == Status.UncertainSubstituteValue
 
 
 def test_it_needs_no_product_and_no_model():

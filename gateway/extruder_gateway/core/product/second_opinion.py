@@ -8,6 +8,7 @@ product was first seen since its last sample.
 import math
 from collections.abc import Sequence
 
+from extruder_gateway.core.feed_laser import MANDREL_MOVED_TURNS
 from extruder_gateway.core.product.melt import Doubt, Melt, SampleUsability, beyond
 from extruder_gateway.core.product.settings import ProductSettings
 from extruder_gateway.core.product.state import Anchor, Correction
@@ -31,11 +32,12 @@ FREE_DRAW, SIZED_DRAW = 0.5, 0.1
 AGREED_DIAMETER, LEAST_DRAW = 0.002, 0.05
 # Unexplained changes that count alone: of the flow that the pressure implies, and of the diameter.
 LONE_FLOW, LONE_DIAMETER = 0.05, 0.025
+# Another melt moves the pressure by over the first, and the current by this share of that or more.
+OTHER_MELT, LEAST_CURRENT_PER_PRESSURE = 0.05, 0.5
 # A doubt is voiced from this share of the interval, and is dropped at this share of all limits.
 OF_INTERVAL, STAYS = 0.75, 0.6
 # The implied change is itself rough.
 WIDENING, WIDEST = 1.25, 0.6
-MANDREL_MOVED_TURNS = 0.02
 MOST_ANCHORS = 30
 
 
@@ -44,6 +46,8 @@ class Means:
 
     def __init__(self) -> None:
         self.logs: list[float] = []
+        self.first: list[float] = []
+        """`logs` when they filled, with no break since."""
         self._watched_s = self._missing_s = 0.0
 
     @property
@@ -51,7 +55,7 @@ class Means:
         return self._watched_s >= MEAN_S
 
     def forget(self) -> None:
-        self.logs, self._watched_s = [], 0.0
+        self.logs, self.first, self._watched_s = [], [], 0.0
 
     def add(self, values: Sequence[float] | None, elapsed_s: float) -> None:
         if values is None or min(values) <= 0 or not elapsed_s:
@@ -66,6 +70,8 @@ class Means:
         over_s = min(self._watched_s, MEAN_S)
         pairs = zip(self.logs or logs, logs, strict=True)
         self.logs = [followed(mean, log, elapsed_s, over_s) for mean, log in pairs]
+        if not self.first and self.filled:
+            self.first = self.logs
 
     def since(self, anchored: list[float]) -> list[float] | None:
         if not self.filled or len(anchored) != len(self.logs):
@@ -149,23 +155,36 @@ class SecondOpinion:
         self, pressure: list[float] | None, laser: list[float] | None, n: float, lenience: float
     ) -> tuple[float, str]:
         """The logarithm of the true flow over the estimate, and who says so."""
-        implied = unexplained = diameter = 0.0
+        implied = unexplained = diameter = misread = 0.0
         if pressure:
             bar, flow, speed, consistency, current = pressure
             margin = SPEED_MARGIN * abs(speed)
             softer = PRESSURE_PER_CURRENT * (current - SPEED_EXPONENT * speed)
             surplus = beyond(bar - n * flow, -margin, margin)
             implied = beyond(surplus, 0.0, consistency) / n
-            unexplained = beyond(surplus, 0.0, consistency, softer) / n
+            # Such a melt misleads the model too, which counts where a laser would show wear.
+            misled = softer - n * (flow - speed) if laser else softer
+            unexplained = beyond(surplus, 0.0, consistency, softer, misled) / n
+            other, load = beyond(surplus, 0.0, consistency), beyond(softer, 0.0, consistency)
+            if abs(other) > lenience * OTHER_MELT and load / other > LEAST_CURRENT_PER_PRESSURE:
+                # The model reads a stiffer melt's pressure as resistance, which lowers the flow.
+                misread = beyond(speed - flow, -margin, margin)
         if laser:
             diameter = beyond(laser[0], 0.0, FREE_DRAW * laser[1])
         where = "the die's pressure" if self._after_screen else "the pressure"
         agreeing = lenience * max(AGREED_DIAMETER, LEAST_DRAW * abs(implied))
         if implied * diameter > 0 and abs(diameter) > agreeing:
             return implied, f"{where} and the laser say"
-        # A rise may be the die or the screen. Before the screen, a fall may be a clean one.
-        if unexplained < -lenience * LONE_FLOW and (self._after_screen or not laser):
+        # A rise may be the die or the screen.
+        if unexplained < -lenience * LONE_FLOW and (
+            self._after_screen or not laser or lenience < 1 or self._crept_down(n)
+        ):
             return implied, f"{where} says"
         if abs(diameter) > lenience * LONE_DIAMETER:
             return max(min(diameter / SIZED_DRAW, 1.0), -1.0), "the laser says"
-        return 0.0, ""
+        return misread, f"{where} and the current say"
+
+    def _crept_down(self, n: float) -> bool:
+        """Before the screen, a fall may be a clean one, but not with no break in production."""
+        change = self._pressure.since(self._pressure.first)
+        return change is not None and (change[0] - n * change[1]) / n < -LONE_FLOW

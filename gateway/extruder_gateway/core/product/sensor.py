@@ -7,7 +7,7 @@ from typing import assert_never
 
 from extruder_gateway.core import actions
 from extruder_gateway.core.alarms import AlarmList
-from extruder_gateway.core.feed import Feed
+from extruder_gateway.core.feed import FED, Feed
 from extruder_gateway.core.frame import NoReading
 from extruder_gateway.core.product.advice import Advice, Present, Wanted, advise
 from extruder_gateway.core.product.flow import FlowSensor, Pressures
@@ -28,6 +28,7 @@ from extruder_gateway.core.product.settings import (
     Product,
     ProductSettings,
 )
+from extruder_gateway.core.product.starvation import MAY_BE_STARVED
 from extruder_gateway.core.product.state import ProductState, UndoStep
 from extruder_gateway.core.product.tolerances import Tolerances
 from extruder_gateway.core.product.tube import TubeSensor
@@ -56,6 +57,7 @@ class ProductSensor:
         self._last_s: float | None = None
         self._now: tuple[Mapping[str, Value], Melt | None] = {}, None
         self._period_s = math.inf
+        self._fed = True
 
     @property
     def job(self) -> str | None:
@@ -100,6 +102,10 @@ class ProductSensor:
         flow = self._flow.outputs(now_s, elapsed_s, melt, inputs, alarms)
         if self._tube is None:
             return ProductResult(flow, None, self._product_outputs())
+        was_fed, self._fed = self._fed, feed == FED
+        if was_fed and not self._fed:
+            # It began some time before it showed.
+            self._tube.doubt_in_transit(MAY_BE_STARVED)
         tube = self._tube.step(now_s, longest_gap_s, line_state, melt, inputs)
         self._flow.opinion.hear_laser(None if feed.short else tube.drawn, elapsed_s)
         if selector.product is not None:

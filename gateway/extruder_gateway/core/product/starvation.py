@@ -31,7 +31,9 @@ DIE_LAW_ERROR, INDEX_ERROR = 0.08, 0.25
 LEAST_PRESSURE_SHARE = 0.01
 
 LOST = "the screw has little or nothing to pump"
-STARVED = "current and pressure fell together: the screw may be starved"
+STARVED = "the load has fallen: the screw may be starved"
+UNKNOWN = "the only pressure has collapsed: the screw is empty, or the transducer has failed"
+MAY_BE_STARVED = Doubt(STARVED, SampleUsability.CORRECTION, STARVED_UNCERTAINTY)
 
 
 class TwoMeans:
@@ -67,6 +69,9 @@ class Starvation:
     def follow(
         self, melt: Melt, feed: Feed, current: float | None, elapsed_s: float, *, steady: bool
     ) -> tuple[Melt, Doubt | None]:
+        if feed.unknown and melt.kg_h:
+            self.forget()
+            return Melt(Status.BadInvalidState, UNKNOWN, settled=True), None
         if feed.short and melt.kg_h:
             self.forget()
             return _starved(melt._replace(starved=True), feed)
@@ -75,7 +80,7 @@ class Starvation:
         if self._starved:
             self._refill_revolutions = REFILL_REVOLUTIONS
         if self._refill_revolutions > 0 and melt.kg_h:
-            return melt, Doubt(STARVED, SampleUsability.CORRECTION, STARVED_UNCERTAINTY)
+            return melt, MAY_BE_STARVED
         if melt.usability is not SampleUsability.RUN:
             return melt, None
         surge = 1 + SURGE_SHARE * swing / melt.n / (1 + (swing / LARGEST_SURGE) ** 4)
@@ -107,7 +112,7 @@ def _starved(melt: Melt, feed: Feed) -> tuple[Melt, Doubt | None]:
     if feed.pressure_share is None and feed.lost:
         return Melt(Status.BadInvalidState, LOST, settled=True), None
     if feed.pressure_share is None:
-        return melt, Doubt(STARVED, SampleUsability.CORRECTION, STARVED_UNCERTAINTY)
+        return melt, MAY_BE_STARVED
     # Through a die, flow goes as pressure to the power 1/n.
     share = math.pow(pressure_share(feed), 1 / melt.n)
     error = DIE_LAW_ERROR / share + INDEX_ERROR

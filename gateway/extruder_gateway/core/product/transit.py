@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 
-from extruder_gateway.core.product.melt import Melt, SampleUsability
+from extruder_gateway.core.product.melt import Doubt, Melt, SampleUsability
 from extruder_gateway.core.values import Status
 
 # The most pieces kept. Shorter ones merge, so a creeping haul-off costs no more memory.
@@ -40,6 +40,11 @@ class Transit:
     def mark_changeover(self) -> None:
         for piece in self._pieces:
             piece.melt = piece.melt.unsettled(CHANGEOVER, SampleUsability.NOTHING)
+
+    def doubt(self, doubt: Doubt) -> None:
+        for piece in self._pieces:
+            if not piece.melt.starved:
+                piece.melt = piece.melt.doubted(*doubt)
 
     def advance(self, length_m: float, grams: float, seconds: float, melt: Melt) -> None:
         self._travelled_m += length_m

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from extruder_gateway.core.product.melt import Melt, SampleUsability, number
+from extruder_gateway.core.product.melt import Doubt, Melt, SampleUsability, number
 from extruder_gateway.core.product.outputs import TubeOutputs
 from extruder_gateway.core.product.samples import Samples
 from extruder_gateway.core.product.settings import INNER, OUTER, WALL, WEIGHT, ProductSettings
@@ -84,6 +84,9 @@ class TubeSensor:
     def mark_changeover(self) -> None:
         for transit in self._transits:
             transit.mark_changeover()
+
+    def doubt_in_transit(self, doubt: Doubt) -> None:
+        self._transit.doubt(doubt)
 
     def step(
         self,

@@ -47,6 +47,21 @@ def test_fewer_witnesses_still_see_it(line):
     assert holds_true_weight(last).all()
 
 
+def test_wear_is_seen_before_the_screen_where_a_calibrator_holds_the_diameter():
+    sized = {"tags": {"outer_diameter": {"whole_numbers": True, "filter_s": 600}}}
+    last = modelled(QUICK_WEAR | sized, {800: RESTART}, pressures=("head",))[-300:]
+    assert last["tube.OuterDiameter"].nunique() == 1
+    assert (last[STATUS] == Status.Uncertain).all()
+
+
+@pytest.mark.parametrize(("before", "after"), [("PP", "PP-stiff"), ("PP-stiff", "PP")])
+def test_a_melt_that_nobody_selected_is_doubted(before, after):
+    change = {"kind": "material_change", "at_s": 200, "material": after}
+    last = modelled({"duration_s": 900, "start": {"material": before}, "events": [change]})[-100:]
+    assert (last[STATUS] == Status.Uncertain).all()
+    assert holds_true_weight(last).all()
+
+
 @pytest.mark.parametrize("event", [RESTART, DieChanged()])
 def test_only_a_sample_ends_the_doubt(event):
     assert (modelled(QUICK_WEAR, {700: event})[STATUS][650:] == Status.Uncertain).all()
@@ -65,11 +80,6 @@ def test_a_sample_that_was_asked_for_counts_in_full_until_it_is_undone():
         {"events": [{"kind": "cold_start", "duration_s": 500}]},
         {"events": [{"kind": "screen_clog", "at_s": 150, "ramp_s": 300}]},
         {"events": [{"kind": "screen_change", "at_s": 200}]},
-        {"events": [{"kind": "material_change", "at_s": 200, "material": "PP-stiff"}]},
-        {
-            "start": {"material": "PP-stiff"},
-            "events": [{"kind": "material_change", "at_s": 200, "material": "PP"}],
-        },
         {"changes": [{"at_s": 200, "mandrel_turns": 4.46}]},
         {"changes": [{"at_s": 200, "screw_speed": 50, "line_speed": 7}]},
         {"faults": [{"kind": "dirty_laser", "signal": "outer_diameter", "ramp_s": 300}]},
