@@ -10,8 +10,13 @@ from extruder_gateway.config.units import is_unit
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.names import UNIT_NAME
-from extruder_gateway.logs.time_columns import Content, SampledColumn, TimeColumns, find_times
-from extruder_gateway.logs.timeline import read_times
+from extruder_gateway.logs.times.finding_columns import (
+    Content,
+    SampledColumn,
+    TimeColumns,
+    find_times,
+)
+from extruder_gateway.logs.times.row_times import read_times
 from extruder_gateway.logs.validity import FLAG_NAME, holds_flags
 from extruder_gateway.logs.words import words_in
 from extruder_gateway.text import folded, quoted
@@ -36,13 +41,13 @@ class ValueColumn:
 
 
 @dataclass(frozen=True)
-class Layout:
+class LogLayout:
     values: list[ValueColumn]
     tag_names: int | None = None
     """In long form, the column that names each row's tag."""
 
 
-def find_layout(grid: Grid) -> Layout:
+def find_layout(grid: Grid) -> LogLayout:
     columns = [
         SampledColumn(index, name, [row[index] for row in grid.sample if row[index]])
         for index, name in enumerate(grid.names)
@@ -76,7 +81,9 @@ def find_layout(grid: Grid) -> Layout:
         return _by_column(grid, rest, times)
     flags.sort(key=lambda c: ("opc" not in c.key, c.key.startswith(("status", "flag"))))
     companions = (flags[0].index if flags else None, unit.index if unit else None)
-    return Layout([ValueColumn(values[0].name, values[0].index, times[0], *companions)], tag.index)
+    return LogLayout(
+        [ValueColumn(values[0].name, values[0].index, times[0], *companions)], tag.index
+    )
 
 
 def _series_labels(
@@ -124,7 +131,7 @@ def _companions(rest: list[SampledColumn], name: re.Pattern[str]) -> dict[int, r
     return {index: match for index, match in matches if match and match["tag"] in known}
 
 
-def _by_column(grid: Grid, rest: list[SampledColumn], times: list[TimeColumns]) -> Layout:
+def _by_column(grid: Grid, rest: list[SampledColumn], times: list[TimeColumns]) -> LogLayout:
     flags, units = _companions(rest, FLAG_NAME), _companions(rest, UNIT_NAME)
     cells = grid.read([], [*flags, *units]) if flags or units else {}
     flags = {i: match for i, match in flags.items() if holds_flags(match, cells[i])}
@@ -153,7 +160,7 @@ def _by_column(grid: Grid, rest: list[SampledColumn], times: list[TimeColumns]) 
             values.append(ValueColumn(name, column.index, time, flag, unit))
     if not values:
         raise UserError(f"{grid.path}: no column of values has a name. Add names above the data.")
-    return Layout(values)
+    return LogLayout(values)
 
 
 def _companion(of: SampledColumn, among: dict[int, re.Match[str]], for_all: bool) -> int | None:

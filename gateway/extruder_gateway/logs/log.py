@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import CellError, Cells, is_moment
-from extruder_gateway.logs.clock import Rows
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.layout import ValueColumn, find_layout
-from extruder_gateway.logs.moments import from_texts
+from extruder_gateway.logs.logged_tag import LoggedTag
 from extruder_gateway.logs.names import find_name, require_name
 from extruder_gateway.logs.options import ReadOptions
-from extruder_gateway.logs.ordering import in_order, spread_over_minutes
-from extruder_gateway.logs.samples import Samples
-from extruder_gateway.logs.timeline import read_times
+from extruder_gateway.logs.times.parsing import from_texts
+from extruder_gateway.logs.times.row_times import read_times
+from extruder_gateway.logs.times.sorting import in_order, spread_over_minutes
+from extruder_gateway.logs.times.summer_time import Rows
 from extruder_gateway.logs.values import Values
 from extruder_gateway.logs.words import rows_by_tag, words_in
 from extruder_gateway.text import counted, quoted
@@ -30,7 +30,7 @@ from extruder_models.arrays import Floats
 class Log:
     def __init__(self, grid: Grid, wanted: Collection[str] | None) -> None:
         self._grid, self._wanted, self.path, self.options = grid, wanted, grid.path, grid.options
-        self.tags: dict[str, Samples] = {}
+        self.tags: dict[str, LoggedTag] = {}
         self.texts: dict[str, NDArray[np.object_]] = {}
         """Columns of a wide log that hold words."""
         self.rows_s: Floats | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from extruder_gateway.logs.log import Log
-from extruder_gateway.logs.samples import Samples
+from extruder_gateway.logs.logged_tag import LoggedTag
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def summarise(log: Log) -> dict[str, Summary]:
     return {name: _summary(log, tag) for name, tag in valid.items()}
 
 
-def _summary(log: Log, tag: Samples) -> Summary:
+def _summary(log: Log, tag: LoggedTag) -> Summary:
     is_valid = ~np.isnan(tag.values)
     time_s, values = tag.time_s[is_valid], tag.values[is_valid]
     intervals = np.diff(np.unique(time_s))

@@ -9,11 +9,11 @@ import numpy as np
 from extruder_gateway.config.units import is_unit, same_unit, unit_in
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import Cells, as_text, plain
-from extruder_gateway.logs.clock import Rows
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.layout import ValueColumn
+from extruder_gateway.logs.logged_tag import LoggedTag
 from extruder_gateway.logs.names import split_unit
-from extruder_gateway.logs.samples import Samples
+from extruder_gateway.logs.times.summer_time import Rows
 from extruder_gateway.logs.validity import judge_rows
 from extruder_gateway.text import counted, quoted
 from extruder_models.arrays import Floats
@@ -54,7 +54,7 @@ class Values:
             if invalid := int(np.sum(~valid & has_time)):
                 grid.notes.append(f"{quoted(name)} marks {counted(invalid, 'row')} as invalid.")
 
-    def samples(self, tag: str, rows: Rows, time_s: Floats) -> Samples:
+    def samples(self, tag: str, rows: Rows, time_s: Floats) -> LoggedTag:
         values, named = self.valid[rows], self._header_unit or split_unit(tag)[1] or ""
         stated = [named] * bool(named)
         if self._units is not None:
@@ -67,7 +67,7 @@ class Values:
                 "State one unit throughout, or split the file where it changes."
             )
         doubted = None if self.doubted is self.valid else self.doubted[rows]
-        return Samples(time_s, values, unit_in(unit), doubted)
+        return LoggedTag(time_s, values, unit_in(unit), doubted)
 
 
 def _split_units(cells: Cells, plain_numbers: int) -> tuple[Cells, Cells]:

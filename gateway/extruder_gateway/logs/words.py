@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from extruder_gateway.logs.cells import Cells, as_text, plain
-from extruder_gateway.logs.clock import Rows
+from extruder_gateway.logs.times.summer_time import Rows
 from extruder_models.arrays import Floats
 
 

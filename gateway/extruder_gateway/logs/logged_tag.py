@@ -14,7 +14,7 @@ _OVERDUE_PERIODS = 2.5
 
 
 @dataclass(frozen=True)
-class Samples:
+class LoggedTag:
     time_s: Floats
     """Never steps back."""
     values: Floats

@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from extruder_gateway.errors import UserError
-from extruder_gateway.logs.moments import HOUR_S
 from extruder_gateway.logs.options import zone_named
+from extruder_gateway.logs.times.parsing import HOUR_S
 from extruder_models.arrays import Floats
 
 Rows = NDArray[np.intp]
@@ -19,14 +19,14 @@ _CHANGE_MONTHS, _CHANGE_HOURS = (3, 4, 9, 10, 11), (23, 0, 1, 2, 3)
 
 
 @dataclass(frozen=True)
-class Clock:
+class LogClock:
     is_utc: bool
     zone: ZoneInfo | None = None
     repeated_hours: tuple[float, ...] = ()
     """Without a zone: when each hour starts that the log ran through twice."""
 
     @classmethod
-    def of(cls, sequences: Sequence[Floats], is_utc: bool, timezone: str | None) -> "Clock":
+    def of(cls, sequences: Sequence[Floats], is_utc: bool, timezone: str | None) -> "LogClock":
         """Each sequence is one tag's times in the order logged."""
         zone = zone_named(timezone)
         if is_utc or zone:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from extruder_gateway.logs.cells import MOMENT, CellError, Cells, plain
-from extruder_gateway.logs.dates import day_number, usual_orders
 from extruder_gateway.logs.options import DateOrder
+from extruder_gateway.logs.times.day_and_month import day_number, usual_orders
 from extruder_gateway.text import quoted
 from extruder_models.arrays import Floats
 
@@ -34,38 +34,38 @@ _ISO_START = r"\d{4}-\d\d-\d\d[T ]\d\d:"
 
 
 @dataclass(frozen=True)
-class Moments:
+class ParsedTimes:
     seconds: Floats
     """NaN where a row has no time."""
     is_utc: bool = False
     note: str | None = None
 
 
-def from_numbers(numbers: Floats, unit: str | None) -> Moments:
+def from_numbers(numbers: Floats, unit: str | None) -> ParsedTimes:
     unit = unit and (unit if unit in _UNIT_S else unit.removesuffix("s"))
     known = numbers[~np.isnan(numbers)]
     typical = float(np.median(known)) if len(known) else 0.0
     for scale, start_s in _COUNTERS:
         if _EARLIEST_S < typical * scale + start_s < _LATEST_S:
-            return Moments(numbers * scale + start_s, is_utc=start_s != _SPREADSHEET_EPOCH_S)
+            return ParsedTimes(numbers * scale + start_s, is_utc=start_s != _SPREADSHEET_EPOCH_S)
     if 1990e10 < typical < 2070e10:
         digits = pd.Series(numbers).map("{:.0f}".format)
-        return Moments(_seconds(pd.to_datetime(digits, format="%Y%m%d%H%M%S", errors="coerce")))
+        return ParsedTimes(_seconds(pd.to_datetime(digits, format="%Y%m%d%H%M%S", errors="coerce")))
     steps = np.diff(np.unique(known))
     may_be_days = unit not in _UNIT_S and (len(steps) == 0 or np.median(steps) < 0.05)
     if may_be_days and _EARLIEST_S < typical * DAY_S + _SPREADSHEET_EPOCH_S < _LATEST_S:
-        return Moments(from_spreadsheet_days(numbers))
+        return ParsedTimes(from_spreadsheet_days(numbers))
     if (unit := unit or "s") not in _UNIT_S:
         raise CellError(1, f"{quoted(unit)} is not a unit of time. Use ms, s, min or h.")
     note = f"Times are numbers, read as {unit} from the start, and are shown from 1970-01-01."
-    return Moments(numbers * _UNIT_S[unit], note=note)
+    return ParsedTimes(numbers * _UNIT_S[unit], note=note)
 
 
 def from_spreadsheet_days(days: Floats) -> Floats:
     return days * DAY_S + _SPREADSHEET_EPOCH_S
 
 
-def from_texts(cells: Cells, order: DateOrder | None, witness: Floats | None = None) -> Moments:
+def from_texts(cells: Cells, order: DateOrder | None, witness: Floats | None = None) -> ParsedTimes:
     """`witness` is the same times from another column, which can settle day and month."""
     codes, distinct = pd.factorize(cells)
     texts = distinct.astype(str)
@@ -79,7 +79,7 @@ def from_texts(cells: Cells, order: DateOrder | None, witness: Floats | None = N
         )
 
     if (quick := _from_iso(texts)) is not None:
-        return Moments(spread(quick.seconds), quick.is_utc)
+        return ParsedTimes(spread(quick.seconds), quick.is_utc)
     split = [_split(text) for text in texts.tolist()]
     clock_s = np.array([clock for _, clock, _ in split], dtype=np.float64)
     is_time = ~np.isnan(clock_s)
@@ -92,7 +92,7 @@ def from_texts(cells: Cells, order: DateOrder | None, witness: Floats | None = N
             raise refuse(lacking, f"has no {part}, as other rows do. Write all times alike.")
     if not has_date.any():
         note = "Times have no dates, and are shown from 1970-01-01."
-        return Moments(_across_midnight(spread(clock_s)), note=note)
+        return ParsedTimes(_across_midnight(spread(clock_s)), note=note)
 
     readings = {}
     for candidate in [order] if order else DateOrder:
@@ -107,7 +107,7 @@ def from_texts(cells: Cells, order: DateOrder | None, witness: Floats | None = N
             + " or ".join(f"--date-order {candidate}" for candidate in fitting)
             + ".",
         )
-    return Moments(readings[fitting[0]], bool(has_zone.any()))
+    return ParsedTimes(readings[fitting[0]], bool(has_zone.any()))
 
 
 def _settle(
@@ -129,7 +129,7 @@ def _settle(
     return [order for order in times if order in fitting.values()]
 
 
-def _from_iso(texts: "pd.Index[str]") -> Moments | None:
+def _from_iso(texts: "pd.Index[str]") -> ParsedTimes | None:
     """The commonest spelling, ten times faster than the general way."""
     if len(texts) == 0 or not re.match(_ISO_START, texts[0]):
         return None
@@ -139,7 +139,7 @@ def _from_iso(texts: "pd.Index[str]") -> Moments | None:
         times = pd.to_datetime(texts, format="ISO8601")
     except ValueError:
         return None
-    return Moments(_seconds(pd.Series(times)), is_utc=times.tz is not None)
+    return ParsedTimes(_seconds(pd.Series(times)), is_utc=times.tz is not None)
 
 
 def _seconds(times: "pd.Series[pd.Timestamp]") -> Floats:

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import numpy as np
 
 from extruder_gateway.errors import UserError
-from extruder_gateway.logs.clock import Clock, Rows, may_end_summer_time
 from extruder_gateway.logs.grid import Grid
-from extruder_gateway.logs.moments import DAY_S, HOUR_S
+from extruder_gateway.logs.times.parsing import DAY_S, HOUR_S
+from extruder_gateway.logs.times.summer_time import LogClock, Rows, may_end_summer_time
 from extruder_models.arrays import Floats
 
 # With fewer rows an hour, chance alone would double them.
@@ -17,10 +17,10 @@ _FEWEST_HOURLY_ROWS = 4
 
 def in_order(
     grid: Grid, tags: Iterable[tuple[Floats, Rows]], is_utc: bool
-) -> tuple[Clock, list[tuple[Rows, Floats]]]:
+) -> tuple[LogClock, list[tuple[Rows, Floats]]]:
     """For each tag's rows: those that have a time, oldest first, and their steady times."""
     logged = [_as_logged(grid, seconds, rows, is_utc) for seconds, rows in tags]
-    clock = Clock.of([seconds for _, seconds in logged], is_utc, grid.options.timezone)
+    clock = LogClock.of([seconds for _, seconds in logged], is_utc, grid.options.timezone)
     if clock.repeated_hours:
         grid.notes.append("The clock went back an hour, as summer time ended. Both were kept.")
     ordered = []

@@ -6,11 +6,11 @@ import numpy as np
 
 from extruder_gateway.config.units import is_unit, unit_in
 from extruder_gateway.errors import UserError
-from extruder_gateway.logs import moments
 from extruder_gateway.logs.cells import MIDNIGHT, Cells, as_text, is_moment, is_number
 from extruder_gateway.logs.grid import Grid
-from extruder_gateway.logs.moments import DAY_S, Moments
-from extruder_gateway.logs.time_columns import TimeColumns
+from extruder_gateway.logs.times import parsing
+from extruder_gateway.logs.times.finding_columns import TimeColumns
+from extruder_gateway.logs.times.parsing import DAY_S, ParsedTimes
 from extruder_gateway.text import counted, quoted
 
 FOOTER_LINES = 10
@@ -18,7 +18,7 @@ FOOTER_LINES = 10
 _EARLIEST_S, _LATEST_S = -2.2e9, 7.2e9
 
 
-def read_times(grid: Grid, cells: Mapping[int, Cells], time: TimeColumns) -> Moments:
+def read_times(grid: Grid, cells: Mapping[int, Cells], time: TimeColumns) -> ParsedTimes:
     """NaN in rows that are not data: empty ones, totals, a header that comes again."""
     with grid.blaming(time.main), np.errstate(over="ignore"):
         found = _combined(grid, cells, time)
@@ -44,33 +44,33 @@ def read_times(grid: Grid, cells: Mapping[int, Cells], time: TimeColumns) -> Mom
             f"Left out {counted(len(unread), 'row')} without a time, from line {unread.index[0]}."
         )
     seconds = np.where(is_time, found.seconds, np.nan).round(3)
-    return Moments(seconds, found.is_utc, found.note)
+    return ParsedTimes(seconds, found.is_utc, found.note)
 
 
-def _combined(grid: Grid, cells: Mapping[int, Cells], time: TimeColumns) -> Moments:
+def _combined(grid: Grid, cells: Mapping[int, Cells], time: TimeColumns) -> ParsedTimes:
     own, order = cells[time.main], grid.options.date_order
     if time.date is None and time.is_numeric:
-        return moments.from_numbers(grid.numbers(time.main, own), time.unit)
+        return parsing.from_numbers(grid.numbers(time.main, own), time.unit)
     witness = None
     if time.witness is not None:
         numbers = grid.numbers(time.witness, cells[time.witness])
-        witness = moments.from_numbers(numbers, None).seconds
+        witness = parsing.from_numbers(numbers, None).seconds
     if time.date is None:
-        return moments.from_texts(own, order, witness)
+        return parsing.from_texts(own, order, witness)
     dates = cells[time.date].ffill()
     first = str(dates.dropna().iloc[0])
     if is_number(first) and first.count(".") < 2 and len(first) != len("20260304"):
-        days = moments.from_spreadsheet_days(grid.numbers(time.date, dates))
+        days = parsing.from_spreadsheet_days(grid.numbers(time.date, dates))
     elif time.is_numeric:
-        days = moments.from_texts(dates, order).seconds
+        days = parsing.from_texts(dates, order).seconds
     else:
         spelt = {date: MIDNIGHT.sub("", as_text(date)) for date in dates.dropna().unique()}
         joined = dates.map(spelt).astype(str) + " " + own.astype(str)
-        return moments.from_texts(joined.where(own.notna()), order, witness)
+        return parsing.from_texts(joined.where(own.notna()), order, witness)
     if not time.is_numeric:
-        return Moments(days + moments.from_texts(own, order).seconds % DAY_S)
+        return ParsedTimes(days + parsing.from_texts(own, order).seconds % DAY_S)
     into_day = grid.numbers(time.main, own)
-    return Moments(days + np.where((into_day >= 0) & (into_day <= 1), into_day * DAY_S, np.nan))
+    return ParsedTimes(days + np.where((into_day >= 0) & (into_day <= 1), into_day * DAY_S, np.nan))
 
 
 def _refuse_other_headers(
