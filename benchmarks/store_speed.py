@@ -14,7 +14,7 @@ from unittest.mock import patch
 
 from extruder_gateway.core.cycle import Cycle, CycleResult
 from extruder_gateway.core.frame import Frame
-from extruder_gateway.service.process import tune_collector
+from extruder_gateway.memory import tune_memory
 from extruder_gateway.store.layout import RowLayout
 from testbed.simulated_service import START, simulated_service
 
@@ -34,7 +34,7 @@ async def writing(folder: str, lines: int) -> None:
 
     async with simulated_service(folder, lines) as service:
         gc.freeze()
-        tune_collector(lines)
+        tune_memory(lines)
         for _ in range(WARM_UP):
             await service.step()
         await service.store.flush()

@@ -27,8 +27,10 @@ def replay(
     from extruder_gateway.config.gateway import load_config
     from extruder_gateway.config.settings import WITHOUT_MODEL, load_settings
     from extruder_gateway.logs.signals import read_signals
+    from extruder_gateway.memory import tune_memory
     from extruder_gateway.training.replay_file import write_replay
 
+    tune_memory(lines=1)
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     loaded = load_config(config)
     name = loaded.pick_line(line)

@@ -79,8 +79,10 @@ def _replayed(
     from rich.progress import Progress
 
     from extruder_gateway.config.settings import load_settings
+    from extruder_gateway.memory import tune_memory
     from extruder_gateway.training.production.from_log import from_log
 
+    tune_memory(lines=1)
     settings, console = load_settings(config, order.name), Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("Replaying", total=1)

@@ -100,7 +100,7 @@ class PlantUnit:
 
     def shown(self, value: Numbers) -> Numbers:
         """Of a number or an array. None stays None."""
-        if value is None or (self.factor, self.offset) == (1.0, 0.0):
+        if value is None or (self.factor == 1.0 and self.offset == 0.0):
             return value
         return value * self.factor + self.offset  # type: ignore[operator, return-value]
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from extruder_gateway.config.files import MEGABYTE, read_start
 from extruder_gateway.errors import UserError
-from extruder_gateway.logs.cells import CellError, Cells, is_moment, is_value
+from extruder_gateway.logs.cells import CellError, is_moment, is_value
+from extruder_gateway.logs.column import Column
 from extruder_gateway.logs.header import Header, find_header
 from extruder_gateway.logs.numbers import NumberStyle
 from extruder_gateway.logs.options import ReadOptions
@@ -46,12 +47,13 @@ class Grid:
         self._style = NumberStyle.of(cells, self._file.separator, options.decimal)
         self._overflow = self._first_column_past_the_header()
 
-    def read(self, numbers: Collection[int], texts: Collection[int]) -> dict[int, Cells]:
+    def read(self, numbers: Collection[int], texts: Collection[int]) -> dict[int, Column]:
         columns = sorted({*numbers, *texts, self._overflow})
         mark = self._style.mark
         as_typed = texts if mark else columns
         cells = self._file.read(self._skip, len(self.names) + 1, columns, as_typed, mark or ".")
-        surplus = cells[self._overflow].dropna().astype(str).str.strip()
+        overflow = cells[self._overflow]
+        surplus = overflow.where(overflow.filled).astype(str).str.strip()
         for line in surplus.index[surplus != ""][:1]:
             raise UserError(
                 f"{self.place(line)}: this row has more cells than there are column names. "
@@ -59,7 +61,7 @@ class Grid:
             )
         return cells
 
-    def numbers(self, column: int, cells: Cells) -> Floats:
+    def numbers(self, column: int, cells: Column) -> Floats:
         with self.blaming(column):
             return self._style.read(cells)
 

@@ -3,13 +3,11 @@
 import re
 from dataclasses import dataclass
 
-import numpy as np
-import pandas as pd
-
 from extruder_gateway.config.units import is_unit
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.names import UNIT_NAME
+from extruder_gateway.logs.side_by_side import TimedRows
 from extruder_gateway.logs.times.finding_columns import (
     Content,
     SampledColumn,
@@ -18,7 +16,6 @@ from extruder_gateway.logs.times.finding_columns import (
 )
 from extruder_gateway.logs.times.row_times import read_times
 from extruder_gateway.logs.validity import FLAG_NAME, holds_flags
-from extruder_gateway.logs.words import words_in
 from extruder_gateway.text import folded, quoted
 
 _TAG_NAME = re.compile(
@@ -28,7 +25,6 @@ _TAG_NAME = re.compile(
 _NUMBERED_LABEL = re.compile(r"id|(line|linie|machine|maschine|extruder|device)(id|no|nr|number)?")
 _VALUE_NAMES = {"value", "varvalue", "tagvalue", "val", "reading", "wert", "messwert", "valeur"}
 _MEAN_NAMES = {"avg", "average", "mean", "mittelwert"}
-_MOST, _FEWEST_TURNS = 0.85, 10
 
 
 @dataclass(frozen=True)
@@ -81,9 +77,8 @@ def find_layout(grid: Grid) -> LogLayout:
         return _by_column(grid, rest, times)
     flags.sort(key=lambda c: ("opc" not in c.key, c.key.startswith(("status", "flag"))))
     companions = (flags[0].index if flags else None, unit.index if unit else None)
-    return LogLayout(
-        [ValueColumn(values[0].name, values[0].index, times[0], *companions)], tag.index
-    )
+    value = ValueColumn(values[0].name, values[0].index, times[0], *companions)
+    return LogLayout([value], tag.index)
 
 
 def _series_labels(
@@ -98,30 +93,12 @@ def _series_labels(
         return []
     texts = {*time.texts, *(column.index for column in (*labels, tag) if column)}
     cells = grid.read({values[0].index, *time.numbers}, texts)
-    rows = pd.DataFrame({"time": read_times(grid, cells, time).seconds})
-    rows["tag"] = pd.factorize(cells[tag.index])[0] if tag else 0
-    rows["value"] = grid.numbers(values[0].index, cells[values[0].index])
-    rows = rows.dropna(subset="time").sort_values(["tag", "time"], kind="stable")
-    codes = ((column, pd.factorize(cells[column.index])[0][rows.index]) for column in labels)
-    return [column for column, code in codes if _side_by_side(rows.assign(label=code))]
-
-
-def _side_by_side(rows: pd.DataFrame) -> bool:
-    """Series take turns: at the same times, or each on its own clock and at its own level."""
-    is_filled, rows = (rows["label"] >= 0).mean() > _MOST, rows[rows["label"] >= 0]
-    counts = np.bincount(rows["label"])
-    others = len(rows) - counts.max(initial=0)
-    steps = rows.groupby("tag").diff().abs()
-    turns = steps[steps["label"] > 0]
-    if not (is_filled and 2 <= others <= 2 * len(turns)) or len(counts) > max(2, len(rows) / 2):
-        return False
-    shared, still = (rows.duplicated(["tag", "time", *more]).sum() for more in ([], ["label"]))
-    # A state that flickers does so on the log's one clock, and not in every row.
-    on_time = np.isclose(turns["time"], steps["time"].median(), rtol=0.25).mean() > _MOST
-    is_state = others < _FEWEST_TURNS or (on_time and len(turns) < _MOST * len(rows))
-    own_step = rows.groupby(["tag", "label"])["value"].diff().abs().mean()
-    at_own_levels = not is_state and turns["value"].mean() > 4 * own_step
-    return bool(at_own_levels or (2 * shared >= others and still <= (1 - _MOST) * shared))
+    rows = TimedRows(
+        read_times(grid, cells, time).seconds,
+        grid.numbers(values[0].index, cells[values[0].index]),
+        cells[tag.index].distinct()[0] if tag else None,
+    )
+    return [label for label in labels if rows.run_side_by_side(cells[label.index].distinct()[0])]
 
 
 def _companions(rest: list[SampledColumn], name: re.Pattern[str]) -> dict[int, re.Match[str]]:
@@ -135,7 +112,7 @@ def _by_column(grid: Grid, rest: list[SampledColumn], times: list[TimeColumns]) 
     flags, units = _companions(rest, FLAG_NAME), _companions(rest, UNIT_NAME)
     cells = grid.read([], [*flags, *units]) if flags or units else {}
     flags = {i: match for i, match in flags.items() if holds_flags(match, cells[i])}
-    units = {i: m for i, m in units.items() if m["tag"] or any(map(is_unit, words_in(cells[i])[1]))}
+    units = {i: m for i, m in units.items() if m["tag"] or any(map(is_unit, cells[i].words()[1]))}
     rest = [column for column in rest if column.index not in flags | units]
     indexes = {column.index for column in rest}
     # Of two times side by side, such as local and UTC, the first serves.

@@ -11,30 +11,31 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from extruder_gateway.errors import UserError
-from extruder_gateway.logs.cells import CellError, Cells, is_moment
+from extruder_gateway.logs.cells import CellError, is_moment, plain
+from extruder_gateway.logs.column import Column
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.layout import ValueColumn, find_layout
 from extruder_gateway.logs.logged_tag import LoggedTag
 from extruder_gateway.logs.names import find_name, require_name
 from extruder_gateway.logs.options import ReadOptions
+from extruder_gateway.logs.spool import Spool, SpooledArray
 from extruder_gateway.logs.times.parsing import from_texts
 from extruder_gateway.logs.times.row_times import read_times
 from extruder_gateway.logs.times.sorting import in_order, spread_over_minutes
-from extruder_gateway.logs.times.summer_time import Rows
 from extruder_gateway.logs.values import Values
-from extruder_gateway.logs.words import rows_by_tag, words_in
 from extruder_gateway.text import counted, quoted
-from extruder_models.arrays import Floats
+from extruder_models.arrays import Flags, Floats, Indices
 
 
 class Log:
     def __init__(self, grid: Grid, wanted: Collection[str] | None) -> None:
         self._grid, self._wanted, self.path, self.options = grid, wanted, grid.path, grid.options
         self.tags: dict[str, LoggedTag] = {}
-        self.texts: dict[str, NDArray[np.object_]] = {}
+        self.texts: dict[str, SpooledArray] = {}
         """Columns of a wide log that hold words."""
         self.rows_s: Floats | None = None
         """The time of each row of a wide log."""
+        self.spool = Spool()
         layout = find_layout(grid)
         columns = layout.values
         if layout.tag_names is None:
@@ -50,11 +51,12 @@ class Log:
             self._gather_wide(columns)
         else:
             self.form = "a time column for each tag"
-            filled = [(c, np.flatnonzero(self._cells[c.column].notna())) for c in columns]
+            filled = [(c, np.flatnonzero(self._cells[c.column].filled)) for c in columns]
             for column, (rows, time_s) in zip(columns, self._in_order(filled), strict=True):
-                self.tags[column.name] = self._values(column).samples(column.name, rows, time_s)
+                values = self._values(column)
+                self.tags[column.name] = values.samples(column.name, rows, time_s, self.spool)
         self.notes = list(dict.fromkeys(grid.notes))
-        del self._grid, self._cells, self._times
+        del self._grid, self._cells, self._times, self._has_time
 
     @cached_property
     def time_s(self) -> Floats:
@@ -75,14 +77,15 @@ class Log:
         if samples is None:
             return np.full(len(self.time_s), np.nan)
         if doubted_too and samples.doubted is not None:
-            samples = replace(samples, values=samples.doubted)
+            samples = replace(samples, valid=samples.doubted)
         if self.rows_s is not None:
             return samples.values
         return samples.at(self.time_s, self.options.hold)
 
     def text(self, name: str) -> NDArray[np.object_]:
         """A column of words on `time_s`, "" where it has none."""
-        return self.texts.get(self.require(name), np.full(len(self.time_s), "", dtype=object))
+        words = self.texts.get(self.require(name))
+        return words[:] if words else np.full(len(self.time_s), "", dtype=object)
 
     def iso(self, time_s: Floats) -> list[str]:
         return self.clock.iso(time_s)
@@ -92,7 +95,7 @@ class Log:
         first = self.iso(self.time_s[:1])[0]
         dated = text if not is_moment(f"{first[:10]} {text}") else f"{first[:10]} {text}"
         try:
-            found = from_texts(pd.Series([dated]), self.options.date_order)
+            found = from_texts(Column.of(pd.Series([dated])), self.options.date_order)
         except CellError as error:
             raise UserError(str(error)) from error
         if np.isnan(found.seconds[0]):
@@ -112,6 +115,7 @@ class Log:
         self._cells = self._grid.read(numbers, {index for index in texts if index is not None})
         times = dict.fromkeys(column.time for column in columns)
         self._times = {time: read_times(self._grid, self._cells, time) for time in times}
+        self._has_time = {time: ~np.isnan(found.seconds) for time, found in self._times.items()}
         self._grid.notes += [found.note for found in self._times.values() if found.note]
         if len({found.is_utc for found in self._times.values()}) > 1:
             raise UserError(
@@ -120,9 +124,10 @@ class Log:
             )
 
     def _gather_wide(self, columns: list[ValueColumn]) -> None:
-        [(time, found)] = self._times.items()
-        everything = ValueColumn("", time.main, time), np.arange(len(found.seconds))
-        [(rows, time_s)], notes = self._in_order([everything]), self._grid.notes
+        [(time, has_time)], notes = self._has_time.items(), self._grid.notes
+        any_tag = ValueColumn("", time.main, time)
+        [(rows, time_s)] = self._in_order([(any_tag, np.arange(len(has_time)))])
+        self._times.clear()
         if (spread := spread_over_minutes(time_s)) is not None:
             time_s = spread
             notes.append("Times have no seconds. Rows were spread evenly over each minute.")
@@ -130,35 +135,63 @@ class Log:
             notes.append(f"{counted(repeats, 'row')} had the time of the row before.")
         self.rows_s = time_s
         for column in columns:
-            values = None if self._holds_words(column) else self._values(column)
-            cells, source = self._cells.pop(column.column), rows
-            if self.options.hold:
-                filled = np.where(cells.notna().to_numpy()[rows], np.arange(len(rows)), 0)
-                source = rows[np.maximum.accumulate(filled)]
-            if values and not np.isnan(values.doubted[rows]).all():
-                self.tags[column.name] = values.samples(column.name, source, time_s)
-            elif cells.notna().any():
-                codes, words = words_in(cells)
-                self.texts[column.name] = np.array([*words, ""], dtype=object)[codes[source]]
+            self._gather_column(column, rows, time_s)
 
-    def _gather_long(self, column: ValueColumn, names: Cells) -> None:
-        rows_of = rows_by_tag(names, self._times[column.time].seconds)
+    def _gather_column(self, column: ValueColumn, rows: Indices, time_s: Floats) -> None:
+        cells = self._cells[column.column]
+        source = _held(rows, cells.filled) if self.options.hold else rows
+        values = None if self._holds_words(column) else self._values(column)
+        del self._cells[column.column]
+        if values and not np.isnan(values.doubted)[rows].all():
+            self.tags[column.name] = values.samples(column.name, source, time_s, self.spool)
+        elif cells.filled.any():
+            codes, words = cells.words()
+            texts = np.array([*words, ""], dtype=object)
+            self.texts[column.name] = SpooledArray(self.spool, texts, codes[source])
+
+    def _gather_long(self, column: ValueColumn, names: Column) -> None:
+        rows_of = _rows_by_tag(names, self._times[column.time].seconds)
         chosen, values = self._choose(list(rows_of)), self._values(column)
         tags = [(replace(column, name=n), rows) for n, rows in rows_of.items() if n in chosen]
         for (tag, _), (rows, time_s) in zip(tags, self._in_order(tags), strict=True):
-            self.tags[tag.name] = values.samples(tag.name, rows, time_s)
+            self.tags[tag.name] = values.samples(tag.name, rows, time_s, self.spool)
 
     def _holds_words(self, column: ValueColumn) -> bool:
         return any(find_name(self.path, name, [column.name]) for name in self.options.as_words)
 
     def _values(self, column: ValueColumn) -> Values:
-        return Values(self._grid, self._cells, column, self._times[column.time].seconds)
+        return Values(self._grid, self._cells, column, self._has_time[column.time])
 
-    def _in_order(self, tags: list[tuple[ValueColumn, Rows]]) -> list[tuple[Rows, Floats]]:
+    def _in_order(self, tags: list[tuple[ValueColumn, Indices]]) -> list[tuple[Indices, Floats]]:
         is_utc = any(found.is_utc for found in self._times.values())
         timed = ((self._times[column.time].seconds, rows) for column, rows in tags)
         self.clock, ordered = in_order(self._grid, timed, is_utc)
         return ordered
+
+
+def _held(rows: Indices, filled: Flags) -> Indices:
+    """For each of the rows, the latest whose cell is filled."""
+    latest = np.arange(len(rows), dtype=np.int32) * filled[rows]
+    return rows[np.maximum.accumulate(latest, out=latest)]
+
+
+def _rows_by_tag(names: Column, seconds: Floats) -> dict[str, Indices]:
+    """Two spellings of a name are one tag, unless both have a sample at the same time."""
+    codes, words = names.words(among=~np.isnan(seconds))
+    by_code = pd.Series(codes).groupby(codes).indices
+    rows_of: dict[str, Indices] = {}
+    first_spelling: dict[str, str] = {}
+    for code, name in enumerate(words):
+        # WinCC marks its own starts and stops with names such as $RT_OFF$.
+        if not name or name[0] == name[-1] == "$":
+            continue
+        rows = np.asarray(by_code[code])
+        first = first_spelling.setdefault(plain(name).casefold().rstrip("."), name)
+        if first != name and not np.isin(seconds[rows], seconds[rows_of[first]]).any():
+            rows_of[first] = np.union1d(rows_of[first], rows)
+        else:
+            rows_of[name] = rows
+    return rows_of
 
 
 def _numbered(columns: list[ValueColumn]) -> list[ValueColumn]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from extruder_gateway.logs.spool import SpooledArray
 from extruder_models.arrays import Floats
 
 # A tag on a schedule has this share of its intervals within a quarter of the usual one.
@@ -17,12 +18,16 @@ _OVERDUE_PERIODS = 2.5
 class LoggedTag:
     time_s: Floats
     """Never steps back."""
-    values: Floats
+    valid: SpooledArray
     """NaN where missing or invalid."""
     unit: str | None = None
     """As the file states it."""
-    doubted: Floats | None = None
+    doubted: SpooledArray | None = None
     """The values, with those that the file only doubts. Infinite where it says "over range"."""
+
+    @property
+    def values(self) -> Floats:
+        return self.valid[:]
 
     def at(self, time_s: Floats, hold: bool) -> Floats:
         """The latest sample at each time, unless the next is overdue. Never a later sample."""

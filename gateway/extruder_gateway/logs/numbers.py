@@ -2,13 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache, lru_cache
 
 import numpy as np
 import pandas as pd
 
 from extruder_gateway.logs.cells import CellError, Cells, plain
+from extruder_gateway.logs.column import Column
 from extruder_gateway.logs.options import DecimalMark
 from extruder_gateway.text import quoted
 from extruder_models.arrays import Floats
@@ -23,16 +25,27 @@ _WITH_MARK = {
     for mark, other in (".,", ",.")
 }
 _SWITCH_STATES = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0}
+# A signal comes back to the same values, block after block.
+_REMEMBERED_TEXTS = 2**16
 
 
 def marks_in(texts: Iterable[str]) -> set[str]:
     """The decimal marks that these cells prove."""
-    marks = set()
-    for text in texts:
-        fitting = [mark for mark, pattern in _WITH_MARK.items() if pattern.fullmatch(text)]
-        if len(fitting) == 1:
-            marks.add(fitting[0])
-    return marks
+    return {mark for text in texts if (mark := _mark_in(text))}
+
+
+def _mark_in(text: str) -> str | None:
+    fitting = [mark for mark, pattern in _WITH_MARK.items() if pattern.fullmatch(text)]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _mark_of(column: Column) -> str | None:
+    """The one decimal mark that the column's texts prove."""
+    mark_in = lru_cache(_REMEMBERED_TEXTS)(lambda text: _mark_in(_signed(text)))
+    worded = (cells for _, cells in column if not pd.api.types.is_numeric_dtype(cells))
+    texts = (cell for cells in worded for cell in cells.unique().tolist() if isinstance(cell, str))
+    marks = set(map(mark_in, texts)) - {None}
+    return marks.pop() if len(marks) == 1 else None
 
 
 @dataclass(frozen=True)
@@ -49,31 +62,18 @@ class NumberStyle:
         marks = marks_in(map(plain, set(sample))) or {"," if separator == ";" else "."}
         return cls(marks.pop() if len(marks) == 1 else None, separator)
 
-    def read(self, cells: Cells) -> Floats:
+    def read(self, column: Column) -> Floats:
         """NaN wherever a cell holds no finite number."""
-        if pd.api.types.is_numeric_dtype(cells):
-            values = cells.to_numpy(dtype=np.float64)
-            return np.where(np.isfinite(values), values, np.nan)
-        codes, distinct = pd.factorize(cells)
-        given = [_signed(cell) if isinstance(cell, str) else cell for cell in distinct.tolist()]
-        marks = marks_in(cell for cell in given if isinstance(cell, str))
-        column_mark = marks.pop() if len(marks) == 1 else None
-        numbers = np.full(len(given) + 1, np.nan)
-        for code, cell in enumerate(given):
-            number = self._number(cell, column_mark) if isinstance(cell, str) else cell
-            if number is None:
-                raise CellError(
-                    cells.index[int(np.argmax(codes == code))],
-                    f"{quoted(cell)} may have a decimal mark or a thousands mark. "
-                    "Pass --decimal point or --decimal comma.",
-                )
-            numbers[code] = number if math.isfinite(number) else np.nan
-        return numbers[codes]
+        column_mark = cache(lambda: _mark_of(column))
+        number = lru_cache(_REMEMBERED_TEXTS)(lambda text: self._number(_signed(text), column_mark))
+        values = column.gather(lambda cells: _numbers(cells, number), np.float64)
+        values[np.isinf(values)] = np.nan
+        return values
 
-    def _number(self, text: str, column_mark: str | None) -> float | None:
+    def _number(self, text: str, column_mark: Callable[[], str | None]) -> float | None:
         if two_ways := _TWO_WAYS.fullmatch(text):
             file_settles = two_ways[1] == self.mark or (two_ways[1] == self.separator == ",")
-            mark = self.mark if self.is_stated else column_mark or (file_settles and self.mark)
+            mark = self.mark if self.is_stated else column_mark() or (file_settles and self.mark)
             if not mark:
                 return None
         else:
@@ -83,6 +83,22 @@ class NumberStyle:
         for grouping in " '" + ("," if mark == "." else "."):
             text = text.replace(grouping, "")
         return float(text.replace(",", "."))
+
+
+def _numbers(cells: Cells, number_in: Callable[[str], float | None]) -> Floats:
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells.to_numpy(dtype=np.float64)
+    codes, distinct = pd.factorize(cells)
+    given = distinct.tolist()
+    numbers = [number_in(cell) if isinstance(cell, str) else cell for cell in given]
+    if None in numbers:
+        code = numbers.index(None)
+        raise CellError(
+            cells.index[int(np.argmax(codes == code))],
+            f"{quoted(_signed(given[code]))} may have a decimal mark or a thousands mark. "
+            "Pass --decimal point or --decimal comma.",
+        )
+    return np.array([*numbers, np.nan], dtype=np.float64)[codes]
 
 
 def _signed(text: str) -> str:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from extruder_gateway.config.line import LineConfig, ResolvedSignal
 from extruder_gateway.config.signal import PressureConfig, WatchedConfig
@@ -16,17 +15,18 @@ from extruder_gateway.errors import UserError
 from extruder_gateway.logs.log import Log, read_log
 from extruder_gateway.logs.names import unit_beyond
 from extruder_gateway.logs.options import ReadOptions
+from extruder_gateway.logs.spool import SpooledArray
 from extruder_gateway.logs.table import Table
 from extruder_gateway.text import folded, quoted
-from extruder_models.arrays import Floats
+from extruder_models.arrays import Flags, Floats
 
 
 @dataclass(frozen=True)
 class LineLog:
     log: Log
-    signals: dict[str, Floats]
+    signals: dict[str, SpooledArray]
     """Those that the log has, on `time_s`. NaN is a missing reading."""
-    suspect: dict[str, NDArray[np.bool_]]
+    suspect: dict[str, SpooledArray]
     """The rows in which the log says that a transducer was not healthy."""
 
     @property
@@ -57,15 +57,17 @@ def read_signals(
     for name, tag in tags.items():
         spellings = [tag.column, *[name] * (name in own_names), f"{name}.Measured"]
         if wanted := next(filter(log.find, spellings), None):
-            signals[name], suspect[name] = _converted(log, wanted, tag)
+            values, doubts = _converted(log, wanted, tag)
+            if name in required or not np.isnan(values).all():
+                signals[name] = SpooledArray(log.spool, values)
+                if (health := log.find(f"{name}.Health")) in log.texts:
+                    doubts |= log.text(health) != Health.Normal.name
+                suspect[name] = SpooledArray(log.spool, doubts)
+            del values
         elif name in required:
             can_be_estimated = name in line.pressures and not tag.config.column
             otherwise = ", or remove its `node` to have it estimated" * can_be_estimated
             log.require(tag.column, f"Set `column` for {name} in the config{otherwise}.")
-        if name in signals and name not in required and np.isnan(signals[name]).all():
-            del signals[name], suspect[name]
-        if name in signals and (health := log.find(f"{name}.Health")) in log.texts:
-            suspect[name] |= log.text(health) != Health.Normal.name
     if len(log.time_s) == 0:
         raise UserError(f"{path}: the log has no samples of this line's signals.")
     return LineLog(log, signals, suspect)
@@ -78,11 +80,11 @@ def table_signal(table: Table, tag: ResolvedSignal, allow_empty: bool = False) -
     return table.numbers(name, allow_empty) * conversion.scale + conversion.offset
 
 
-def _converted(log: Log, wanted: str, tag: ResolvedSignal) -> tuple[Floats, NDArray[np.bool_]]:
+def _converted(log: Log, wanted: str, tag: ResolvedSignal) -> tuple[Floats, Flags]:
     """The values, and where a doubted one counts because it may be an overpressure."""
     column, stated = log.require(wanted), None
     if column in log.texts:
-        word = next(filter(None, log.texts[column]), "")
+        word = next(filter(None, log.text(column)), "")
         log.notes.append(f"{quoted(column)} holds no numbers, only text such as {quoted(word)}.")
     elif column in log.tags:
         stated = log.tags[column].unit or unit_beyond(wanted, column)
@@ -91,13 +93,14 @@ def _converted(log: Log, wanted: str, tag: ResolvedSignal) -> tuple[Floats, NDAr
     unit = _conversion(log.path, column, stated, tag, usual)
     if unit != usual:
         log.notes.append(f"{quoted(column)} was read in {stated}, as the log says, not {tag.unit}.")
-    values, doubted = (log.column(column, too) * unit.scale + unit.offset for too in (False, True))
+    values = log.column(column) * unit.scale + unit.offset
     overrides = np.zeros(len(values), dtype=bool)
     if isinstance(tag.config, PressureConfig):
+        doubted = log.column(column, doubted_too=True) * unit.scale + unit.offset
         top = tag.from_log.to_standard(tag.config.range[1])
         limit = tag.from_log.to_standard(tag.config.alarm_high or np.inf)
         overrides = np.isnan(values) & ((doubted > limit) | (doubted >= top))
-        values = np.where(overrides, np.nan_to_num(doubted, posinf=top), values)
+        values[overrides] = np.nan_to_num(doubted[overrides], posinf=top)
     if overrides.any():
         log.notes.append(f"{quoted(column)}: readings in doubt or over range count where high.")
     if log.rows_s is not None and not log.options.hold and 0.5 < np.isnan(values).mean() < 1:

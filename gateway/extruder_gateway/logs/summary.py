@@ -23,13 +23,16 @@ class Summary:
 
 
 def summarise(log: Log) -> dict[str, Summary]:
-    valid = {name: tag for name, tag in log.tags.items() if not np.isnan(tag.values).all()}
-    return {name: _summary(log, tag) for name, tag in valid.items()}
+    summaries = ((name, _summary(log, tag)) for name, tag in log.tags.items())
+    return {name: summary for name, summary in summaries if summary}
 
 
-def _summary(log: Log, tag: LoggedTag) -> Summary:
-    is_valid = ~np.isnan(tag.values)
-    time_s, values = tag.time_s[is_valid], tag.values[is_valid]
+def _summary(log: Log, tag: LoggedTag) -> Summary | None:
+    values = tag.values
+    is_valid = ~np.isnan(values)
+    if not is_valid.any():
+        return None
+    time_s, values = tag.time_s[is_valid], values[is_valid]
     intervals = np.diff(np.unique(time_s))
     period_s = round(float(np.median(intervals)), 3) if len(intervals) else None
     first, last = log.iso(time_s[[0, -1]])

@@ -8,6 +8,7 @@ import pandas as pd
 
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import as_text
+from extruder_gateway.logs.column import Column
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.names import find_name, require_name, unit_beyond
 from extruder_gateway.logs.options import ReadOptions
@@ -25,7 +26,8 @@ class Table:
         self.aliases: dict[str, str] = {}
         """The headers that stand for our own names."""
         named = [column for column, name in enumerate(grid.names) if name]
-        cells = pd.DataFrame(grid.read([], named))[named]
+        columns = grid.read([], named)
+        cells = pd.DataFrame({column: columns[column].whole() for column in named})
         texts = pd.DataFrame({column: cells[column].map(as_text) for column in named})
         is_data = (texts != "").any(axis=1) & ~texts[named[0]].str.startswith("```")
         for line in texts.index[is_data][-1:]:
@@ -49,7 +51,7 @@ class Table:
 
     def numbers(self, name: str, allow_empty: bool = False) -> Floats:
         column = self._column(name)
-        values = self._grid.numbers(column, self._cells[column])
+        values = self._grid.numbers(column, Column.of(self._cells[column]))
         for row in np.flatnonzero(np.isnan(values)).tolist():
             if text := self._texts[column].iloc[row]:
                 raise UserError(

@@ -4,9 +4,8 @@ import codecs
 import csv
 import io
 import itertools
-import warnings
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import TextIO
 
@@ -15,13 +14,17 @@ import pandas as pd
 from extruder_gateway.config.files import encoding_of
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import TOP_ROWS, CellError, Cells, is_value
+from extruder_gateway.logs.column import Column
 from extruder_gateway.logs.ragged import CheckedRows
+from extruder_gateway.logs.spool import Spool
 
 # In order of preference, where two split a file equally well.
 SEPARATORS = "\t;,|"
 SEPARATOR_SAMPLE_LINES = 60
 ROW_LIMIT = 10_000_000
 CELL_LIMIT = 100_000_000
+# pandas judges whether a column is numbers or text in blocks of up to so many cells.
+BLOCK_CELLS = 2**20
 # These would otherwise send a column of numbers down the slow path for text.
 _NOT_NUMBERS = ["", "NaN", "nan", "NULL", "null"]
 
@@ -55,16 +58,34 @@ class TextFile:
 
     def read(
         self, skip: int, width: int, columns: Collection[int], texts: Collection[int], mark: str
-    ) -> dict[int, Cells]:
+    ) -> dict[int, Column]:
         """The cells below the first `skip` rows. Columns in `texts` stay as they were typed."""
         most_rows = min(ROW_LIMIT, CELL_LIMIT // len(columns))
-        with self._open() as file, warnings.catch_warnings():
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        spool, rows = Spool(), 0
+        blocks: dict[int, list[Callable[[], Cells]]] = {column: [] for column in columns}
+        for table in self._tables(skip, width, columns, texts, mark):
+            table.index = pd.RangeIndex(len(table)) + (skip + 1 + rows)
+            rows += len(table)
+            if rows > most_rows:
+                raise UserError(
+                    f"{self.path}: more than the limit of {ROW_LIMIT:,} rows, or {CELL_LIMIT:,} "
+                    "cells in the columns to read. Export fewer tags or a shorter time."
+                )
+            for column, kept in blocks.items():
+                kept.append(spool.keep(table[str(column)]))
+        lines = pd.RangeIndex(skip + 1, skip + 1 + rows)
+        return {column: Column(kept, lines) for column, kept in blocks.items()}
+
+    def _tables(
+        self, skip: int, width: int, columns: Collection[int], texts: Collection[int], mark: str
+    ) -> Iterator[pd.DataFrame]:
+        with self._open() as file:
             deque(itertools.islice(self._split(file, self.separator), skip), 0)
             try:
-                table = pd.read_csv(
+                yield from pd.read_csv(
                     CheckedRows(file, self.separator, width, skip, self._is_log),
-                    nrows=most_rows + 1,
+                    chunksize=2 ** ((BLOCK_CELLS // width - 1).bit_length() - 1),
+                    low_memory=False,
                     sep=self.separator,
                     usecols=list(columns),
                     index_col=False,
@@ -81,13 +102,6 @@ class TextFile:
                 if "out of memory" in str(error):
                     raise MemoryError from error
                 raise self._malformed(error) from error
-        if len(table) > most_rows:
-            raise UserError(
-                f"{self.path}: more than the limit of {ROW_LIMIT:,} rows, or {CELL_LIMIT:,} cells "
-                "in the columns to read. Export fewer tags or a shorter time."
-            )
-        table.index += skip + 1
-        return {column: table[str(column)] for column in columns}
 
     def _open(self) -> TextIO:
         return self.path.open(encoding=self._encoding, errors="replace")

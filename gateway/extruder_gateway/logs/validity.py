@@ -3,11 +3,11 @@
 import re
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-from extruder_gateway.logs.cells import CellError, Cells, plain
+from extruder_gateway.logs.cells import CellError, plain
+from extruder_gateway.logs.column import Column
 from extruder_gateway.text import folded
+from extruder_models.arrays import Flags
 
 FLAG_NAME = re.compile(
     r"(?P<tag>.*?)(?:(?P<one_is_good>validity|valid|gültig)|(?P<zero_is_good>invalid|questionable)"
@@ -26,9 +26,9 @@ _TRUTH = {"true": "1", "yes": "1", "wahr": "1", "false": "0", "no": "0", "falsch
 _CLASSIC_GOOD, _UA_UNCERTAIN = 128, 1 << 30
 
 
-def holds_flags(name: re.Match[str], column: Cells) -> bool:
+def holds_flags(name: re.Match[str], column: Column) -> bool:
     """A column named Status may as well hold the state of a motor, so its cells must show it."""
-    sample = map(str, column.dropna().unique())
+    sample = map(str, column.distinct()[1])
     cells = {str(_code(cell)) if _code(cell) is not None else folded(cell) for cell in sample}
     faults = (cell for cell in cells if not 0 <= (_code(cell) or 0) < _UA_UNCERTAIN)
     if name["one_is_good"] or name["zero_is_good"]:
@@ -42,11 +42,11 @@ def holds_flags(name: re.Match[str], column: Cells) -> bool:
     )
 
 
-def judge_rows(name: str, cells: Cells) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+def judge_rows(name: str, column: Column) -> tuple[Flags, Flags]:
     """Which rows are valid, and which only doubted. A word that is not known is neither."""
     match = FLAG_NAME.fullmatch(folded(name))
     assert match is not None
-    codes, distinct = pd.factorize(cells)
+    codes, distinct = column.distinct()
     words = [plain(str(cell)).lower() for cell in distinct]
     numbers = [_code(_TRUTH.get(word, word)) for word in words]
     seen = {number for number in numbers if number is not None}
@@ -62,7 +62,7 @@ def judge_rows(name: str, cells: Cells) -> tuple[NDArray[np.bool_], NDArray[np.b
         good = {1}
     else:
         raise CellError(
-            cells.index[0],
+            column.lines[0],
             "it is not clear which of its codes mark a good sample. End its name in "
             '"valid" if 1 does, or in "invalid" if 0 does.',
         )

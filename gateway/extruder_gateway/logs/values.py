@@ -5,18 +5,20 @@ from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
 from extruder_gateway.config.units import is_unit, same_unit, unit_in
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import Cells, as_text, plain
+from extruder_gateway.logs.column import Column
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.layout import ValueColumn
 from extruder_gateway.logs.logged_tag import LoggedTag
 from extruder_gateway.logs.names import split_unit
-from extruder_gateway.logs.times.summer_time import Rows
+from extruder_gateway.logs.spool import Spool, SpooledArray
 from extruder_gateway.logs.validity import judge_rows
 from extruder_gateway.text import counted, quoted
-from extruder_models.arrays import Floats
+from extruder_models.arrays import Flags, Floats, Indices
 
 _WITH_UNIT = re.compile(r"([-+>]? ?\d[\d.,]*)( ?)([^\d\s.,:].{0,11})")
 _OVER_RANGE = r"(?i)\W*(?:(?:over|above)\W?(?:range|flow|scale|limit)?|ov[rf]|o/?[lr])\W*|[+>]{3,}"
@@ -24,50 +26,58 @@ _DOUBTED = r"(?i)^([\d.,]+) ?(?:[?*+]|\W?(?:uncertain|questionable|over).*)$"
 
 
 class Values:
-    def __init__(self, grid: Grid, cells: Mapping[int, Cells], of: ValueColumn, time_s: Floats):
-        own, has_time = cells[of.column], ~np.isnan(time_s)
+    def __init__(self, grid: Grid, cells: Mapping[int, Column], of: ValueColumn, has_time: Flags):
+        own = cells[of.column]
         self._path, self._header_unit = grid.path, grid.units[of.column]
         self.valid = self.doubted = values = grid.numbers(of.column, own)
-        unread = own[np.isnan(values) & own.notna().to_numpy() & has_time]
+        unread = own.where(np.isnan(values) & own.filled & has_time)
         numbers, units = _split_units(unread, int(np.sum(~np.isnan(values))))
-        self._units = cells[of.unit].str.strip() if of.unit is not None else None
+        self._units = None
         if len(units):
-            values[own.index.isin(units.index)] = grid.numbers(of.column, numbers)
-            unread, self._units = unread.drop(units.index), units.reindex(own.index, fill_value="")
+            values[own.lines.get_indexer(units.index)] = grid.numbers(of.column, Column.of(numbers))
+            unread = unread.drop(units.index)
+            self._units = Column.of(units.reindex(own.lines, fill_value="")).distinct()
+        elif of.unit is not None:
+            self._units = cells[of.unit].changed(lambda cells: cells.str.strip()).distinct()
         if len(unread) and not np.isnan(values).all():
             grid.notes.append(
                 f"{quoted(of.name)}: {counted(len(unread), 'cell')} had no number, and so no "
                 f"value: the first is {quoted(as_text(unread.iloc[0]))} on line {unread.index[0]}."
             )
             words = unread.astype(str)
-            doubted = grid.numbers(of.column, words.str.extract(_DOUBTED)[0].reindex(own.index))
-            doubted[own.index.isin(words.index[words.str.fullmatch(_OVER_RANGE)])] = np.inf
-            self.doubted = values if np.isnan(doubted).all() else np.fmax(values, doubted)
-        for line in own.index[~np.isnan(values) & cells[of.time.main].isna()][:1]:
+            doubted = grid.numbers(of.column, Column.of(words.str.extract(_DOUBTED)[0]))
+            doubted[words.str.fullmatch(_OVER_RANGE).to_numpy()] = np.inf
+            if not np.isnan(doubted).all():
+                self.doubted = values.copy()
+                self.doubted[own.lines.get_indexer(words.index)] = doubted
+        for row in np.flatnonzero(~np.isnan(values) & ~cells[of.time.main].filled)[:1]:
+            line = own.lines[row]
             grid.notes.append(f"Left out values that have no time, the first on line {line}.")
         if of.flag is not None:
             name = grid.names[of.flag]
             with grid.blaming(of.flag):
                 valid, unsure = judge_rows(name, cells[of.flag])
-            self.doubted = np.where(valid | unsure | np.isinf(self.doubted), self.doubted, np.nan)
+            self.doubted = values.copy() if self.doubted is values else self.doubted
+            self.doubted[~(valid | unsure | np.isinf(self.doubted))] = np.nan
             values[~valid] = np.nan
             if invalid := int(np.sum(~valid & has_time)):
                 grid.notes.append(f"{quoted(name)} marks {counted(invalid, 'row')} as invalid.")
 
-    def samples(self, tag: str, rows: Rows, time_s: Floats) -> LoggedTag:
-        values, named = self.valid[rows], self._header_unit or split_unit(tag)[1] or ""
+    def samples(self, tag: str, rows: Indices, time_s: Floats, spool: Spool) -> LoggedTag:
+        named = self._header_unit or split_unit(tag)[1] or ""
         stated = [named] * bool(named)
         if self._units is not None:
-            in_rows = self._units.iloc[rows][~np.isnan(values)].dropna()
-            stated += [unit or named for unit in in_rows.unique()]
+            codes, units = self._units
+            in_rows = pd.unique(codes[rows][~np.isnan(self.valid)[rows]])
+            stated += [units[code] or named for code in in_rows if code >= 0]
         unit, *others = stated or [""]
         for other in (other for other in others if not same_unit(other, unit)):
             raise UserError(
                 f"{self._path}: {quoted(tag)} is in {quoted(unit)} and in {quoted(other)}. "
                 "State one unit throughout, or split the file where it changes."
             )
-        doubted = None if self.doubted is self.valid else self.doubted[rows]
-        return LoggedTag(time_s, values, unit_in(unit), doubted)
+        doubted = None if self.doubted is self.valid else SpooledArray(spool, self.doubted, rows)
+        return LoggedTag(time_s, SpooledArray(spool, self.valid, rows), unit_in(unit), doubted)
 
 
 def _split_units(cells: Cells, plain_numbers: int) -> tuple[Cells, Cells]:

@@ -1,29 +1,24 @@
-"""The daemon as a process of its own: signals, systemd and the garbage collector."""
+"""The daemon as a process of its own: signals, systemd and memory."""
 
 import asyncio
-import gc
 import os
 import signal
 from pathlib import Path
 
 from extruder_gateway.config.gateway import GatewayConfig
+from extruder_gateway.memory import release_free_memory, settle_memory, tune_memory
 from extruder_gateway.service.daemon import Daemon
 from extruder_gateway.service.log_setup import configure_logging
 from extruder_gateway.service.notifier import Notifier
 
-# A line holds a few hundred objects from one cycle to the next. At the default threshold of 700
-# the collector would walk them again and again.
-YOUNG_OBJECTS, YOUNG_OBJECTS_PER_LINE = 5000, 500
+# A week's trend or a reload leaves megabytes free in the middle of the heap.
+RELEASE_EVERY_S = 10.0
 
 
 def serve(path: Path, config: GatewayConfig) -> None:
     configure_logging()
-    tune_collector(len(config.lines))
+    tune_memory(len(config.lines))
     asyncio.run(_serve(path, config))
-
-
-def tune_collector(lines: int) -> None:
-    gc.set_threshold(YOUNG_OBJECTS + YOUNG_OBJECTS_PER_LINE * lines, 5, 5)
 
 
 async def _serve(path: Path, config: GatewayConfig) -> None:
@@ -32,14 +27,16 @@ async def _serve(path: Path, config: GatewayConfig) -> None:
     loop.add_signal_handler(signal.SIGTERM, daemon.stop)
     loop.add_signal_handler(signal.SIGINT, daemon.stop)
     loop.add_signal_handler(signal.SIGHUP, daemon.reload, path)
-    settling = asyncio.create_task(_settle_collector(daemon))
+    settling = asyncio.create_task(_keep_small(daemon))
     try:
         await daemon.run()
     finally:
         settling.cancel()
 
 
-async def _settle_collector(daemon: Daemon) -> None:
-    """The address space lasts as long as the process, so the collector can leave it alone."""
+async def _keep_small(daemon: Daemon) -> None:
     await daemon.ready.wait()
-    gc.freeze()
+    settle_memory()
+    while True:
+        await asyncio.sleep(RELEASE_EVERY_S)
+        release_free_memory()

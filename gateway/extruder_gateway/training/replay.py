@@ -1,8 +1,9 @@
 """Turns a log's rows into the frames that the cycle takes."""
 
 from collections.abc import Iterator, Mapping
+from typing import Protocol
 
-from extruder_gateway.core.frame import Absence, Frame, NoReading
+from extruder_gateway.core.frame import Absence, Frame, NoReading, Reading
 from extruder_models.arrays import Floats
 
 MISSING = NoReading(Absence.BAD, "the log has no valid value")
@@ -10,11 +11,20 @@ MISSING = NoReading(Absence.BAD, "the log has no valid value")
 BLOCK_ROWS = 4096
 
 
-def frames(time_s: Floats, signals: Mapping[str, Floats]) -> Iterator[Frame]:
-    """One frame for each row. NaN is a missing reading."""
-    for start in range(0, len(time_s), BLOCK_ROWS):
-        block = slice(start, start + BLOCK_ROWS)
-        columns = [values[block].tolist() for values in signals.values()]
+class Rows(Protocol):
+    """An array, in memory or spooled."""
+
+    def __getitem__(self, rows: slice, /) -> Floats: ...
+
+
+def frames(time_s: Floats, signals: Mapping[str, Rows], start: int = 0) -> Iterator[Frame]:
+    """One frame for each row from `start` on. NaN is a missing reading."""
+    for first in range(start, len(time_s), BLOCK_ROWS):
+        block = slice(first, first + BLOCK_ROWS)
+        columns = [_readings(values[block]) for values in signals.values()]
         for now_s, *row in zip(time_s[block].tolist(), *columns, strict=True):
-            readings = zip(signals, row, strict=True)
-            yield Frame(now_s, {name: x if x == x else MISSING for name, x in readings})
+            yield Frame(now_s, dict(zip(signals, row)))  # noqa: B905
+
+
+def _readings(values: Floats) -> list[Reading]:
+    return [value if value == value else MISSING for value in values.tolist()]

@@ -1,8 +1,10 @@
 """Runs the cycle over a log, and writes every output as CSV."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import islice
+from operator import itemgetter
 from typing import Any, TextIO
 
 from extruder_gateway.config.files import spreadsheet_safe
@@ -10,11 +12,12 @@ from extruder_gateway.config.plant_units import STANDARD_UNITS, Units
 from extruder_gateway.config.published import Published
 from extruder_gateway.core.cycle import Cycle
 from extruder_gateway.core.settings import LineSettings
-from extruder_gateway.core.values import Kind, Output, Status
+from extruder_gateway.core.values import Kind, Status
 from extruder_gateway.logs.signals import LineLog
 from extruder_gateway.training.replay import frames
 
 BLOCK_ROWS = 1000
+_MINUS_ZERO = re.compile(r",-(0(?:\.0+)?)(?=,)")
 
 
 def write_replay(
@@ -23,36 +26,55 @@ def write_replay(
     """Yields the number of rows after each block. The last column names what is Uncertain."""
     cycle = Cycle(settings)
     published = Published(cycle.outputs, units)
-    # One format call for a row is a third quicker than one for each cell and a CSV writer.
-    format_for = lru_cache(256)(partial(_row_format, published.outputs))
-    in_words: dict[int, Callable[[Any], str]] = {
-        index: output.labels.__getitem__ if output.kind is Kind.CHOICE else _text_cell
-        for index, output in enumerate(published.outputs)
-        if output.kind in (Kind.CHOICE, Kind.TEXT)
-    }
+    format_for = lru_cache(256)(partial(_RowFormat, published))
     file.write(",".join(["time", *(output.name for output in published.outputs), "Uncertain\n"]))
     remaining = frames(found.time_s, found.signals)
     for start in range(0, len(found.time_s), BLOCK_ROWS):
         times = found.log.iso(found.time_s[start : start + BLOCK_ROWS])
+        rows = []
         for time, frame in zip(times, islice(remaining, len(times)), strict=True):
-            values, statuses = zip(*published.values(cycle.step(frame).values), strict=True)
-            cells = list(values)
-            for index, as_text in in_words.items():
-                if cells[index] is not None:
-                    cells[index] = as_text(cells[index])
-            file.write(time + format_for(statuses).format(*cells))
+            values, statuses = zip(*cycle.step(frame).values, strict=True)
+            rows.append(format_for(statuses).row(time, values))
+        file.write("".join(rows))
         yield len(times)
 
 
-def _row_format(outputs: Sequence[Output], statuses: Sequence[Status]) -> str:
-    """All of a row after its time."""
-    fields, uncertain = [""], []
-    for index, (output, status) in enumerate(zip(outputs, statuses, strict=True)):
-        style = f":z.{output.decimals}f" if output.kind is Kind.NUMBER else ""
-        fields.append("" if status.is_bad else f"{{{index}{style}}}")
-        if status and not status.is_bad:
-            uncertain.append(output.name)
-    return ",".join([*fields, " ".join(uncertain)]) + "\n"
+class _RowFormat:
+    """Of all rows with these statuses. One `%` for a row takes half the time of a CSV writer."""
+
+    def __init__(self, published: Published, statuses: Sequence[Status]) -> None:
+        shown = [column for column in published.columns if not statuses[column.index].is_bad]
+        # The first cell is for the time.
+        self._pick = itemgetter(0, *(column.index for column in shown))
+        self._changes: list[tuple[int, Callable[[Any], Any]]] = []
+        for at, column in enumerate(shown, 1):
+            if column.convert:
+                self._changes.append((at, column.convert))
+            if column.output.kind is Kind.CHOICE:
+                self._changes.append((at, column.output.labels.__getitem__))
+            elif column.output.kind is Kind.TEXT:
+                self._changes.append((at, _text_cell))
+        fields = ["%s"]
+        for column in published.columns:
+            style = f"%.{column.output.decimals}f" if column.output.kind is Kind.NUMBER else "%s"
+            fields.append("" if statuses[column.index].is_bad else style)
+        uncertain = " ".join(column.output.name for column in shown if statuses[column.index])
+        self._format = ",".join([*fields, uncertain]) + "\n"
+
+    def row(self, time: str, values: Sequence[object]) -> str:
+        cells = list(self._pick(values))
+        cells[0] = time
+        for at, change in self._changes:
+            cells[at] = change(cells[at])
+        row = self._format % tuple(cells)
+        return _without_minus_zero(row) if _MINUS_ZERO.search(row) else row
+
+
+def _without_minus_zero(row: str) -> str:
+    """Texts in quotes stay as they are."""
+    parts = row.split('"')
+    parts[::2] = [_MINUS_ZERO.sub(r",\1", part) for part in parts[::2]]
+    return '"'.join(parts)
 
 
 @lru_cache(256)

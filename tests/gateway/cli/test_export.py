@@ -48,9 +48,9 @@ async def test_training_reads_it_back_with_the_same_config(rig):
     export(rig)
     found = read_signals(rig.path.with_name("out.csv"), rig.config.lines["tube"])
     assert found.time_s[0] == START.timestamp()
-    assert found.signals["melt_temperature"] == pytest.approx(200)
-    assert found.signals["head"] == pytest.approx([150] * 100 + [6553.5] * 5)
-    assert found.suspect["head"].tolist() == [False] * 100 + [True] * 5
+    assert found.signals["melt_temperature"][:] == pytest.approx(200)
+    assert found.signals["head"][:] == pytest.approx([150] * 100 + [6553.5] * 5)
+    assert found.suspect["head"][:].tolist() == [False] * 100 + [True] * 5
 
 
 async def test_replay_of_an_export_finds_what_the_service_found(rig):
@@ -70,7 +70,7 @@ async def test_a_clock_that_stepped_back_shuffles_no_rows(rig):
     rows = export(rig)
     assert [row["time_shift_s"] for row in rows] == [""] * 100 + ["30.0"] * 1000 + [""]
     found = read_signals(rig.path.with_name("out.csv"), rig.config.lines["tube"])
-    assert found.signals["head"] == pytest.approx([150] * 100 + [160] * 1000 + [170])
+    assert found.signals["head"][:] == pytest.approx([150] * 100 + [160] * 1000 + [170])
     assert (np.diff(found.time_s[:-1]) == 1).all()
 
 

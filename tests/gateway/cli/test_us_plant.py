@@ -53,7 +53,7 @@ async def test_an_export_and_its_replay_are_in_the_plants_units(rig):
         rig.readings["melt_temperature"] * 1.8 + 32
     )
     signals = read_signals(path, rig.config.lines["tube"]).signals
-    assert {n: values[-1] for n, values in signals.items()} == pytest.approx(
+    assert {n: values[:][-1] for n, values in signals.items()} == pytest.approx(
         {name: rig.readings[name] for name in rig.config.lines["tube"].all_tags}, rel=1e-5
     )
 

@@ -18,7 +18,7 @@ LINE = LineConfig.model_validate(
 
 def test_columns_match_whatever_their_spelling_and_convert_to_standard_units(save):
     found = read_signals(save("time,SCREW SPEED,head_pressure,other\n0,80,15,1\n"), LINE)
-    assert {name: x.tolist() for name, x in found.signals.items()} == {
+    assert {name: x[:].tolist() for name, x in found.signals.items()} == {
         "screw_speed": [80],
         "head": [150],
     }
@@ -35,7 +35,7 @@ def test_columns_match_whatever_their_spelling_and_convert_to_standard_units(sav
     ],
 )
 def test_unit_that_the_log_states_outranks_the_configs(save, text):
-    assert read_signals(save(text), LINE).signals["head"] == pytest.approx([68.9476])
+    assert read_signals(save(text), LINE).signals["head"][:] == pytest.approx([68.9476])
 
 
 def test_missing_column_gets_the_nearest_names(save):
@@ -52,7 +52,7 @@ def test_signal_with_no_node_and_an_empty_column_is_not_wired(save):
 
 def test_signal_is_found_by_its_own_name_where_its_column_is_absent(save):
     found = read_signals(save("time,screw_speed,head [bar]\n0,80,150\n"), LINE)
-    assert found.signals["head"].tolist() == [150]
+    assert found.signals["head"][:].tolist() == [150]
 
 
 def test_of_the_signals_with_a_node_only_the_pressures_must_be_logged(save):
@@ -72,8 +72,8 @@ def test_two_columns_of_the_wanted_name_are_refused(save):
 def test_our_own_history_is_in_standard_units_and_marks_suspect_rows(save):
     text = "time,screw_speed,head.Measured,head.Health\n0,80,150,Normal\n1,80,90,OffSpec\n"
     found = read_signals(save(text), LINE)
-    assert found.signals["head"].tolist() == [150, 90]
-    assert found.suspect["head"].tolist() == [False, True]
+    assert found.signals["head"][:].tolist() == [150, 90]
+    assert found.suspect["head"][:].tolist() == [False, True]
 
 
 def test_table_gives_a_signal_by_its_name_or_its_column(save):
@@ -109,7 +109,7 @@ STATING = [
 )
 def test_gauge_and_absolute_units_convert_wherever_they_are_stated(save, text, value, unit):
     found = read_signals(save(text.format(value=value, unit=unit)), PLAIN)
-    assert found.signals["head"] == pytest.approx([152, 152], abs=0.01)
+    assert found.signals["head"][:] == pytest.approx([152, 152], abs=0.01)
 
 
 @pytest.mark.parametrize("text", STATING)
@@ -122,7 +122,7 @@ def test_stated_unit_that_is_not_a_pressures_is_refused_by_name(save, text, unit
 @pytest.mark.parametrize("header", ["head_MPa", "Head / MPa", "head in MPa", "head MPa(g)"])
 def test_unit_may_end_a_name_without_brackets(save, header):
     found = read_signals(save(f"time,screw_speed,{header}\n0,80,15\n"), PLAIN)
-    assert found.signals["head"].tolist() == [150]
+    assert found.signals["head"][:].tolist() == [150]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_brackets_that_the_config_spells_out_are_part_of_the_name(save):
     head = {"range": [0, 700], "column": "Pressure (head)"}
     line = LineConfig.model_validate({"inputs": PLAIN.inputs, "pressures": {"head": head}})
     found = read_signals(save("time,screw_speed,Pressure (die),Pressure (head)\n0,80,1,2\n"), line)
-    assert found.signals["head"].tolist() == [2]
+    assert found.signals["head"][:].tolist() == [2]
 
 
 @pytest.mark.parametrize(
@@ -174,5 +174,5 @@ def test_doubted_pressure_counts_only_where_it_may_be_an_overpressure(
     else:
         text = "time,screw_speed,head [bar],head quality\n"
         text += "".join(f"{time},80,{row}\n" for time, row in rows)
-    found = read_signals(save(text), PLAIN).signals["head"]
+    found = read_signals(save(text), PLAIN).signals["head"][:]
     assert [None if value != value else value for value in found] == [150, reading, 151]

@@ -1,17 +1,20 @@
 """A column of times, as text or as numbers, in seconds since 1970 on the file's own clock."""
 
+import hashlib
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from extruder_gateway.logs.cells import MOMENT, CellError, Cells, plain
+from extruder_gateway.logs.cells import MOMENT, CellError, plain
+from extruder_gateway.logs.column import Codes, Column
 from extruder_gateway.logs.options import DateOrder
 from extruder_gateway.logs.times.day_and_month import day_number, usual_orders
 from extruder_gateway.text import quoted
-from extruder_models.arrays import Floats
+from extruder_models.arrays import Flags, Floats
 
 HOUR_S = 3600
 DAY_S = 86400
@@ -51,10 +54,10 @@ def from_numbers(numbers: Floats, unit: str | None) -> ParsedTimes:
     if 1990e10 < typical < 2070e10:
         digits = pd.Series(numbers).map("{:.0f}".format)
         return ParsedTimes(_seconds(pd.to_datetime(digits, format="%Y%m%d%H%M%S", errors="coerce")))
-    steps = np.diff(np.unique(known))
-    may_be_days = unit not in _UNIT_S and (len(steps) == 0 or np.median(steps) < 0.05)
-    if may_be_days and _EARLIEST_S < typical * DAY_S + _SPREADSHEET_EPOCH_S < _LATEST_S:
-        return ParsedTimes(from_spreadsheet_days(numbers))
+    if unit not in _UNIT_S and _EARLIEST_S < typical * DAY_S + _SPREADSHEET_EPOCH_S < _LATEST_S:
+        steps = np.diff(np.unique(known))
+        if len(steps) == 0 or np.median(steps) < 0.05:
+            return ParsedTimes(from_spreadsheet_days(numbers))
     if (unit := unit or "s") not in _UNIT_S:
         raise CellError(1, f"{quoted(unit)} is not a unit of time. Use ms, s, min or h.")
     note = f"Times are numbers, read as {unit} from the start, and are shown from 1970-01-01."
@@ -65,86 +68,110 @@ def from_spreadsheet_days(days: Floats) -> Floats:
     return days * DAY_S + _SPREADSHEET_EPOCH_S
 
 
-def from_texts(cells: Cells, order: DateOrder | None, witness: Floats | None = None) -> ParsedTimes:
+def from_texts(
+    column: Column, order: DateOrder | None, witness: Floats | None = None
+) -> ParsedTimes:
     """`witness` is the same times from another column, which can settle day and month."""
-    codes, distinct = pd.factorize(cells)
-    texts = distinct.astype(str)
+    if (quick := _from_iso(column)) is not None:
+        return quick
+    clock_s, has_zone, date_codes, dates = _split_all(column)
+    is_time, has_date = ~np.isnan(clock_s), date_codes >= 0
 
-    def spread(values: Floats) -> Floats:
-        return np.append(values, np.nan)[codes]
+    def first(among: Flags) -> tuple[int, str]:
+        line = column.lines[int(np.argmax(among))]
+        return line, str(column.on_lines(pd.Index([line]))[line])
 
-    def refuse(index: int, problem: str) -> CellError:
-        return CellError(
-            cells.index[int(np.argmax(codes == index))], f"{quoted(texts[index])} {problem}"
-        )
+    def refuse(among: Flags, problem: str) -> CellError:
+        line, text = first(among)
+        return CellError(line, f"{quoted(text)} {problem}")
 
-    if (quick := _from_iso(texts)) is not None:
-        return ParsedTimes(spread(quick.seconds), quick.is_utc)
-    split = [_split(text) for text in texts.tolist()]
-    clock_s = np.array([clock for _, clock, _ in split], dtype=np.float64)
-    is_time = ~np.isnan(clock_s)
-    date_codes, dates = pd.factorize(np.array([date for date, _, _ in split], dtype=object))
-    has_date = date_codes >= 0
-    has_zone = np.array([zoned for _, _, zoned in split], dtype=bool)
     for has, part in ((has_date, "date"), (has_zone, "time zone")):
-        if has.any() and (is_time & ~has).any():
-            lacking = int(np.argmax(is_time & ~has))
+        if has.any() and (lacking := is_time & ~has).any():
             raise refuse(lacking, f"has no {part}, as other rows do. Write all times alike.")
     if not has_date.any():
         note = "Times have no dates, and are shown from 1970-01-01."
-        return ParsedTimes(_across_midnight(spread(clock_s)), note=note)
+        return ParsedTimes(_across_midnight(clock_s), note=note)
 
-    readings = {}
-    for candidate in [order] if order else DateOrder:
+    def read_as(candidate: DateOrder) -> Floats:
         days = np.array([*(day_number(date, candidate) for date in dates), None], dtype=np.float64)
-        readings[candidate] = spread(days[date_codes] * DAY_S + clock_s)
-    has_am_pm = _AM_PM.search(texts[int(np.argmax(has_date))]) is not None
-    fitting = _settle(readings, witness, usual_orders(dates.tolist(), has_am_pm))
+        seconds: Floats = (days * DAY_S)[date_codes] + clock_s
+        return seconds
+
+    usual = usual_orders(dates, has_am_pm=_AM_PM.search(first(has_date)[1]) is not None)
+    fitting = [order] if order else _settle(read_as, witness, usual)
     if len(fitting) > 1:
         raise refuse(
-            int(np.argmax(has_date)),
+            has_date,
             "could have the day or the month first, and nothing in the file settles it. Pass "
             + " or ".join(f"--date-order {candidate}" for candidate in fitting)
             + ".",
         )
-    return ParsedTimes(readings[fitting[0]], bool(has_zone.any()))
+    return ParsedTimes(read_as(fitting[0]), bool(has_zone.any()))
 
 
 def _settle(
-    readings: dict[DateOrder, Floats], witness: Floats | None, usual: list[DateOrder]
+    read_as: Callable[[DateOrder], Floats], witness: Floats | None, usual: list[DateOrder]
 ) -> list[DateOrder]:
     """The orders that the file leaves open. Of those that give the same times, the first."""
-    times = {order: np.unique(s[~np.isnan(s)]) for order, s in readings.items()}
 
-    def evidence(order: DateOrder) -> tuple[bool, int, int, bool, int]:
-        agreeing = 0 if witness is None else np.sum(np.abs(readings[order] - witness) < DAY_S)
-        midnights = (np.diff(times[order] // DAY_S) == 1) & (np.diff(times[order]) <= HOUR_S)
-        count = len(times[order])
-        return count > 0, int(agreeing), int(midnights.sum()), order in usual, count
+    def judge(order: DateOrder) -> tuple[tuple[bool, int, int, bool, int], bytes]:
+        """The evidence for it, and a digest of its times."""
+        times = read_as(order)
+        agreeing = 0 if witness is None else np.sum(np.abs(times - witness) < DAY_S)
+        times.sort()
+        times = times[np.append(True, times[1:] != times[:-1]) & ~np.isnan(times)]
+        is_close = np.diff(times) <= HOUR_S
+        midnights = is_close & (np.diff((times // DAY_S).astype(np.int32)) == 1)
+        evidence = len(times) > 0, int(agreeing), int(midnights.sum()), order in usual, len(times)
+        return evidence, hashlib.sha256(times.data).digest()
 
-    best = max(map(evidence, times))
-    fitting = {
-        times[order].tobytes(): order for order in reversed(times) if evidence(order) == best
-    }
-    return [order for order in times if order in fitting.values()]
+    judged = {order: judge(order) for order in DateOrder}
+    best = max(evidence for evidence, _ in judged.values())
+    fitting: dict[bytes, DateOrder] = {}
+    for order, (evidence, digest) in judged.items():
+        if evidence == best:
+            fitting.setdefault(digest, order)
+    return list(fitting.values())
 
 
-def _from_iso(texts: "pd.Index[str]") -> ParsedTimes | None:
+def _from_iso(column: Column) -> ParsedTimes | None:
     """The commonest spelling, ten times faster than the general way."""
-    if len(texts) == 0 or not re.match(_ISO_START, texts[0]):
-        return None
-    if min(map(len, texts.tolist())) < len("2026-03-04 06:00:00"):
-        return None
-    try:
-        times = pd.to_datetime(texts, format="ISO8601")
-    except ValueError:
-        return None
-    return ParsedTimes(_seconds(pd.Series(times)), is_utc=times.tz is not None)
+    seconds, zoned = np.full(len(column), np.nan), set()
+    for rows, cells in column:
+        codes, distinct = pd.factorize(cells)
+        texts = distinct.astype(str)
+        if len(texts) == 0:
+            continue
+        shortest = min(map(len, texts.tolist()))
+        if not re.match(_ISO_START, texts[0]) or shortest < len("2026-03-04 06:00:00"):
+            return None
+        try:
+            times = pd.to_datetime(texts, format="ISO8601")
+        except ValueError:
+            return None
+        seconds[rows] = np.append(_seconds(pd.Series(times)), np.nan)[codes]
+        zoned.add(times.tz)
+    return ParsedTimes(seconds, is_utc=zoned != {None}) if len(zoned) == 1 else None
 
 
 def _seconds(times: "pd.Series[pd.Timestamp]") -> Floats:
     since = times - pd.Timestamp(0, tz=times.dt.tz).as_unit("s")
-    return np.asarray(since.dt.total_seconds(), dtype=np.float64)
+    return np.array(since.dt.total_seconds(), dtype=np.float64)
+
+
+def _split_all(column: Column) -> tuple[Floats, Flags, Codes, list[str]]:
+    """What `_split` gives for each row. Its date is a code into the list, or -1."""
+    clock_s, has_zone = np.empty(len(column)), np.empty(len(column), bool)
+    date_codes = np.empty(len(column), np.int32)
+    code_of: dict[str | None, int] = {None: -1}
+    for rows, cells in column:
+        codes, distinct = pd.factorize(cells)
+        dates, clocks, zoned = zip(*map(_split, [*distinct.astype(str).tolist(), ""]), strict=True)
+        known = [code_of.setdefault(date, len(code_of) - 1) for date in dates]
+        clock_s[rows], has_zone[rows] = np.array(clocks)[codes], np.array(zoned)[codes]
+        date_codes[rows] = np.array(known)[codes]
+    _clock_s.cache_clear()
+    return clock_s, has_zone, date_codes, [date for date in code_of if date is not None]
 
 
 def _split(text: str) -> tuple[str | None, float, bool]:

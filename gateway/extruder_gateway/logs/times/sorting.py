@@ -8,16 +8,16 @@ import numpy as np
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.times.parsing import DAY_S, HOUR_S
-from extruder_gateway.logs.times.summer_time import LogClock, Rows, may_end_summer_time
-from extruder_models.arrays import Floats
+from extruder_gateway.logs.times.summer_time import LogClock, may_end_summer_time
+from extruder_models.arrays import Floats, Indices
 
 # With fewer rows an hour, chance alone would double them.
 _FEWEST_HOURLY_ROWS = 4
 
 
 def in_order(
-    grid: Grid, tags: Iterable[tuple[Floats, Rows]], is_utc: bool
-) -> tuple[LogClock, list[tuple[Rows, Floats]]]:
+    grid: Grid, tags: Iterable[tuple[Floats, Indices]], is_utc: bool
+) -> tuple[LogClock, list[tuple[Indices, Floats]]]:
     """For each tag's rows: those that have a time, oldest first, and their steady times."""
     logged = [_as_logged(grid, seconds, rows, is_utc) for seconds, rows in tags]
     clock = LogClock.of([seconds for _, seconds in logged], is_utc, grid.options.timezone)
@@ -28,15 +28,18 @@ def in_order(
         time_s = clock.steady(seconds)
         if (np.diff(time_s) < 0).any():
             grid.notes.append("Rows were out of order, and were sorted by time.")
-        order = np.argsort(time_s, kind="stable")
-        ordered.append((rows[order], time_s[order]))
+            order = np.argsort(time_s, kind="stable")
+            rows, time_s = rows[order], time_s[order]
+        ordered.append((rows, time_s))
     return clock, ordered
 
 
 def spread_over_minutes(seconds: Floats) -> Floats | None:
     """A spreadsheet drops the seconds when it saves a CSV file. None if that did not happen."""
+    if (seconds % 60).any():
+        return None
     minutes, first, counts = np.unique(seconds, return_index=True, return_counts=True)
-    if len(minutes) < 2 or (minutes % 60).any() or np.median(counts) < 3:
+    if len(minutes) < 2 or np.median(counts) < 3:
         return None
     slots = np.maximum(counts, np.median(counts))
     place = np.arange(len(seconds)) - np.repeat(first, counts)
@@ -45,31 +48,34 @@ def spread_over_minutes(seconds: Floats) -> Floats | None:
     return spread
 
 
-def _as_logged(grid: Grid, seconds: Floats, rows: Rows, is_utc: bool) -> tuple[Rows, Floats]:
-    rows = rows[~np.isnan(seconds[rows])]
-    steps_s = np.diff(seconds[rows])
-    if np.sum(steps_s < 0) > np.sum(steps_s > 0):
-        rows = rows[::-1]
+def _as_logged(grid: Grid, seconds: Floats, rows: Indices, is_utc: bool) -> tuple[Indices, Floats]:
+    if (untimed := np.isnan(seconds)[rows]).any():
+        rows = rows[~untimed]
+    seconds = seconds[rows]
+    if np.sum(seconds[1:] < seconds[:-1]) > np.sum(seconds[1:] > seconds[:-1]):
+        rows, seconds = rows[::-1], seconds[::-1]
         grid.notes.append("The newest rows came first.")
-    if _lacks_am_pm(seconds[rows]):
+    if _lacks_am_pm(seconds):
         raise UserError(
             f"{grid.path}: the times run from 12:59 to 01:00 without AM and PM. "
             "Export them again with a 24-hour clock."
         )
-    for hour in [] if is_utc else _mixed_hours(seconds[rows]):
-        rows = rows[seconds[rows] // HOUR_S != hour]
+    for hour in [] if is_utc else _mixed_hours(seconds):
+        kept = seconds // HOUR_S != hour
+        rows, seconds = rows[kept], seconds[kept]
         grid.notes.append(
             f"Left out the hour from {datetime.fromtimestamp(hour * HOUR_S, UTC):%Y-%m-%d %H:%M}: "
             "it came twice as summer time ended, and sorting has mixed the two."
         )
-    return rows, seconds[rows]
+    return rows, seconds
 
 
 def _lacks_am_pm(seconds: Floats) -> bool:
-    hours = seconds % DAY_S // HOUR_S
-    steps_s = np.diff(seconds) + 12 * HOUR_S
-    runs_on = (hours[:-1] == 12) & (steps_s > 0) & (steps_s <= HOUR_S)
-    return bool(runs_on.any() and hours.max() == 12)
+    hours = (seconds % DAY_S // HOUR_S).astype(np.int8)
+    if hours.max(initial=0) != 12:
+        return False
+    steps_s = np.diff(seconds)[hours[:-1] == 12] + 12 * HOUR_S
+    return bool(((steps_s > 0) & (steps_s <= HOUR_S)).any())
 
 
 def _mixed_hours(seconds: Floats) -> list[float]:

@@ -6,14 +6,13 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import zone_named
+from extruder_gateway.logs.spool import in_blocks
 from extruder_gateway.logs.times.parsing import HOUR_S
-from extruder_models.arrays import Floats
+from extruder_models.arrays import Flags, Floats, Indices
 
-Rows = NDArray[np.intp]
 # When summer time ends, north and south of the equator.
 _CHANGE_MONTHS, _CHANGE_HOURS = (3, 4, 9, 10, 11), (23, 0, 1, 2, 3)
 
@@ -31,7 +30,7 @@ class LogClock:
         zone = zone_named(timezone)
         if is_utc or zone:
             return cls(is_utc, zone)
-        hours = {float(_hour(s)[row]) for s in sequences for row in _steps_back(s)}
+        hours = {float(_hour(s[row])) for s in sequences for row in _steps_back(s)}
         return cls(is_utc, zone, tuple(sorted(hours)))
 
     def steady(self, seconds: Floats) -> Floats:
@@ -41,6 +40,12 @@ class LogClock:
         second_pass = np.zeros(len(seconds), dtype=bool)
         for row in _steps_back(seconds):
             second_pass[row:] |= _hour(seconds[row:]) == _hour(seconds[row])
+        steady = np.empty(len(seconds))
+        for rows in in_blocks(len(seconds)):
+            steady[rows] = self._steady(seconds[rows], second_pass[rows])
+        return steady
+
+    def _steady(self, seconds: Floats, second_pass: Flags) -> Floats:
         if self.zone is None:
             return seconds + HOUR_S * (second_pass + self._changes_before(seconds, shifted=False))
         wall = _datetimes(seconds)
@@ -62,19 +67,19 @@ class LogClock:
         texts: list[str] = np.datetime_as_string(_datetimes(wall).to_numpy(), unit="ms").tolist()
         return [text.removesuffix(".000") + "+00:00" * self.is_utc for text in texts]
 
-    def _changes_before(self, seconds: Floats, shifted: bool) -> Rows:
+    def _changes_before(self, seconds: Floats, shifted: bool) -> Indices:
         ends = np.array(self.repeated_hours) + HOUR_S
         return np.searchsorted(ends + shifted * HOUR_S * np.arange(len(ends)), seconds, "right")
 
 
 def _steps_back(seconds: Floats) -> list[int]:
     """Rows at which the clock went from late in an hour of the night to early in the same."""
-    fell = (np.diff(seconds) < -HOUR_S / 2) & (np.diff(_hour(seconds)) == 0)
-    rows = np.flatnonzero(fell) + 1
+    rows = np.flatnonzero(np.diff(seconds) < -HOUR_S / 2) + 1
+    rows = rows[_hour(seconds[rows]) == _hour(seconds[rows - 1])]
     return list(rows[may_end_summer_time(seconds[rows])])
 
 
-def may_end_summer_time(seconds: Floats) -> NDArray[np.bool_]:
+def may_end_summer_time(seconds: Floats) -> Flags:
     when = _datetimes(seconds)
     at_night = when.month.isin(_CHANGE_MONTHS) & when.hour.isin(_CHANGE_HOURS)
     return np.asarray(at_night & (when.day_of_week >= 3))

@@ -75,11 +75,12 @@ def read_recording(path: Path, line: LineConfig, options: ReadOptions) -> Record
     sources = {name: f"{name}.Source" for name in line.pressures}
     found = read_signals(path, line, options, [SCREW_SPEED], [SIMULATED_COLUMN, *sources.values()])
     digest = sha256_of(path)
-    log, suspect = found.log, dict(found.suspect)
+    log, signals = found.log, {name: values[:] for name, values in found.signals.items()}
+    suspect = {name: rows[:] for name, rows in found.suspect.items()}
     for name, column in sources.items():
         if log.find(column) in log.texts:
             estimated = log.text(column) != Source.Measured.name
             suspect[name] = estimated | suspect.get(name, False)
     # The export of a real line has the column too, left empty.
     simulated = bool(log.find(SIMULATED_COLUMN) and np.any(log.column(SIMULATED_COLUMN) > 0))
-    return Recording(path.name, found.time_s, found.signals, suspect, simulated, digest, log.notes)
+    return Recording(path.name, found.time_s, signals, suspect, simulated, digest, log.notes)

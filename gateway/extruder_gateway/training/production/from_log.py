@@ -60,28 +60,33 @@ def from_log(
         return datetime.fromisoformat(log.iso(np.array([ms / 1000]))[0])
 
     start_ms, end_ms = on_its_clock(order.start), on_its_clock(order.end)
-    time_ms = np.round(time_s * 1000).astype(np.int64)
-    first = 0 if start_ms is None else int(np.searchsorted(time_ms, start_ms))
-    stop = len(time_ms) if end_ms is None else int(np.searchsorted(time_ms, end_ms))
-    steps_ms = np.diff(time_ms[first:stop])
-    if not steps_ms.any():
-        span = " to ".join(log.iso(time_s[[0, -1]]))
-        raise UserError(f"{path}: has too few rows in the period. It runs from {span}.")
-    row_ms = int(np.median(steps_ms[steps_ms > 0]))
+    rows, row_ms = _rows_between(log, start_ms, end_ms)
     # As the flow sensor bridges them.
     slack_ms = max(int(1000 * BRIDGED_GAP_S), 3 * row_ms) - row_ms
-    pace = Pace(spell_ms_for(time_s[stop - 1] - time_s[first]), row_ms, slack_ms)
+    pace = Pace(spell_ms_for(time_s[rows[-1]] - time_s[rows[0]]), row_ms, slack_ms)
     notes = [
         f"The figures come from replaying {path.name} with today's config and models. Samples "
         "and other entries of operators are not in a log, so nothing corrects the flow by them.",
         *log.notes,
     ]
     products = _products(log, settings, notes)
-    blocks = _replayed(settings, found, products, range(first, stop), progress)
+    blocks = _replayed(settings, found, products, rows, progress)
     recorded = Recorded(list(sum_up(blocks, pace)), None, notes, row_ms + slack_ms)
     zone = zone_name(order.zone) if has_zone else "the log's own time"
     units, times_ms = Units(order.units), (start_ms, end_ms, to_ms(order.time))
     return Period(order.name, order.line, units, recorded, *times_ms, local, zone)
+
+
+def _rows_between(log: Log, start_ms: int | None, end_ms: int | None) -> tuple[range, int]:
+    """Also the usual time from one of them to the next."""
+    time_ms = np.round(log.time_s * 1000).astype(np.int64)
+    first = 0 if start_ms is None else int(np.searchsorted(time_ms, start_ms))
+    stop = len(time_ms) if end_ms is None else int(np.searchsorted(time_ms, end_ms))
+    steps_ms = np.diff(time_ms[first:stop])
+    if not steps_ms.any():
+        span = " to ".join(log.iso(log.time_s[[0, -1]]))
+        raise UserError(f"{log.path}: has too few rows in the period. It runs from {span}.")
+    return range(first, stop), int(np.median(steps_ms[steps_ms > 0]))
 
 
 def _replayed(
@@ -94,14 +99,14 @@ def _replayed(
     log, cycle = found.log, Cycle(settings)
     layout = RowLayout(settings.name, list(found.signals), cycle.outputs)
     simulated = bool(log.find(SIMULATED_COLUMN) and np.any(log.column(SIMULATED_COLUMN) > 0))
-    played = slice(int(np.searchsorted(found.time_s, found.time_s[rows[0]] - LEAD_IN_S)), rows.stop)
-    given = frames(found.time_s[played], {n: each[played] for n, each in found.signals.items()})
-    named = zip(given, products[played] if products else repeat(None), strict=False)
+    first = int(np.searchsorted(found.time_s, found.time_s[rows[0]] - LEAD_IN_S))
+    given = islice(frames(found.time_s, found.signals, first), rows.stop - first)
+    named = zip(given, islice(products, first, None) if products else repeat(None), strict=False)
     packed = (
         layout.pack(frame.readings, cycle.step(replace(frame, product=product)).values, simulated)
         for frame, product in named
     )
-    wanted = islice(packed, rows.start - played.start, None)
+    wanted = islice(packed, rows.start - first, None)
     for start in rows[::ROWS_PER_CHUNK]:
         _, numbers, marks = zip(*islice(wanted, ROWS_PER_CHUNK), strict=True)
         cycles = np.arange(start, start + len(numbers))
@@ -120,7 +125,9 @@ def _products(log: Log, settings: LineSettings, notes: list[str]) -> list[str | 
     elif column in log.texts:
         cells = log.text(column).tolist()
     else:
-        cells = [f"{code:.15g}" if code == code else "" for code in log.column(column).tolist()]
+        codes, rows = np.unique(log.column(column), return_inverse=True)
+        spelt = [f"{code:.15g}" if code == code else "" for code in codes.tolist()]
+        cells = np.array(spelt, dtype=object)[rows].tolist()
     products = settings.product.products.items()
     known = {
         spelling.casefold(): name
