@@ -143,7 +143,7 @@ _TABLE = (
     ActionForm(
         "UndoSample",
         "Undo a sample",
-        "Takes back one entry: from an HMI, the latest that counts. The others keep their effect.",
+        "Takes back one entry, and the others keep their effect. An HMI takes back the latest.",
         (),
         actions.SampleUndone,
         _has_flow,

@@ -9,7 +9,7 @@ from typing import TypeVar
 from aiohttp import web
 from pydantic import Field
 
-from extruder_gateway.config.plant_units import PlantUnit
+from extruder_gateway.config.plant_units import Units
 from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.core.values import Kind
 from extruder_gateway.store.record_reader import (
@@ -40,6 +40,8 @@ MAX_SERIES = 6
 # About one to a pixel.
 BUCKETS = 600
 MOST_MARKS = 200
+# Finer than any of the machine's instruments, in the standard unit.
+INPUT_DECIMALS = 4
 RECORDS_AT_A_TIME = 200
 
 
@@ -76,8 +78,10 @@ class Archive:
         line, units = line_of(request, self._live_lines), self._live_lines.config.plant_units
         query = query_of(request, TrendQuery)
         names = query.series.split(",")
-        held_in = {o.name: o.unit for o in line.cycle.outputs if o.kind is not Kind.TEXT}
-        held_in |= {name: signal.unit for name, signal in line.settings.inputs.items()}
+        held_in = {
+            o.name: (o.unit, o.decimals) for o in line.cycle.outputs if o.kind is not Kind.TEXT
+        }
+        held_in |= {name: (s.unit, INPUT_DECIMALS) for name, s in line.settings.inputs.items()}
         if len(names) > MAX_SERIES or not held_in.keys() >= set(names):
             raise web.HTTPBadRequest(
                 text=f"series: Name up to {MAX_SERIES} of this line's inputs and numeric outputs."
@@ -90,7 +94,7 @@ class Archive:
             within = replace(records, start=start, end=end, limit=MOST_MARKS)
             actions = await self._store.read_records(read_actions, within, MARKED_ACTIONS)
         low, high = (
-            {name: _shown(ends[name], units.of(held_in[name])) for name in names}
+            {name: _shown(ends[name], *held_in[name], units) for name in names}
             for ends in (trend.low, trend.high)
         )
         marks = list(map(mark_of, actions))
@@ -123,5 +127,10 @@ class Archive:
             return await self._store.read_records(read, page)
 
 
-def _shown(numbers: list[float | None], to: PlantUnit) -> list[float | None]:
-    return [None if number is None else to.limit(number) for number in numbers]
+def _shown(
+    numbers: list[float | None], unit: str, decimals: int, units: Units
+) -> list[float | None]:
+    """Rounded as live values are, so that a past tolerance reads as it was typed."""
+    to = units.of(unit)
+    places = to.decimals(decimals)
+    return [None if number is None else round(to.shown(number), places) for number in numbers]

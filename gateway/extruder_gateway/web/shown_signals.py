@@ -1,6 +1,6 @@
 """The numbers on a line's screen, with their labels, units and limits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from extruder_gateway.config.plant_units import PlantUnit, Units
 from extruder_gateway.control.live_lines import LiveLine
 from extruder_gateway.core import signals
 from extruder_gateway.core.product.settings import INNER, OUTER, WALL, WEIGHT
+from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import PressureSignal
 from extruder_gateway.core.values import Origin, Output
 from extruder_gateway.core.watched import WatchedSignal
@@ -43,7 +44,7 @@ DIMENSIONS = (
 FIGURES = (
     _Figure("flow.Mass", "Throughput", 1, "throughput", "flow.Source"),
     _Figure("flow.Correction", "Correction", 1, "flow"),
-    _Figure("flow.SampleAge", "Correction's age", 0),
+    _Figure("flow.SampleAge", "Last correction", 0),
     _Figure("flow.SpecificEnergy", "Specific energy", 3),
 )
 
@@ -67,8 +68,9 @@ class ShownSignal:
 
 def shown_signals(line: LiveLine, units: Units) -> dict[str, Sequence[object]]:
     settings, outputs = line.settings, {output.name: output for output in line.cycle.outputs}
+    names = outputs.keys() - _always_empty(settings)
     dimensions, figures = (
-        [_output(figure, outputs, units) for figure in table if figure.name in outputs]
+        [_output(figure, outputs, units) for figure in table if figure.name in names]
         for table in (DIMENSIONS, FIGURES)
     )
     pressures = sorted(settings.pressures.values(), key=lambda pressure: pressure.after_screen)
@@ -86,6 +88,15 @@ def shown_signals(line: LiveLine, units: Units) -> dict[str, Sequence[object]]:
     }
 
 
+def _always_empty(settings: LineSettings) -> Iterator[str]:
+    if settings.product and settings.product.model is None:
+        yield "flow.Correction"
+    if signals.OUTER_DIAMETER not in settings.inputs:
+        yield from ("tube.OuterDiameter", "tube.InnerDiameter")
+        if signals.WALL_THICKNESS not in settings.inputs:
+            yield "tube.WallThickness"
+
+
 def _shown(figure: _Figure, unit: str, units: Units) -> ShownSignal:
     to = units.of(unit)
     decimals = to.decimals(figure.decimals)
@@ -98,7 +109,7 @@ def _output(figure: _Figure, outputs: Mapping[str, Output], units: Units) -> Sho
     return replace(
         _shown(figure, output.unit, units),
         is_measured=output.origin in (Origin.MEASURED, Origin.CONFIGURED),
-        source=figure.source,
+        source=figure.source if figure.source in outputs else None,
         uncertainty=uncertainty if uncertainty in outputs else None,
         tolerance=[limit for limit in limits if limit in outputs],
     )

@@ -6,6 +6,7 @@ import pytest
 from playwright.async_api import expect
 
 from extruder_gateway.core.cycle import Cycle
+from testbed.rig import PASSWORD
 from tests.gateway.web.plant import BROKEN, HEAD, LINES, ZONE1, ZONE2, Plant, five_lines
 
 RED = "rgb(207, 19, 34)"
@@ -79,6 +80,23 @@ async def test_the_most_urgent_alarm_is_in_sight_from_every_screen(site, screen)
         await expect(screen(f"#drawing [data-trend={ZONE1}] .mark").last).to_contain_text("±")
 
 
+async def test_long_names_of_users_and_signals_fit_and_can_be_read(make_site, screen):
+    user = "bartholomew.featherstonehaugh@plant.example"
+    site = await make_site(five_lines())
+    site.rig.add_account(user)
+    await screen.leave_out_plots()
+    async with Plant(site.rig).running():
+        await go_to(screen, site, LINES[0])
+        height = (await screen("header").bounding_box())["height"]
+        await screen.press("Sign in")
+        await screen.submit(user=user, password=PASSWORD)
+        await expect(screen("dialog")).to_have_count(0)
+        await expect_in_sight(screen, screen("[data-open=sign-out]"))
+        assert (await screen("header").bounding_box())["height"] == pytest.approx(height, abs=20)
+        await screen("#trend-subject").select_option(ZONE2)
+        await expect(screen("#trend-legend")).to_contain_text(ZONE2)
+
+
 async def test_a_gateway_error_is_blamed_on_neither_plc_nor_transducer(site, tab, monkeypatch):
     step = Cycle.step
     monkeypatch.setattr(
@@ -104,13 +122,18 @@ async def test_an_overpressure_on_any_line_sounds_until_it_is_acknowledged(site,
         return await tab.page.evaluate("beeps") - before
 
     await tab.leave_out_plots()
+    await tab.page.clock.install()
     await tab.page.add_init_script(COUNT_BEEPS)
     plant.forced[LINES[3]] = {HEAD: 300.0}
     async with plant.running():
         await go_to(tab, site, LINES[0])
         await expect(tab(".chip")).to_contain_text("High pressure")
         assert await tab.page.evaluate("beeps") == 0
-        await tab.press("Sound off")
+        tap = await tab.aim_at(tab("#sound"))
+        async with tab.time_stopped():
+            await tap()
+            await expect(tab("#sound")).to_have_text("Sound on")
+            await tap()
         assert await beeps_over_three_cycles() > 0
         plant.forced[LINES[3]] = {}
         for alarm in site.rig.live_lines.lines[LINES[3]].cycle.active_alarms:

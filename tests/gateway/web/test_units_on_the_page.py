@@ -44,6 +44,9 @@ async def test_every_screen_is_in_the_plants_units(make_site, tab):
         await expect(tab("#trend-legend")).to_contain_text("Limit 3800")
         trend = await site.get("/api/lines/tube/trend", series="head.Measured", span_s=60)
         assert trend["high"]["head.Measured"][-1] == pytest.approx(head_psi, rel=0.05)
+        await expect(tab("[data-trend='flow.SampleAge']")).to_contain_text("None yet")
+        past = await site.get("/api/lines/tube/trend", series="product.WallThicknessLow", span_s=60)
+        assert past["low"]["product.WallThicknessLow"][-1] == 0.0525
 
         await tab.press("Enter sample")
         await tab.submit(length_ft="10", ounces="6.1")

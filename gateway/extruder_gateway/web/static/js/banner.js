@@ -51,7 +51,8 @@ function anyLinesAlarm({ banner: { lead, lines_in_alarm: count }, stale }) {
 function chip(alarm, line, { banner: { lines_in_alarm: count }, stale }) {
   const looks = `button chip ${looksOf(alarm)}`;
   const isOwn = alarm.line === line?.name;
-  const others = line && !isOwn && count > 1 && ` +${count - 1} ${count > 2 ? "lines" : "line"}`;
+  const lines = count > 2 ? "lines" : "line";
+  const others = line && !isOwn && count > 1 && ` (+${count - 1} ${lines} in alarm)`;
   const where = !isOwn && html("small", {}, breakable(alarm.line));
   const text = html("span", {}, where, titleOf(alarm), lastKnown(alarm, stale), others);
   const content = [symbol(alarm.priority), text];

@@ -13,6 +13,10 @@ export function fixed(number, decimals) {
   return Number(text) === 0 ? text.replace("-", "") : text.replace("-", "−");
 }
 
+// Never "±0.0", which would promise a perfect estimate.
+export const plusMinus = (number, decimals) =>
+  `±${fixed(Math.max(number, 10 ** -decimals), decimals)}`;
+
 // A configured number, as a person would have typed it.
 export const plain = (number) => String(Number(number.toPrecision(5))).replace("-", "−");
 

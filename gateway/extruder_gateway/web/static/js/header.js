@@ -54,7 +54,7 @@ export function showAccount(plant, line, { user }) {
     ],
     !plant.demo &&
       (user
-        ? button(`Sign out ${user}`, { "data-open": "sign-out" })
+        ? button(["Sign out", html("small", {}, user)], { "data-open": "sign-out", title: user })
         : button("Sign in", { "data-open": "sign-in" })),
   );
 }

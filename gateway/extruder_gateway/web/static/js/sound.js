@@ -1,6 +1,7 @@
 // The sound of an overpressure that nobody has acknowledged. Each browser chooses for itself.
 
 import { byId, show } from "./dom.js";
+import { settle } from "./steady.js";
 
 const SETTING = "sound";
 const EVERY_MS = 900;
@@ -52,6 +53,8 @@ byId("sound").onclick = () => {
   // So that the volume can be checked.
   if (wanted) beep();
   showChoice();
+  // A double tap must not turn it off again.
+  settle();
 };
 document.addEventListener("click", wake);
 wake();

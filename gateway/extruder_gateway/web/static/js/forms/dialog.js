@@ -41,7 +41,8 @@ function fillDialog(dialog, content) {
 
 // Opens at once, so that it can never open over something that was begun later.
 export async function openAwaiting(title, load, options) {
-  const dialog = openDialog(title, html("p", { class: "quiet" }, "Asking the gateway…"), options);
+  const waiting = html("p", { class: "quiet waiting" }, "Asking the gateway…");
+  const dialog = openDialog(title, waiting, options);
   try {
     fillDialog(dialog, await load());
   } catch (error) {

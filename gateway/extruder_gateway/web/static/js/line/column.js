@@ -46,7 +46,7 @@ export function column(pressure, x, plan, y) {
     best.number != null && bar(best, x, half, floor, y, over),
     best.number == null && pressure.failed && cross(x, floor - 8),
     limit != null && limitMark(limit, x, half, y(limit), unit, over),
-    lowLimit != null && limitMark(lowLimit, x, half, y(lowLimit), unit, false),
+    lowLimit != null && lowLimitMark(lowLimit, x, half, y(lowLimit), unit),
     estimateMark(pressure, x + half + 0.5 * unit, y),
   );
 }
@@ -62,9 +62,10 @@ export function marksOf({ best, uncertainty }, room) {
   return line ? [line] : short;
 }
 
-// Three bold digits fill a column. Slanted ones are narrower.
-const sizeOf = ({ text, look }, { numberSize }) =>
-  numberSize * Math.min(1, (look === "substitute" ? 3.45 : 3.2) / text.length);
+// Three bold digits fill a column. Slanted ones are narrower. None is larger than the longest
+// reading, or the lowest pressure would stand out most.
+const sizeOf = ({ text, look }, { numberSize, digits }) =>
+  numberSize * Math.min(1, 3.2 / digits, (look === "substitute" ? 3.45 : 3.2) / text.length);
 
 const cross = (x, y) => svg("path", { class: "cross", d: `M${x - 6} ${y - 6}l12 12m0-12-12 12` });
 
@@ -79,17 +80,31 @@ function bar({ look, number }, x, half, floor, y, over) {
   });
 }
 
-// On a bar that has passed it, the figure goes under the line: above, it would read as the bar's.
-const limitMark = (limit, x, half, y, unit, over) => [
+const limitLine = (x, half, y) =>
   ["limit-edge", "limit"].map((kind) =>
     svg("path", { class: kind, d: `M${x - half - 4} ${y}h${2 * half + 8}` }),
-  ),
+  );
+
+// On a bar that has passed it, the figure goes under the line: above, it would read as the bar's.
+const limitMark = (limit, x, half, y, unit, over) => [
+  limitLine(x, half, y),
   svg(
     "text",
     { class: "caption limit-value", x, y: y + (over ? 1.05 : -0.3) * unit },
     plain(limit),
   ),
 ];
+
+// A healthy bar stands behind it, so it needs a label and a word.
+function lowLimitMark(limit, x, half, y, unit) {
+  const text = `min ${plain(limit)}`;
+  const [width, height] = [0.5 * unit * text.length, unit];
+  return [
+    svg("rect", { class: "label", x: x - width / 2, y: y - height, width, height }),
+    limitLine(x, half, y),
+    svg("text", { class: "caption", x, y: y - 0.25 * unit }, text),
+  ];
+}
 
 function estimateMark({ estimate, uncertainty }, x, y) {
   if (estimate == null) return null;

@@ -1,13 +1,9 @@
 // Whether an estimate could stand in for each transducer, and how well.
 
-import { fixed, pressure, pressureDecimals } from "../format.js";
+import { plusMinus, pressure, pressureDecimals } from "../format.js";
 import { FAILED, valueOf } from "../readout.js";
 
-// Never "±0.0", which would promise a perfect estimate.
-function within(number) {
-  const least = Math.max(number, 10 ** -pressure.fine);
-  return `±${fixed(least, pressureDecimals(number))} ${pressure.unit}`;
-}
+const within = (number) => `${plusMinus(number, pressureDecimals(number))} ${pressure.unit}`;
 
 const WORDS = {
   not_running: () => "Not covered while the line is not running",

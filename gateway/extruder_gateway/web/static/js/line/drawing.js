@@ -103,8 +103,10 @@ function planOf(host, pressures, tube) {
   const numberSize = Math.min(2.8 * unit, pitch / 2.65);
   const markLines = Math.max(1, ...pressures.map((each) => marksOf(each, pitch / unit).length));
   const headHeight = numberSize + (1.5 + 0.9 * markLines) * unit;
+  const readings = pressures.filter(({ best }) => best.look === "measured");
   return {
     unit,
+    digits: Math.max(1, ...readings.map(({ best }) => best.text.length)),
     headHeight,
     nameSize: (pitch < 5 * unit ? 0.87 : 1.05) * unit,
     roomy,

@@ -10,6 +10,7 @@ export const isExtrapolating = (values) =>
 export const isStale = (values) => valueOf(values, "PressureModelStale") === true;
 
 export function models(line, { values }) {
+  if (line.models.length === 0) return null;
   const running = line.models.some((model) => model.trained != null);
   return [
     html("div", { class: "title" }, html("h2", {}, "Models")),

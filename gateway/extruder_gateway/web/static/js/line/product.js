@@ -1,8 +1,11 @@
 // Flow and the tube's dimensions, against the product's tolerances.
 
 import { button, html, svg } from "../dom.js";
-import { fixed, sentence } from "../format.js";
-import { figure, isUncertain, readingOf, readout, tag, valueOf } from "../readout.js";
+import { fixed, plusMinus, sentence } from "../format.js";
+import { breakable } from "../names.js";
+import { figure, isUncertain, reading, readingOf, readout, tag, valueOf } from "../readout.js";
+
+const AGE = "flow.SampleAge";
 
 export function product(line, { values, stale }) {
   if (!line.has_flow) return null;
@@ -21,7 +24,7 @@ export function product(line, { values, stale }) {
         "div",
         {},
         html("h2", {}, line.has_tube ? "Tube" : "Flow"),
-        html("small", {}, names.filter(Boolean).join(", ")),
+        html("small", {}, breakable(names.filter(Boolean).join(", "))),
       ),
       button("Enter sample", { "data-action": sample, disabled: stale }),
     ),
@@ -29,18 +32,30 @@ export function product(line, { values, stale }) {
     html(
       "dl",
       { class: "readouts" },
-      line.figures.map((each) =>
-        readout(each.label, readingOf(each, values), each.unit, { "data-trend": each.name }),
-      ),
+      line.figures.map((each) => {
+        const [shown, unit] =
+          each.name === AGE ? ageOf(values) : [readingOf(each, values), each.unit];
+        return readout(each.label, shown, unit, { "data-trend": each.name });
+      }),
     ),
     reason &&
       html(
         "p",
         { class: "reason" },
         uncertain && html("span", { class: "tag" }, "UNCERTAIN"),
-        ` ${reason}.`,
+        ` ${reason.replaceAll("`", '"')}.`,
       ),
   ];
+}
+
+function ageOf(values) {
+  const minutes = valueOf(values, AGE);
+  if (minutes == null) {
+    const isUncorrected = valueOf(values, "flow.Correction") === 0;
+    return [isUncorrected ? { look: "missing", text: "None yet" } : reading("missing"), ""];
+  }
+  const [each, unit] = minutes < 120 ? [1, "min"] : minutes < 2880 ? [60, "h"] : [1440, "days"];
+  return [reading("measured", Math.floor(minutes / each), 0), `${unit} ago`];
 }
 
 function gauge(dimension, values) {
@@ -67,7 +82,7 @@ function gauge(dimension, values) {
         tag(shown),
       ),
       figure(shown),
-      html("small", {}, reach != null && [`±${fixed(reach, decimals)}`, html("br")], unit),
+      html("small", {}, reach != null && [plusMinus(reach, decimals), html("br")], unit),
     ),
     limited
       ? scale(shown, reach ?? 0, low, high, decimals)

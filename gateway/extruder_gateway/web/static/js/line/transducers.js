@@ -1,7 +1,7 @@
 // Each transducer's health and cover, with its reading beside its estimate.
 
 import { button, html, svg } from "../dom.js";
-import { NO_VALUE, fixed, pressure, sentence } from "../format.js";
+import { NO_VALUE, plusMinus, pressure, sentence } from "../format.js";
 import { breakable } from "../names.js";
 import { calculated, figure, reading, valueOf } from "../readout.js";
 import { coverOf } from "./cover.js";
@@ -28,7 +28,8 @@ export function transducers(line, cycle) {
         html(
           "tr",
           {},
-          html("th", { colspan: 2 }, "Health"),
+          html("td", { class: "wide-only" }),
+          html("th", {}, "Health"),
           html("th", { class: "right" }, `Reading, ${pressure.unit}`),
           html("th", { class: "right wide-only" }, `Estimate, ${pressure.unit}`),
           line.has_pressure_model &&
@@ -63,7 +64,7 @@ function row(line, name, cycle) {
       "td",
       { class: "right wide-only" },
       figure(calculated(values, `${name}.Estimated`, pressure.fine)),
-      uncertainty != null && html("small", {}, ` ±${fixed(uncertainty, pressure.fine)}`),
+      uncertainty != null && html("small", {}, ` ${plusMinus(uncertainty, pressure.fine)}`),
     ),
     line.has_pressure_model &&
       html(

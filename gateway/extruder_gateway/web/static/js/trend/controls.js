@@ -7,6 +7,7 @@ import { field, secondsOf, timeInput } from "../forms/fields.js";
 import { legend, limitKey } from "../legend.js";
 import { breakable } from "../names.js";
 
+const MENU_LETTERS = 14;
 const SPANS = {
   "1 min": 60,
   "10 min": 600,
@@ -42,14 +43,16 @@ export function showButtons(period, now) {
 
 // `limits` are those at the end of the period.
 export function showKey({ subject, limits, marks, past, remark, now }) {
-  const { measured, estimated, uncertainty, source, limitSeries, unit } = subject;
+  const { measured, estimated, uncertainty, source, limitSeries, label, unit } = subject;
   // Only a product's limits are in the history.
   const title = past && limitSeries.length === 0 ? "Present limit" : "Limit";
+  // The menu above the plot cuts a long name, perhaps before what tells it from the others.
+  const heading = [label.length > MENU_LETTERS && label, unit].filter(Boolean).join(", ");
   const numbered = marks.filter(({ number }) => number);
   const others = marks.length - numbered.length;
   show(
     byId("trend-legend"),
-    unit && html("strong", {}, unit),
+    html("strong", {}, breakable(heading)),
     legend(
       measured && "solid",
       estimated && "dashed",

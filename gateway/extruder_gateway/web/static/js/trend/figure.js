@@ -6,8 +6,8 @@ import { SOURCES, stretches } from "./series.js";
 const INK = "#15181b";
 const QUIET = "#4f565e";
 const SUBSTITUTE = "#1450b4";
-// A limit further above the curve than this would only flatten it.
-const NEAR_LIMIT = 1.3;
+// A limit further from the curve than this share of its value would only flatten it.
+const NEAR_LIMIT = 0.3;
 const MOST_DASHED_POINTS = 150;
 const DAY_S = 86400;
 const GAP = [null, null];
@@ -23,7 +23,7 @@ export function figureOf(subject, samples, { from, to, marks, moment }, element)
   const { measured, estimated, uncertainty, source, limits, limitSeries, decimals } = subject;
   const traces = [
     source && substituted(samples, subject, (to - from) / 600),
-    uncertainty && band(samples, estimated, uncertainty),
+    uncertainty && band(samples, subject.bySource ?? estimated, uncertainty),
     estimated &&
       curve(
         uncertainty ? thinned(samples, estimated) : samples,
@@ -176,9 +176,10 @@ function substituted(samples, { source, measured }, pad) {
 function rangeOf(traces, limitLines, { narrowest }) {
   const values = traces.flatMap((one) => (one && !one.yaxis ? one.y : [])).filter((y) => y != null);
   if (values.length === 0) return [0, narrowest];
-  const peak = Math.max(...values);
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  const reach = NEAR_LIMIT * Math.max(-least, most);
   const limits = new Set(limitLines.flatMap(({ y }) => y).filter((y) => y != null));
-  values.push(...[...limits].filter((limit) => limit < NEAR_LIMIT * peak));
+  values.push(...[...limits].filter((limit) => limit > least - reach && limit < most + reach));
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const half = 0.56 * Math.max(high - low, narrowest, 0.15 * Math.abs(high));
   return [(low + high) / 2 - half, (low + high) / 2 + half];

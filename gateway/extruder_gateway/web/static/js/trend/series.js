@@ -37,6 +37,15 @@ export function samplesOf(names, history, cycles, from) {
     .sort((one, other) => one.time - other.time);
 }
 
+// A bucket counts as a reading only if all of it was measured.
+export function splitBySource(samples, { bySource, source, measured, estimated }) {
+  if (!bySource) return samples;
+  return samples.map((sample) => {
+    const curve = sample[source]?.[1] === SOURCES.Measured ? measured : estimated;
+    return { ...sample, [curve]: sample[bySource] };
+  });
+}
+
 function pointOf(value) {
   const number = SOURCES[value] ?? value;
   return number == null ? null : [number, number];

@@ -18,8 +18,9 @@ export function subjectsOf(line) {
   }));
   const others = [...line.dimensions, ...line.figures, ...line.inputs, ...line.watched];
   return [...pressures, ...others.map(subjectOf)].map(({ limitSeries = [], ...subject }) => {
-    const { measured, estimated, uncertainty, source } = subject;
-    const series = [measured, estimated, uncertainty, source, ...limitSeries].filter(Boolean);
+    const { measured, estimated, bySource, uncertainty, source } = subject;
+    const curves = bySource ? [bySource] : [measured, estimated];
+    const series = [...curves, uncertainty, source, ...limitSeries].filter(Boolean);
     return { ...subject, limitSeries, series };
   });
 }
@@ -27,12 +28,19 @@ export function subjectsOf(line) {
 const limitsOf = ({ alarm_low: low, alarm_high: high }) =>
   [low, high].filter((limit) => limit != null);
 
+// An output with a source, such as a gauged wall, is a reading at some times and an estimate at
+// others. Its one series is split in two.
+function curvesOf(name, { source, is_measured: isMeasured }) {
+  if (source) return { bySource: name, source, measured: "reading", estimated: "estimate" };
+  return isMeasured ? { measured: name } : { estimated: name };
+}
+
 const subjectOf = ({ name, about, label, unit, decimals, uncertainty, ...rest }) => ({
   name,
   about,
   label,
   unit,
-  [rest.is_measured ? "measured" : "estimated"]: name,
+  ...curvesOf(name, rest),
   uncertainty,
   limits: limitsOf(rest),
   limitSeries: rest.tolerance,

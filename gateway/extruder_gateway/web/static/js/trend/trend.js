@@ -11,7 +11,7 @@ import { onDrag } from "./drag.js";
 import { figureOf } from "./figure.js";
 import { Period } from "./period.js";
 import { plotly } from "./plotly.js";
-import { samplesOf } from "./series.js";
+import { samplesOf, splitBySource } from "./series.js";
 import { subjectsOf } from "./subjects.js";
 
 // Live cycles extend the history for this long, and then it is asked for again.
@@ -183,7 +183,8 @@ export class Trend {
     if (!this.#latest || document.hidden) return;
     const [{ subject, period }, now] = [this, this.#now];
     const [[from, to], past] = [period.range(now), period.isPast(now)];
-    const samples = samplesOf(subject.series, this.#history, past ? [] : this.#cycles, from);
+    const joined = samplesOf(subject.series, this.#history, past ? [] : this.#cycles, from);
+    const samples = splitBySource(joined, subject);
     const marks = this.#marksBetween(from, to);
     const isBlank = !samples.some((sample) => subject.series.some((name) => sample[name]));
     const blank = past && this.#history && isBlank && "Nothing is recorded for this period.";
