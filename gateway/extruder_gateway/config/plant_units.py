@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from extruder_gateway.config import units
 from extruder_gateway.config.section import Section
-from extruder_gateway.config.unit_texts import Rewriter
+from extruder_gateway.config.unit_texts import Rewriter, with_round_limits
 from extruder_gateway.core.values import Output
 from extruder_gateway.text import quoted
 
@@ -141,7 +141,9 @@ class Units:
         self.are_standard = self._changed.keys().isdisjoint(_STANDARD)
         conversions = {held: (to.unit, to.factor, to.offset) for held, to in self._changed.items()}
         rewrite = Rewriter(conversions, names, tag_units) if conversions else str
-        self.text: Callable[[str], str] = lru_cache(REMEMBERED_TEXTS)(rewrite)
+        self.text: Callable[[str], str] = lru_cache(REMEMBERED_TEXTS)(
+            lambda text: with_round_limits(rewrite(text))
+        )
         """One of our own sentences, with its amounts in these units. Never give it a user's."""
 
     def of(self, unit: str) -> PlantUnit:

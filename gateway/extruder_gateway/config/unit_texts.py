@@ -18,6 +18,8 @@ FEWEST_DIGITS, MOST_DIGITS = 3, 5
 _NUMBER = r"[-+]?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?"
 # Stored alarms have this wording, whose second pressure lacks its unit.
 _USUAL = re.compile(rf"( bar where about {_NUMBER})(?= is usual)")
+# Nobody types six digits, so such a limit was converted from its signal's unit.
+_CONVERTED_LIMIT = re.compile(r"(?<=limit of )-?(?=[\d.]{7}(?!\d))[1-9]\d*\.\d+")
 # As words, these are far more often something else.
 _NEVER_READ = ("in", "K")
 
@@ -80,6 +82,11 @@ def _converted(written: str, factor: float, offset: float, *, is_rough: bool) ->
     sign = "+" if written.startswith("+") else ""
     text = f"{value:{sign}z,.{max(decimals, 0)}f}"
     return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def with_round_limits(text: str) -> str:
+    """A limit of 3,800 psi is 262 bar to a person, and not 262.001."""
+    return _CONVERTED_LIMIT.sub(lambda limit: roughly(float(limit[0])), text)
 
 
 def roughly(value: float) -> str:

@@ -96,7 +96,15 @@ def test_an_interval_of_temperature_has_no_offset():
 def test_amounts_in_sentences_are_written_as_a_person_would(ours, theirs):
     assert US.text(ours) == theirs
     assert US.text(theirs) == theirs
-    assert Units().text(ours) == ours
+
+
+@pytest.mark.parametrize(
+    ("stored", "shown"),
+    [("262.001", "262"), ("62.0528", "62.05"), ("-17.7778", "-17.78"), ("1.0625", "1.0625")],
+)
+def test_a_metric_plant_sees_a_converted_limit_rounded(stored, shown):
+    text = "Reads 300.125 bar, over its limit of {} bar."
+    assert Units().text(text.format(stored)) == text.format(shown)
 
 
 @pytest.mark.parametrize(
