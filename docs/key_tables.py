@@ -17,7 +17,12 @@ def key_tables() -> str:
             ("any pressure", PRESSURE),
         )
     ]
-    heading = ["### Units", "", "| Signal | Units, the default first |", "|---|---|"]
+    heading = [
+        "### Inputs and their units",
+        "",
+        "| Signal | Units, the default first |",
+        "|---|---|",
+    ]
     return "\n".join([*_tables(schema, "", schema["$defs"], {}), *heading, *units])
 
 
@@ -25,7 +30,16 @@ def _tables(section: Schema, path: str, definitions: Schema, seen: dict[str, str
     rows = [f"### `{path}`" if path else "### Top level", ""]
     rows += ["| Key | Type | Default | Meaning |", "|---|---|---|---|"]
     below: list[str] = []
+    # Pressures and watched tags would repeat the table of an input.
+    shared = definitions["SignalConfig"]["properties"]
+    extends_signal = (
+        section["title"] != "SignalConfig" and shared.keys() <= section["properties"].keys()
+    )
+    if extends_signal:
+        rows[2:2] = [f"It takes the keys of `{seen['SignalConfig']}`, and these.", ""]
     for key, given in section["properties"].items():
+        if extends_signal and given == shared.get(key):
+            continue
         kind, inner_path = _resolved(given, definitions), f"{path}.{key}".lstrip(".")
         if isinstance(kind.get("additionalProperties"), dict):
             kind = _resolved(kind["additionalProperties"], definitions)
