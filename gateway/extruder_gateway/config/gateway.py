@@ -25,15 +25,15 @@ class GatewayConfig(Section):
     units: UnitsSection | None = None
     """What people and HMIs read and type: `us`, `metric`, or a unit for each quantity."""
     server: ServerConfig = ServerConfig()
-    """Our OPC UA server, for HMIs."""
+    """The gateway's own OPC UA server, for HMIs."""
     web: WebConfig | None = None
     """The operator page, `/metrics` and `/healthz`. Off unless given."""
     mqtt: MqttConfig | None = None
-    """The broker feed. Off unless given."""
+    """Publishes every cycle to an MQTT broker. Off unless given."""
     notify: NotifySection = Field(default_factory=dict)
     """Who is told of alarms by mail, webhook or chat, under names of your own."""
     state_dir: ConfigRelativePath = Field(default=Path("state"), validate_default=True)
-    """Holds the database, accounts and certificates."""
+    """The state folder, which holds the databases, accounts and certificates."""
     history: HistoryConfig = HistoryConfig()
     """How much history is kept."""
     materials: dict[str, MaterialConfig] = Field(default_factory=dict)

@@ -11,4 +11,4 @@ class HistoryConfig(Section):
     max_size_mb: float = Field(default=4000, ge=1, le=1e9)
     """Above this size the oldest readings are deleted, whatever their age."""
     record_days: float = Field(default=3650, gt=0, le=36500)
-    """The same as `days`, for alarms, samples and the audit record."""
+    """The same as `days`, for alarms, samples, the audit record and the report's sums."""

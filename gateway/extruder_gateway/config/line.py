@@ -63,23 +63,23 @@ class ProductTagConfig(Section):
 
 class LineConfig(Section):
     plc: SourceConfig | None = None
-    """The line's PLC. Needed only to run."""
+    """The line's PLC. Training and replaying logs do without it."""
     sources: dict[Name, SourceConfig] = Field(default_factory=dict)
     """Further OPC UA servers, such as a laser gauge's, by a name that signals refer to."""
     inputs: dict[str, SignalConfig]
-    """The machine's signals. Only `screw_speed` is required."""
+    """The machine's signals, under fixed names. Only `screw_speed` is required."""
     pressures: dict[Name, PressureConfig] = Field(default_factory=dict)
-    """Any number, under any names. One without a `node` is estimated all the time."""
+    """The transducers, under your own names. One with no `node` is estimated, if a model has it."""
     watched: dict[Name, WatchedConfig] = Field(default_factory=dict, max_length=MOST_WATCHED)
     """Any other tags, such as zone temperatures, by name. They are only recorded and published."""
     pressure_model: ConfigRelativePath | None = None
     """The file that `train pressure` writes."""
     product_tag: ProductTagConfig | None = None
-    """Lets the PLC choose the product."""
+    """Lets the PLC choose the product. It needs `flow`."""
     flow: FlowConfig | None = None
-    """The flow sensor."""
+    """Turns on the throughput, which is worked out from the screw's speed and a pressure."""
     tube: TubeConfig | None = None
-    """Weight, inner diameter and wall."""
+    """Turns on the tube's weight, inner diameter and wall. It needs `flow` and `line_speed`."""
 
     @cached_property
     def tags(self) -> dict[str, ResolvedSignal]:

@@ -62,9 +62,9 @@ class TaitDomainConfig(Section):
 
 class TaitConfig(Section):
     melt: TaitDomainConfig
-    """Above the transition."""
+    """The constants above the transition temperature."""
     solid: TaitDomainConfig
-    """Below it."""
+    """The constants below it."""
     b5: float = Field(ge=-150, le=400)
     """The transition temperature at no pressure, °C."""
     b6: float = Field(ge=0, le=5)
@@ -73,13 +73,13 @@ class TaitConfig(Section):
 
 class MaterialConfig(Section):
     density: DensityConfig | None = None
-    """All that a material must have."""
+    """The melt's and the solid's density, which is all that a material needs."""
     tait: TaitConfig | None = None
     """Density by temperature, in place of `density`. `fit-material` writes it."""
     viscosity: ViscosityConfig | None = None
-    """Lets a flow model carry over to a compound it has no runs of. `fit-material` writes it."""
+    """Lets a flow model cover a compound that it was not trained on. `fit-material` writes it."""
     filler_percent: float = Field(default=0, ge=0, le=95)
-    """By mass. Filler makes a melt slip."""
+    """The filler's share of the mass. Filler makes a melt slip."""
 
     @model_validator(mode="after")
     def _has_a_density(self) -> Self:
@@ -102,13 +102,13 @@ class TolerancesConfig(Section):
     weight_per_metre: Limits | None = None
     """Lowest and highest, g/m."""
     weight_per_100ft: Limits | None = None
-    """The same in lb/100 ft, in its place."""
+    """Lowest and highest in lb/100 ft, instead of `weight_per_metre`."""
     outer_diameter: Limits | None = None
     """Lowest and highest, in mm or the diameter's unit in `units`."""
     inner_diameter: Limits | None = None
-    """Likewise."""
+    """As for `outer_diameter`."""
     wall_thickness: Limits | None = None
-    """Likewise."""
+    """As for `outer_diameter`."""
 
     @model_validator(mode="after")
     def _has_one_weight(self) -> Self:
@@ -123,7 +123,7 @@ class ProductConfig(Section):
     material: str
     """One of `materials`."""
     die: str | None = None
-    """Its name in the `die` column of the runs."""
+    """The die's name in the table of runs that `train flow` read."""
     code: str | None = None
     """What the PLC's product tag holds for it, where that is not its name."""
     tolerances: TolerancesConfig = TolerancesConfig()
@@ -151,7 +151,7 @@ class FlowConfig(Section):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     model: ConfigRelativePath | None = None
-    """The file that `train flow` writes. A feeder, a wall gauge or a sample can do without."""
+    """The file that `train flow` writes. With a feeder, a wall gauge or a sample it is optional."""
     pressure: str | None = None
     """The pressure at the screw's tip, before the screen. Without it, flow goes by speed alone."""
     material: str | None = None
@@ -159,14 +159,14 @@ class FlowConfig(Section):
     product: str | None = None
     """The product, until the PLC or an operator chooses another."""
     purge_revolutions: float = Field(default=PURGE_REVOLUTIONS, ge=0)
-    """Screw revolutions after a change of material, until the old one is gone."""
+    """How many turns of the screw it takes to clear the old material after a change."""
     motor: MotorConfig | None = None
     """The drive's rating, for `flow.SpecificEnergy`."""
 
 
 class TubeConfig(Section):
     die_to_laser_m: float | None = Field(default=None, gt=0, le=500)
-    """The length of tube between the die and the diameter gauge. Give this or the next."""
+    """The length of tube between the die and the diameter gauge. Give it in m or ft."""
     die_to_laser_ft: float | None = Field(default=None, gt=0, le=1640)
     """The same in feet."""
     die_to_wall_gauge_m: float | None = Field(default=None, gt=0, le=500)

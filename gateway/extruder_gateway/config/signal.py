@@ -42,7 +42,7 @@ MemberPath = Annotated[str, AfterValidator(_dotted)]
 
 class SignalConfig(Section):
     node: str | None = None
-    """Its OPC UA node, best as `nsu=<namespace URI>;s=<name>`. Needed only to run."""
+    """Its OPC UA node, best as `nsu=<namespace URI>;s=<name>`. Reading logs needs none."""
     index: Index | None = None
     """Where the node or its `member` is an array: the element, counted from 0."""
     member: MemberPath | None = None
@@ -54,7 +54,7 @@ class SignalConfig(Section):
     unit: str | None = None
     """The unit of the tag, of its column in logs, of `range` and of its alarm limits."""
     raw: Annotated[tuple[End, End], AfterValidator(_distinct)] | None = None
-    """Where the tag holds counts: those at the two ends of `range`. Logs still hold `unit`."""
+    """If the tag holds raw counts, those at the two ends of `range`. Logs are still in `unit`."""
     column: str | None = None
     """Its name in logs. By default the signal's own."""
 
@@ -79,7 +79,7 @@ class WatchedConfig(SignalConfig):
     unit: Annotated[str, Field(max_length=24), AfterValidator(_symbol)] | None = None
     """Any unit, such as °C or kW: that of the tag, of `range` and of its alarm limits."""
     decimals: int = Field(default=2, ge=0, le=9)
-    """How many are published."""
+    """How many decimals are published."""
     alarm_high: float | None = None
     """Above this, `OutOfLimits` is raised."""
     alarm_low: float | None = None

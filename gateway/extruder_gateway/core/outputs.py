@@ -27,11 +27,15 @@ LINE_ALARMS = (
 @declares_outputs
 class LineOutputs:
     state: Value = output("What the line is doing", LineState, in_overview=True)
-    in_training_range: Value = output("Whether the models know this operating point", Kind.FLAG)
+    in_training_range: Value = output(
+        "Whether the models were trained on settings like the present ones", Kind.FLAG
+    )
     pressure_model_stale: Value = output(
         "Whether the line has moved away from what its pressure model learned", Kind.FLAG
     )
-    heartbeat: Value = output("Counts cycles", Kind.COUNT)
+    heartbeat: Value = output(
+        "Rises by one each second, to show that the gateway is alive", Kind.COUNT
+    )
     alarms: Value = output("Active alarms, separated by spaces", Kind.TEXT)
 
 

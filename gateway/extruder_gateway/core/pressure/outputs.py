@@ -9,17 +9,19 @@ from extruder_gateway.core.values import Health, Kind, Origin, Source, Value
 class PressureOutputs:
     measured: Value = output("The transducer's reading", "bar", decimals=2, origin=Origin.MEASURED)
     network: Value = output(
-        "The neural network alone, from the machine's inputs", "bar", decimals=1
+        "The trained network's estimate, from the machine's inputs alone", "bar", decimals=1
     )
     estimated: Value = output(
-        "The best estimate without this transducer's present reading", "bar", decimals=2
+        "What would stand in if this transducer failed now", "bar", decimals=2
     )
-    uncertainty: Value = output("Half-width of the estimate's 95% interval", "bar", decimals=1)
+    uncertainty: Value = output(
+        "The estimate is within this much of the true pressure, 95 times in 100", "bar", decimals=1
+    )
     rehearsed_error: Value = output(
-        "What an outage would cost now: the RMS error of recent rehearsals", "bar", decimals=1
+        "The typical (RMS) error to expect if this transducer failed now", "bar", decimals=1
     )
     best: Value = output(
-        "For the HMI: measured while that can be believed, else estimated",
+        "For the HMI: the reading while it can be believed, and otherwise the estimate",
         "bar",
         decimals=2,
         origin=Origin.BY_SOURCE,
@@ -27,7 +29,7 @@ class PressureOutputs:
     )
     source: Value = output("Where Best comes from", Source, in_overview=True)
     health: Value = output("The transducer's health, by NAMUR NE 107", Health, in_overview=True)
-    reason: Value = output("Why the health is what it is", Kind.TEXT)
+    reason: Value = output("What is wrong with the transducer, in words", Kind.TEXT)
 
 
 def pressure_group(pressure: PressureSignal) -> OutputGroup[PressureOutputs]:
