@@ -1,10 +1,10 @@
 """The table of what an operator can do. It drives the OPC UA methods and the page's forms."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from extruder_gateway.config.plant_units import Units
+from extruder_gateway.config.plant_units import STANDARD_UNITS, Units
 from extruder_gateway.control.live_lines import LiveLine
 from extruder_gateway.control.parameters import Parameter, ParameterKind
 from extruder_gateway.core import actions
@@ -15,6 +15,9 @@ from extruder_gateway.core.signals import MANDREL_TURNS, OUTER_DIAMETER
 class ActionForm:
     name: str
     label: str
+    """On its button."""
+    title: str
+    """In the records and the trend, once it is done."""
     description: str
     parameters: tuple[Parameter, ...]
     make: Callable[..., actions.Action]
@@ -22,6 +25,14 @@ class ActionForm:
     offered: Callable[[LiveLine], bool] = lambda line: True
     which_sample: Parameter | None = None
     """A last parameter that the page always gives, and that HMIs do not have."""
+
+
+@dataclass(frozen=True, slots=True)
+class DemoControl:
+    """A button that the demo adds to the page. It acts on the simulator, and leaves no record."""
+
+    label: str
+    press: Callable[[], Awaitable[None]]
 
 
 def _sets_mandrel(line: LiveLine) -> bool:
@@ -49,6 +60,10 @@ def _has_laser(line: LiveLine) -> bool:
     return _has_tube(line) and OUTER_DIAMETER in line.config.inputs
 
 
+def _has_pressures(line: LiveLine) -> bool:
+    return bool(line.settings.pressures)
+
+
 def _pressures(line: LiveLine) -> list[str]:
     return list(line.settings.pressures)
 
@@ -62,12 +77,10 @@ def _number(name: str, label: str, unit: str, default: float | None = None) -> P
 
 
 def _on_transducer(
-    name: str, label: str, description: str, make: Callable[[str], actions.Action]
+    name: str, label: str, title: str, description: str, make: Callable[[str], actions.Action]
 ) -> ActionForm:
     pressure = Parameter("pressure", ParameterKind.TEXT, "Transducer", choices=_pressures)
-    return ActionForm(
-        name, label, description, (pressure,), make, lambda line: bool(_pressures(line))
-    )
+    return ActionForm(name, label, title, description, (pressure,), make, _has_pressures)
 
 
 _GRAMS = _number("grams", "Weight", "g")
@@ -79,6 +92,7 @@ _TABLE = (
     ActionForm(
         "SetMandrel",
         "Set the mandrel",
+        "Mandrel set",
         "Tells the gateway the mandrel's position, for which the PLC has no tag.",
         (_number("turns", "Mandrel", "turns"),),
         actions.MandrelSet,
@@ -87,6 +101,7 @@ _TABLE = (
     ActionForm(
         "SelectProduct",
         "Select the product",
+        "Product selected",
         "Sets the material, die and tolerances.",
         (Parameter("product", ParameterKind.TEXT, "Product", choices=_products),),
         actions.ProductSelected,
@@ -95,6 +110,7 @@ _TABLE = (
     ActionForm(
         "EnterWeighedLength",
         "Enter a weighed length",
+        "Weighed length",
         "Corrects the flow by a weighed piece of tube. Say how long ago it passed the laser.",
         (_number("length_m", "Length", "m"), _GRAMS, _MINUTES_AGO, _CONFIRMED),
         lambda metres, grams, minutes, sure: actions.LengthWeighed(
@@ -105,6 +121,7 @@ _TABLE = (
     ActionForm(
         "EnterTimedCatch",
         "Enter a timed catch",
+        "Timed catch",
         "Corrects the flow by melt caught at the die. Say how long ago the catch ended.",
         (_GRAMS, _number("seconds", "Duration", "s"), _MINUTES_AGO, _CONFIRMED),
         lambda grams, seconds, minutes, sure: actions.CatchWeighed(
@@ -115,6 +132,7 @@ _TABLE = (
     ActionForm(
         "EnterMeasuredWall",
         "Enter a measured wall",
+        "Measured wall",
         "Corrects the flow by the mean wall around a piece. Say how long ago it passed the laser.",
         (_number("wall_mm", "Wall", "mm"), _MINUTES_AGO, _CONFIRMED),
         lambda mm, minutes, sure: actions.WallMeasured(mm, 60 * minutes, sure),
@@ -123,6 +141,7 @@ _TABLE = (
     ActionForm(
         "EnterMeasuredInnerDiameter",
         "Enter a measured inner diameter",
+        "Measured inner diameter",
         "Corrects the flow by a piece's mean bore. Say how long ago it passed the laser.",
         (_number("inner_diameter_mm", "Inner diameter", "mm"), _MINUTES_AGO, _CONFIRMED),
         lambda mm, minutes, sure: actions.InnerDiameterMeasured(mm, 60 * minutes, sure),
@@ -131,6 +150,7 @@ _TABLE = (
     ActionForm(
         "EnterMeasuredLength",
         "Enter a measured length",
+        "Measured length",
         "Calibrates the line speed by a piece's length on the tape and on the encoder.",
         (
             _number("measured_m", "Length by tape", "m"),
@@ -143,6 +163,7 @@ _TABLE = (
     ActionForm(
         "UndoSample",
         "Undo a sample",
+        "Sample undone",
         "Takes back one entry, and the others keep their effect. An HMI takes back the latest.",
         (),
         actions.SampleUndone,
@@ -152,6 +173,7 @@ _TABLE = (
     ActionForm(
         "RecordScreenChange",
         "Record a screen change",
+        "Screen change",
         "Pressure levels are learned afresh.",
         (),
         actions.ScreenChanged,
@@ -159,6 +181,7 @@ _TABLE = (
     ActionForm(
         "RecordDieChange",
         "Record a die change",
+        "Die change",
         "Pressure levels are learned afresh.",
         (),
         actions.DieChanged,
@@ -166,6 +189,7 @@ _TABLE = (
     ActionForm(
         "RecordMaterialChange",
         "Record a material change",
+        "Material change",
         "Pressure levels are learned afresh, as for a new batch or blend.",
         (),
         actions.MaterialChanged,
@@ -173,30 +197,35 @@ _TABLE = (
     _on_transducer(
         "TakeOutOfService",
         "Take a transducer out of service",
+        "Taken out of service",
         "Its reading is ignored. If the transducer is covered, an estimate takes its place.",
         partial(actions.TransducerServiceSet, in_service=False),
     ),
     _on_transducer(
         "ReturnToService",
         "Return a transducer to service",
+        "Returned to service",
         "Its reading is judged again.",
         partial(actions.TransducerServiceSet, in_service=True),
     ),
     _on_transducer(
         "RecordTransducerReplaced",
         "Record a new transducer",
+        "New transducer",
         "The old one's faults are forgotten.",
         actions.TransducerReplaced,
     ),
     _on_transducer(
         "RecordTransducerRezeroed",
         "Record a re-zeroed transducer",
+        "Re-zeroed",
         "The step in its reading is not taken for a fault.",
         actions.TransducerRezeroed,
     ),
     ActionForm(
         "Acknowledge",
         "Acknowledge an alarm",
+        "Acknowledged",
         "Records that someone has seen it.",
         (_ALARM,),
         actions.AlarmAcknowledged,
@@ -204,6 +233,7 @@ _TABLE = (
     ActionForm(
         "Shelve",
         "Shelve an alarm",
+        "Shelved",
         "Silences it for a time; 0 minutes ends that. Overpressure alarms cannot be shelved.",
         (_ALARM, _number("minutes", "Duration", "min")),
         lambda alarm, minutes: actions.AlarmShelved(alarm, 60 * minutes),
@@ -212,8 +242,7 @@ _TABLE = (
 ACTIONS = {action.name: action for action in _TABLE}
 
 
-def actions_for(line: LiveLine, units: Units | None = None) -> list[ActionForm]:
-    units = units or Units()
+def actions_for(line: LiveLine, units: Units = STANDARD_UNITS) -> list[ActionForm]:
     return [
         replace(action, parameters=tuple(each.in_units(units) for each in action.parameters))
         for action in _TABLE

@@ -42,8 +42,8 @@ def status_message(now: datetime, backlog_cycles: int) -> bytes:
     )
 
 
-def cycle_message(row: Row, units: Units | None = None, *, late: bool) -> bytes:
-    values, units = row.by_name, units or STANDARD_UNITS
+def cycle_message(row: Row, units: Units = STANDARD_UNITS, *, late: bool) -> bytes:
+    values = row.by_name
     inputs = {n: r for n, r in row.readings.items() if not is_pressure(n, values)}
     columns = _published(row.outputs, units).columns
     return to_json(

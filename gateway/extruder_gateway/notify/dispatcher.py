@@ -1,6 +1,7 @@
 """Follows the live lines, and keeps each recipient told. Nothing here makes the cycle wait."""
 
 import asyncio
+import math
 import threading
 import time
 from collections.abc import Callable, Coroutine
@@ -17,9 +18,9 @@ from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.control.metrics import Metrics
 from extruder_gateway.core.alarms import priority_of
 from extruder_gateway.errors import UserError
-from extruder_gateway.notify import saved
+from extruder_gateway.notify import outbox_file
 from extruder_gateway.notify.message import compose
-from extruder_gateway.notify.outbox import Entry, Key, Outbox
+from extruder_gateway.notify.outbox import Key, Notice, Outbox
 
 if TYPE_CHECKING:
     from extruder_gateway.notify.recipients import Recipient
@@ -50,14 +51,14 @@ class Dispatcher:
         self._live_lines = live_lines
         self._problems = metrics.notify_problems
         self._clock = clock
-        self._path = live_lines.config.state_dir / saved.FILE_NAME
+        self._path = live_lines.config.state_dir / outbox_file.FILE_NAME
         self._channels: dict[str, _Channel] = {}
-        self._kept: dict[str, list[Entry]] = {}
+        self._kept: dict[str, list[Notice]] = {}
         """From before a restart, for recipients that are not loaded yet."""
         self._unsaved = asyncio.Event()
 
     async def run(self) -> None:
-        self._kept = await _aside(partial(saved.read, self._path))
+        self._kept = await _in_thread(partial(outbox_file.read, self._path))
         async with asyncio.TaskGroup() as group:
             group.create_task(self._follow_config())
             group.create_task(self._keep_saved())
@@ -77,16 +78,14 @@ class Dispatcher:
             for label in self._problems.keys() - self._channels.keys() - wanted.keys():
                 del self._problems[label]
             self._unsaved.set()
-            again_s = self._clock() + TRY_AGAIN_S
-            while generation == self._live_lines.generation and (
-                all(loaded) or self._clock() < again_s
-            ):
+            again_s = math.inf if all(loaded) else self._clock() + TRY_AGAIN_S
+            while generation == self._live_lines.generation and self._clock() < again_s:
                 await self._live_lines.next_cycle()
 
     async def _load(self, name: str, config: NotifyConfig) -> bool:
         """If it fails, the recipients that the entry had stay."""
         try:
-            recipients = await _aside(partial(_recipients_of, name, config))
+            recipients = await _in_thread(partial(_recipients_of, name, config))
         except UserError as error:
             self._note(name, str(error))
             return False
@@ -105,7 +104,7 @@ class Dispatcher:
 
     def _follow_alarms(self) -> list[Coroutine[None, None, None]]:
         live_lines, now_s, now = self._live_lines, self._clock(), datetime.now(UTC)
-        active: dict[Key, Entry] = {}
+        active: dict[Key, Notice] = {}
         shelved: set[Key] = set()
         for name, line in live_lines.lines.items():
             if (latest := line.latest) is None:
@@ -113,7 +112,7 @@ class Dispatcher:
                 return []
             now = latest.time
             for alarm in latest.result.alarms:
-                active[name, alarm.name] = Entry(
+                active[name, alarm.name] = Notice(
                     name,
                     alarm.name,
                     priority_of(alarm.kind),
@@ -136,11 +135,11 @@ class Dispatcher:
                 deliveries.append(self._deliver(channel, news))
         return deliveries
 
-    async def _deliver(self, channel: _Channel, news: list[Entry]) -> None:
+    async def _deliver(self, channel: _Channel, news: list[Notice]) -> None:
         outbox, label = channel.outbox, channel.recipient.label
         try:
-            message = compose(news, outbox.entries.values(), self._live_lines.config.plant_units)
-            sending = _aside(partial(channel.recipient.send, message))
+            message = compose(news, outbox.notices.values(), self._live_lines.config.plant_units)
+            sending = _in_thread(partial(channel.recipient.send, message))
             # It may yet get through, so a second attempt would only double the message.
             if not (await asyncio.wait([sending], timeout=STUCK_S))[0]:
                 self._note(label, f"notify.{label}: the server is taking very long")
@@ -161,9 +160,9 @@ class Dispatcher:
         while True:
             await self._unsaved.wait()
             self._unsaved.clear()
-            entries = {label: [*c.outbox.entries.values()] for label, c in self._channels.items()}
+            notices = {label: [*c.outbox.notices.values()] for label, c in self._channels.items()}
             try:
-                await _aside(partial(saved.write, self._path, self._kept | entries))
+                await _in_thread(partial(outbox_file.write, self._path, self._kept | notices))
                 is_failing = False
             except UserError as error:
                 if not is_failing:
@@ -178,19 +177,19 @@ class Dispatcher:
         self._problems[label] = problem
 
 
-def _is_wanted(config: NotifyConfig, shelved: set[Key], entry: Entry) -> bool:
-    is_of_its_lines = config.lines is None or entry.line in config.lines
-    return is_of_its_lines and entry.priority <= config.priority and entry.key not in shelved
+def _is_wanted(config: NotifyConfig, shelved: set[Key], notice: Notice) -> bool:
+    is_of_its_lines = config.lines is None or notice.line in config.lines
+    return is_of_its_lines and notice.priority <= config.priority and notice.key not in shelved
 
 
 def _recipients_of(name: str, config: NotifyConfig) -> list["Recipient"]:
-    """Importing Apprise takes long enough to make a cycle late, so that is done aside too."""
+    """Importing Apprise takes long enough to make a cycle late, so that is done in a thread too."""
     from extruder_gateway.notify.recipients import recipients_of
 
     return recipients_of(name, config)
 
 
-def _aside(work: Callable[[], T]) -> asyncio.Future[T]:
+def _in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
     """In a thread that the process does not wait for at its end, as it would for a pool's."""
     future: Future[T] = Future()
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from extruder_gateway.config.plant_units import Units
 from extruder_gateway.core.alarms import SEVERITY, kind_and_subject
 from extruder_gateway.core.wording import alarm_title
-from extruder_gateway.notify.outbox import Entry
+from extruder_gateway.notify.outbox import Notice
 
 # Under each heading. A network that fails takes every signal of every line with it.
 MOST_LISTED = 20
@@ -21,19 +21,19 @@ class Message(NamedTuple):
     """Apprise's types, which give a chat message its colour."""
 
 
-def compose(news: Sequence[Entry], everything: Iterable[Entry], units: Units) -> Message:
+def compose(news: Sequence[Notice], everything: Iterable[Notice], units: Units) -> Message:
     """`everything` includes the alarms that were told of earlier."""
     ordered = sorted(news, key=_urgency)
-    untold = [entry for entry in ordered if entry.burst is None]
+    untold = [notice for notice in ordered if notice.burst is None]
     earlier = sorted((e for e in everything if e.burst is not None and not e.ended), key=_urgency)
     sections = {
-        "New": [entry for entry in untold if not entry.ended],
-        "Came and went": [entry for entry in untold if entry.ended and not entry.is_unwatched],
+        "New": [notice for notice in untold if not notice.ended],
+        "Came and went": [notice for notice in untold if notice.ended and not notice.is_unwatched],
         "No longer watched, since the line left the config": [e for e in ordered if e.is_unwatched],
         "Ended": [e for e in ordered if e.burst is not None and not e.is_unwatched],
         "Still active": earlier,
     }
-    parts = [_section(title, entries, units) for title, entries in sections.items() if entries]
+    parts = [_section(title, notices, units) for title, notices in sections.items() if notices]
 
     first, *others = untold or ordered
     state = "No longer watched" if first.is_unwatched else "Came and went" if untold else "Ended"
@@ -44,7 +44,7 @@ def compose(news: Sequence[Entry], everything: Iterable[Entry], units: Units) ->
         subject += f", and {len(others)} more"
     if earlier and not untold:
         subject += f" ({len(earlier)} still active)"
-    if all(entry.simulated for entry in news):
+    if all(notice.simulated for notice in news):
         subject = f"[Simulated] {subject}"
     body = "\n\n".join([*parts, _signature()])
     if not untold:
@@ -57,25 +57,25 @@ def trial(name: str, priority: int) -> Message:
     return Message("Test of the extruder gateway", f"{body}\n\n{_signature()}", "info")
 
 
-def _urgency(entry: Entry) -> tuple[int, bool, int]:
-    kind, _ = kind_and_subject(entry.alarm)
-    return entry.priority, entry.ended is not None, -SEVERITY[kind]
+def _urgency(notice: Notice) -> tuple[int, bool, int]:
+    kind, _ = kind_and_subject(notice.alarm)
+    return notice.priority, notice.ended is not None, -SEVERITY[kind]
 
 
-def _section(title: str, entries: Sequence[Entry], units: Units) -> str:
+def _section(title: str, notices: Sequence[Notice], units: Units) -> str:
     lines = [f"{title}:"]
-    for entry in entries[:MOST_LISTED]:
-        facts = [f"priority {entry.priority}"]
-        facts.append(f"{'from' if entry.ended else 'since'} {_local(entry.raised)}")
-        if entry.ended:
-            facts[-1] += f" to {_local(entry.ended)}"
-        facts += [f"{entry.times} times"] * (entry.times > 1)
-        facts += ["acknowledged"] * entry.acknowledged + ["simulated"] * entry.simulated
-        lines.append(f"- {entry.line}: {alarm_title(entry.alarm)} ({', '.join(facts)})")
-        if entry.burst is None:
-            lines.append(f"  {units.text(entry.message)}")
-    if len(entries) > MOST_LISTED:
-        lines.append(f"- and {len(entries) - MOST_LISTED} more")
+    for notice in notices[:MOST_LISTED]:
+        facts = [f"priority {notice.priority}"]
+        facts.append(f"{'from' if notice.ended else 'since'} {_local(notice.raised)}")
+        if notice.ended:
+            facts[-1] += f" to {_local(notice.ended)}"
+        facts += [f"{notice.times} times"] * (notice.times > 1)
+        facts += ["acknowledged"] * notice.acknowledged + ["simulated"] * notice.simulated
+        lines.append(f"- {notice.line}: {alarm_title(notice.alarm)} ({', '.join(facts)})")
+        if notice.burst is None:
+            lines.append(f"  {units.text(notice.message)}")
+    if len(notices) > MOST_LISTED:
+        lines.append(f"- and {len(notices) - MOST_LISTED} more")
     return "\n".join(lines)
 
 

@@ -1,6 +1,6 @@
 """What one recipient has been told, and when it is time to tell more. No I/O and no clock.
 
-It holds one entry for each alarm, however often that comes and goes, so an outage of any length
+It holds one notice for each alarm, however often that comes and goes, so an outage of any length
 takes no more memory, and ends in one message.
 """
 
@@ -26,7 +26,7 @@ Key = tuple[str, str]
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class Notice:
     line: str
     alarm: str
     priority: int
@@ -48,9 +48,9 @@ class Entry:
 
 
 class Outbox:
-    def __init__(self, entries: Iterable[Entry], now_s: float) -> None:
-        self.entries = {entry.key: entry for entry in entries}
-        self._changed_s = dict.fromkeys(self.entries, now_s)
+    def __init__(self, notices: Iterable[Notice], now_s: float) -> None:
+        self.notices = {notice.key: notice for notice in notices}
+        self._changed_s = dict.fromkeys(self.notices, now_s)
         """When each became news: its first rise if it is untold, and otherwise its end."""
         self._sent_s: deque[float] = deque(maxlen=MESSAGES_PER_HOUR)
         self._failing_since_s: float | None = None
@@ -58,8 +58,8 @@ class Outbox:
 
     def follow(
         self,
-        active: Mapping[Key, Entry],
-        is_wanted: Callable[[Entry], bool],
+        active: Mapping[Key, Notice],
+        is_wanted: Callable[[Notice], bool],
         lines: Container[str],
         now: datetime,
         now_s: float,
@@ -68,30 +68,32 @@ class Outbox:
         wanted, as when it is shelved, is still followed to its end once it has been told of."""
         changed = False
         for key, seen in active.items():
-            old = self.entries.get(key)
+            old = self.notices.get(key)
             if (old is None or old.burst is None) and not is_wanted(seen):
                 changed |= self._forget(key)
             elif old is None:
-                self.entries[key], self._changed_s[key], changed = seen, now_s, True
+                self.notices[key], self._changed_s[key], changed = seen, now_s, True
             else:
                 is_back = old.ended is not None
-                self.entries[key] = replace(
+                self.notices[key] = replace(
                     seen, raised=old.raised, times=old.times + is_back, burst=old.burst
                 )
                 changed |= is_back
-        for key, entry in self.entries.items():
-            if key not in active and entry.ended is None:
-                self.entries[key] = replace(entry, ended=now, is_unwatched=entry.line not in lines)
+        for key, notice in self.notices.items():
+            if key not in active and notice.ended is None:
+                self.notices[key] = replace(
+                    notice, ended=now, is_unwatched=notice.line not in lines
+                )
                 changed = True
-                if entry.burst is not None:
+                if notice.burst is not None:
                     self._changed_s[key] = now_s
         return changed
 
-    def due(self, now_s: float) -> list[Entry]:
+    def due(self, now_s: float) -> list[Notice]:
         """What a message sent now would be about. Empty unless one is due."""
         ages_s = {key: now_s - changed_s for key, changed_s in self._changed_s.items()}
-        untold = [e for e in self.entries.values() if e.burst is None]
-        told = [e for e in self.entries.values() if e.burst is not None]
+        untold = [e for e in self.notices.values() if e.burst is None]
+        told = [e for e in self.notices.values() if e.burst is not None]
         over = [e for e in told if e.ended and ages_s[e.key] >= SETTLED_S]
         is_urgent = any(e.priority == 1 and ages_s[e.key] >= URGENT_S for e in untold)
         if untold:
@@ -102,22 +104,22 @@ class Outbox:
             is_ripe = any(e.burst not in lasting or ages_s[e.key] >= STRAGGLER_S for e in over)
         return [*untold, *over] if is_ripe and self._may_send(now_s, is_urgent) else []
 
-    def delivered(self, news: Sequence[Entry], now_s: float) -> None:
+    def delivered(self, news: Sequence[Notice], now_s: float) -> None:
         """Alarms may have come and gone while the message was on its way."""
         self._sent_s.append(now_s)
         self._failing_since_s = None
-        burst = 1 + max((entry.burst or 0 for entry in self.entries.values()), default=0)
+        burst = 1 + max((notice.burst or 0 for notice in self.notices.values()), default=0)
         for sent in news:
-            if (entry := self.entries.get(sent.key)) is None:
+            if (notice := self.notices.get(sent.key)) is None:
                 continue
             self._changed_s[sent.key] = now_s
             if sent.ended is None:
-                self.entries[sent.key] = replace(entry, burst=burst)
-            elif entry.times == sent.times:
+                self.notices[sent.key] = replace(notice, burst=burst)
+            elif notice.times == sent.times:
                 self._forget(sent.key)
             else:
-                again = replace(entry, raised=sent.ended, times=entry.times - sent.times)
-                self.entries[sent.key] = replace(again, burst=None)
+                again = replace(notice, raised=sent.ended, times=notice.times - sent.times)
+                self.notices[sent.key] = replace(again, burst=None)
 
     def failed(self, now_s: float) -> None:
         if self._failing_since_s is None:
@@ -136,4 +138,4 @@ class Outbox:
 
     def _forget(self, key: Key) -> bool:
         self._changed_s.pop(key, None)
-        return self.entries.pop(key, None) is not None
+        return self.notices.pop(key, None) is not None

@@ -13,7 +13,7 @@ import structlog
 from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.control.accounts import Accounts
 from extruder_gateway.control.action_runner import ActionRunner
-from extruder_gateway.control.demo import DemoControl
+from extruder_gateway.control.action_table import DemoControl
 from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.control.metrics import Metrics
 from extruder_gateway.core.alarms import AlarmKind

@@ -6,14 +6,13 @@ from contextlib import suppress
 from aiohttp import web
 
 from extruder_gateway.control.action_runner import ActionRunner, NotSavedError
-from extruder_gateway.control.action_table import ActionForm, actions_for
-from extruder_gateway.control.demo import DemoControl
+from extruder_gateway.control.action_table import ActionForm, DemoControl, actions_for
 from extruder_gateway.control.live_lines import LiveLine, LiveLines
 from extruder_gateway.core.actions import UnconfirmedError
 from extruder_gateway.store.entries import StorageError
 from extruder_gateway.store.record_reader import Author, read_authors
 from extruder_gateway.store.store import Store
-from extruder_gateway.web.forms import Entry, form_field
+from extruder_gateway.web.forms import FilledForm, form_field
 from extruder_gateway.web.json_io import answer, body_of, line_of
 from extruder_gateway.web.sign_in import SignIn
 
@@ -77,7 +76,7 @@ class ActionRoutes:
 
     async def _perform(self, request: web.Request) -> web.Response:
         user = self._sign_in.require_user(request)
-        entry = await body_of(request, Entry)
+        entry = await body_of(request, FilledForm)
         line, action = line_of(request, self._live_lines).name, request.match_info["action"]
         try:
             outcome = await self._action_runner.perform(

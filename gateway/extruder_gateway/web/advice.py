@@ -11,7 +11,7 @@ from extruder_gateway.core.actions import RefusedError
 from extruder_gateway.core.product.advice import Advice, Wanted
 from extruder_gateway.core.product.sensor import ProductSensor
 from extruder_gateway.core.product.settings import ProductSettings
-from extruder_gateway.web.forms import Entry, form_field
+from extruder_gateway.web.forms import FilledForm, form_field
 from extruder_gateway.web.json_io import answer, body_of, line_of
 from extruder_gateway.web.sign_in import SignIn
 
@@ -45,7 +45,7 @@ class Adviser:
 
     async def _advise(self, request: web.Request) -> web.Response:
         sensor = self._sensor(request)
-        given = (await body_of(request, Entry)).parameters
+        given = (await body_of(request, FilledForm)).parameters
         given = {name: value for name, value in given.items() if value not in (None, "")}
         units = self._live_lines.config.plant_units
         wanted: dict[str, Any] = {

@@ -5,8 +5,7 @@ from importlib.metadata import version
 
 from aiohttp import web
 
-from extruder_gateway.control.action_table import actions_for
-from extruder_gateway.control.demo import DemoControl
+from extruder_gateway.control.action_table import DemoControl, actions_for
 from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.core.wording import HEALTH_WORDS
 from extruder_gateway.web.json_io import answer, line_of

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Literal
 
 from aiohttp import web
@@ -13,10 +13,10 @@ from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.control.report_process import make_report
 from extruder_gateway.store.entries import StorageError
 from extruder_gateway.store.store import Store
-from extruder_gateway.web.archive import LATEST_S, LONGEST_SPAN_S
 from extruder_gateway.web.concurrency_limit import ConcurrencyLimit
 from extruder_gateway.web.json_io import Fields, line_of, query_of
 from extruder_gateway.web.sign_in import SignIn
+from extruder_gateway.web.trends_and_records import LATEST_S
 
 # A download that takes nothing for this long has been abandoned.
 STALLED_S = 60.0
@@ -37,8 +37,6 @@ class PeriodQuery(Fields):
 
 
 class HistoryQuery(PeriodQuery):
-    span_s: float | None = Field(default=None, gt=0, le=LONGEST_SPAN_S)
-    """In place of `start_s`."""
     every_s: int = Field(default=1, ge=1, le=86_400)
 
 
@@ -64,15 +62,10 @@ class Downloads:
     async def _report(self, request: web.Request) -> web.Response:
         self._sign_in.require_user(request)
         line, query = line_of(request, self._live_lines).name, query_of(request, ReportQuery)
-        start, end = query.period()
+        (start, end), as_csv = query.period(), query.format == "csv"
         async with self._reports.enter():
             report = await make_report(
-                self._live_lines.config,
-                line,
-                start,
-                end,
-                as_csv=query.format == "csv",
-                zone=query.zone,
+                self._live_lines.config, line, start, end, as_csv=as_csv, zone=query.zone
             )
         return web.Response(body=report, headers=_attachment(f"{line}-report", start, query.format))
 
@@ -80,8 +73,6 @@ class Downloads:
         self._sign_in.require_user(request)
         line, query = line_of(request, self._live_lines).name, query_of(request, HistoryQuery)
         start, end = query.period()
-        if query.span_s:
-            start = (end or datetime.now(UTC)) - timedelta(seconds=query.span_s)
         response = web.StreamResponse(headers=_attachment(line, start, "csv"))
         chunks = self._store.export(self._live_lines.config, line, start, end, query.every_s)
         async with self._downloads.enter():

@@ -8,7 +8,7 @@ from extruder_gateway.core.wording import alarm_title
 from extruder_gateway.web.json_io import Fields
 
 
-class Entry(Fields):
+class FilledForm(Fields):
     parameters: dict[str, str | bool | float | None] = Field(default_factory=dict)
     note: str = ""
 

@@ -17,7 +17,7 @@ from extruder_gateway.config.tls import load_identity
 from extruder_gateway.config.web import WebConfig
 from extruder_gateway.control.accounts import Accounts
 from extruder_gateway.control.action_runner import ActionRunner
-from extruder_gateway.control.demo import DemoControl
+from extruder_gateway.control.action_table import DemoControl
 from extruder_gateway.control.live_lines import LiveLines
 from extruder_gateway.control.metrics import Metrics
 from extruder_gateway.core.actions import RefusedError
@@ -26,16 +26,16 @@ from extruder_gateway.store.entries import StorageError
 from extruder_gateway.store.store import Store
 from extruder_gateway.web.actions import ActionRoutes
 from extruder_gateway.web.advice import Adviser
-from extruder_gateway.web.archive import Archive
 from extruder_gateway.web.assets import asset_routes
 from extruder_gateway.web.description import Description
 from extruder_gateway.web.downloads import Downloads
-from extruder_gateway.web.guard import Guard, add_headers
 from extruder_gateway.web.json_io import MAX_BODY_BYTES
 from extruder_gateway.web.line_metrics import LineMetrics
 from extruder_gateway.web.monitoring import Monitoring
+from extruder_gateway.web.request_checks import RequestChecks, add_headers
 from extruder_gateway.web.sign_in import SignIn
 from extruder_gateway.web.streams import Streams
+from extruder_gateway.web.trends_and_records import TrendsAndRecords
 
 log = structlog.get_logger()
 
@@ -61,7 +61,7 @@ class OperatorPage:
         self._line_metrics = LineMetrics(live_lines)
         sign_in = SignIn(self._config, accounts, demo=demo_controls is not None)
         app = web.Application(
-            middlewares=[Guard(self._config).check, _explain_failures],
+            middlewares=[RequestChecks(self._config).check, _explain_failures],
             client_max_size=MAX_BODY_BYTES,
         )
         app.on_response_prepare.append(add_headers)
@@ -71,7 +71,7 @@ class OperatorPage:
             self._streams,
             Monitoring(self._line_metrics, metrics, self._streams.pages),
             Description(live_lines, demo_controls),
-            Archive(live_lines, store, sign_in),
+            TrendsAndRecords(live_lines, store, sign_in),
             Downloads(live_lines, store, sign_in),
             Adviser(live_lines, sign_in),
             ActionRoutes(live_lines, action_runner, store, sign_in, demo_controls or ()),

@@ -12,24 +12,7 @@ from extruder_gateway.store.entries import AlarmEntry, AuditEntry, SampleEntry, 
 from extruder_gateway.store.record_reader import StoredSample
 from extruder_gateway.web.alarm_view import reason_of
 
-ACTION_TITLES = {
-    "SetMandrel": "Mandrel set",
-    "SelectProduct": "Product selected",
-    "EnterWeighedLength": "Weighed length",
-    "EnterTimedCatch": "Timed catch",
-    "EnterMeasuredLength": "Measured length",
-    "EnterMeasuredWall": "Measured wall",
-    "EnterMeasuredInnerDiameter": "Measured inner diameter",
-    "UndoSample": "Sample undone",
-    "RecordScreenChange": "Screen change",
-    "RecordDieChange": "Die change",
-    "RecordMaterialChange": "Material change",
-    "TakeOutOfService": "Taken out of service",
-    "ReturnToService": "Returned to service",
-    "RecordTransducerReplaced": "New transducer",
-    "RecordTransducerRezeroed": "Re-zeroed",
-    "Acknowledge": "Acknowledged",
-    "Shelve": "Shelved",
+ACTION_TITLES = {name: action.title for name, action in ACTIONS.items()} | {
     "Reload": "Config reloaded",
     "RefuseReload": "Reload refused",
     "ChangeSetting": "Setting changed",

@@ -11,8 +11,8 @@ from extruder_gateway.config.web import WebConfig
 from extruder_gateway.control.accounts import LONGEST_PASSWORD, Accounts
 from extruder_gateway.errors import UserError
 from extruder_gateway.web.concurrency_limit import ConcurrencyLimit
-from extruder_gateway.web.guard import is_encrypted, is_local, may_carry_passwords
 from extruder_gateway.web.json_io import Fields, answer, body_of
+from extruder_gateway.web.request_checks import is_encrypted, is_local, may_carry_passwords
 from extruder_gateway.web.sessions import Sessions
 
 log = structlog.get_logger()

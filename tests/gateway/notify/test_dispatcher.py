@@ -3,7 +3,6 @@
 import asyncio
 import signal
 import ssl
-import time
 from contextlib import asynccontextmanager
 
 import pytest
@@ -13,6 +12,7 @@ from structlog.testing import capture_logs
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.config.notify import NotifyConfig
 from extruder_gateway.errors import UserError
+from extruder_gateway.notify import outbox_file
 from extruder_gateway.notify.dispatcher import Dispatcher
 from extruder_gateway.notify.message import Message, trial
 from extruder_gateway.notify.recipients import recipients_of
@@ -40,14 +40,23 @@ async def dispatching(rig):
     dispatcher = Dispatcher(rig.live_lines, rig.metrics, lambda: rig.clock_s)
     channels = lambda: dispatcher._channels.values()  # noqa: E731
 
+    def is_saved():
+        def gist(notices):
+            return [(notice.key, notice.burst, notice.ended) for notice in notices]
+
+        saved = outbox_file.read(rig.config.state_dir / outbox_file.FILE_NAME)
+        return all(
+            gist(saved.get(each.recipient.label, ())) == gist(each.outbox.notices.values())
+            for each in channels()
+        )
+
     async def run(seconds, **readings):
         for _ in range(seconds):
             await rig.step(**readings)
             async with asyncio.timeout(30):
                 while any(channel.is_sending for channel in channels()):  # noqa: ASYNC110
                     await asyncio.sleep(0.002)
-        # For the save, which runs aside.
-        await asyncio.sleep(0.1)
+        await eventually(is_saved)
 
     async with running(dispatcher.run()):
         await eventually(lambda: channels() or rig.metrics.notify_problems)
@@ -217,7 +226,8 @@ async def test_the_service_stops_at_once_while_a_mail_server_hangs(
     tmp_path, free_port, mail, webhook, write_urls, monkeypatch
 ):
     monkeypatch.setattr("extruder_gateway.opcua.plc.failures.silence_logs", lambda: None)
-    write_urls(mail.url())
+    # Were the service to wait for the mail, it would not stop within an hour.
+    write_urls(mail.url() + "&cto=3600&rto=3600")
     plant = Plant(tmp_path / "line.yaml", free_port(), free_port())
     plant.write_config(yaml.safe_load(CONFIG) | {"notify": NOTIFY})
     readings = {"screw_speed": 60.0, "motor_current": 30.0, "p3": 200.0, "head": 400.0}
@@ -228,9 +238,7 @@ async def test_the_service_stops_at_once_while_a_mail_server_hangs(
         await eventually(lambda: callers, 60)
         beats = len(plant.told("WATCHDOG"))
         await eventually(lambda: len(plant.told("WATCHDOG")) > beats + 1, 10)
-        asked_s = time.monotonic()
         assert await plant.stop(signal.SIGTERM) == 0
-        assert time.monotonic() - asked_s < 8
         callers[0].close()
         silent.close()
         await silent.wait_closed()

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 from extruder_gateway.config.plant_units import Units
 from extruder_gateway.core.alarms import kind_and_subject, priority_of
 from extruder_gateway.notify.message import compose
-from extruder_gateway.notify.outbox import Entry, Outbox
+from extruder_gateway.notify.outbox import Notice, Outbox
 
 START = datetime(2027, 1, 5, 2, tzinfo=UTC)
 P3, P4, HIGH = "TransducerFailed:p3", "TransducerFailed:p4", "HighPressure:head"
@@ -17,10 +17,10 @@ class Night:
 
     def watch(self, *alarms):
         now = START + timedelta(seconds=self.now_s)
-        entries = [
-            Entry("tube", a, priority_of(kind_and_subject(a)[0]), "Why.", now) for a in alarms
+        notices = [
+            Notice("tube", a, priority_of(kind_and_subject(a)[0]), "Why.", now) for a in alarms
         ]
-        active = {entry.key: entry for entry in entries}
+        active = {notice.key: notice for notice in notices}
         self.outbox.follow(
             active, lambda e: e.alarm not in self.shelved, self.lines, now, self.now_s
         )
@@ -34,7 +34,7 @@ class Night:
             if news := self.outbox.due(self.now_s):
                 self.attempts += 1
                 if self.is_up:
-                    self.sent.append(compose(news, self.outbox.entries.values(), Units()))
+                    self.sent.append(compose(news, self.outbox.notices.values(), Units()))
                     self.outbox.delivered(news, self.now_s)
                 else:
                     self.outbox.failed(self.now_s)
@@ -47,7 +47,7 @@ def test_a_burst_gets_one_message_and_its_end_another():
     assert night.run(3600, P3, P4) == ["tube: Transducer failed: p3, and 1 more"]
     assert night.run(200, P4) == []
     assert night.run(3600) == ["Ended: tube: Transducer failed: p3, and 1 more"]
-    assert night.outbox.entries == {}
+    assert night.outbox.notices == {}
 
 
 def test_an_overpressure_goes_out_in_seconds_and_leads_the_subject():
@@ -97,7 +97,7 @@ def test_all_that_happened_in_a_long_outage_comes_in_one_message():
     for _ in range(30):
         night.run(300, HIGH, P3)
         night.run(700, P3)
-    assert (len(night.outbox.entries), night.attempts < 300) == (2, True)
+    assert (len(night.outbox.notices), night.attempts < 300) == (2, True)
     night.is_up = True
     assert night.run(121, P3) == ["Came and went: tube: High pressure: head, and 1 more"]
     assert "30 times" in night.sent[0].body

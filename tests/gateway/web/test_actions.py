@@ -1,8 +1,7 @@
 import pytest
 
 from extruder_gateway.control.accounts import LONGEST_PASSWORD
-from extruder_gateway.control.action_table import actions_for
-from extruder_gateway.control.demo import DemoControl
+from extruder_gateway.control.action_table import DemoControl, actions_for
 from extruder_gateway.web.json_io import MAX_BODY_BYTES
 from testbed.rig import USER
 

@@ -3,7 +3,7 @@ import re
 import yaml
 from playwright.async_api import expect
 
-from extruder_gateway.control.demo import DemoControl
+from extruder_gateway.control.action_table import DemoControl
 from extruder_gateway.core.frame import Absence, NoReading
 from extruder_gateway.core.pressure.staleness import Staleness
 from extruder_sim.scenario import Fault, SetPoints

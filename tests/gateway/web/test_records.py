@@ -3,10 +3,8 @@ from datetime import timedelta
 
 import pytest
 
-from extruder_gateway.control.action_table import ACTIONS
 from extruder_gateway.core.values import Health
 from extruder_gateway.store.entries import AlarmEntry
-from extruder_gateway.web.record_words import ACTION_TITLES
 from testbed.rig import CONFIG, TUBE_CONFIG, TUBE_READINGS
 
 INTERNAL = re.compile(r"[a-z][A-Z]|\w=|_|True|False")
@@ -26,10 +24,6 @@ def records(site, kind, **query):
 
 async def counts(site):
     return [row["counts"] for row in await records(site, "samples")]
-
-
-def test_every_action_has_a_title():
-    assert ACTION_TITLES.keys() >= ACTIONS.keys()
 
 
 async def test_no_answer_and_no_record_has_an_internal_word(site):

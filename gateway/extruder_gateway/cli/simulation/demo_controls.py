@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from extruder_gateway.control.demo import DemoControl
+from extruder_gateway.control.action_table import DemoControl
 from extruder_sim.scenario import Event, EventKind, Fault, FaultKind, SetPoints
 from extruder_sim.simulation import Simulation
 

@@ -13,7 +13,7 @@ import { showAccount, showDemo, showHeader, showStale } from "./header.js";
 import { LineView } from "./line/view.js";
 import { showOverview } from "./overview.js";
 import { sound } from "./sound.js";
-import { hold, settle, steadily } from "./steady.js";
+import { hold, settle, steadily } from "./double_taps.js";
 import { Stream } from "./stream.js";
 
 const NOTHING = { values: {}, alarms: [], stale: false, waiting: true };

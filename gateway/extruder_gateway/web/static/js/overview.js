@@ -6,7 +6,7 @@ import { byId, html, show } from "./dom.js";
 import { pressure } from "./format.js";
 import { breakable, shortNames } from "./names.js";
 import { bestOf, readout, stateOf } from "./readout.js";
-import { settle } from "./steady.js";
+import { settle } from "./double_taps.js";
 
 const NAME_LETTERS = 11;
 let lastOrder;

@@ -1,7 +1,7 @@
 // The sound of an overpressure that nobody has acknowledged. Each browser chooses for itself.
 
 import { byId, show } from "./dom.js";
-import { settle } from "./steady.js";
+import { settle } from "./double_taps.js";
 
 const SETTING = "sound";
 const EVERY_MS = 900;

@@ -2,7 +2,7 @@
 
 import { Refusal, get, linePath, post } from "../api.js";
 import { button, html } from "../dom.js";
-import { armLater } from "../steady.js";
+import { armLater } from "../double_taps.js";
 import { openAdvice } from "./advice.js";
 import { closeDialog, form, menu, notify, openAwaiting, problem, warn } from "./dialog.js";
 import { openHistoryForm, openReportForm } from "./downloads.js";

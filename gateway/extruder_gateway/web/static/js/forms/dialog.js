@@ -6,7 +6,7 @@ import { Refusal } from "../api.js";
 import { covered } from "../banner.js";
 import { button, byId, html } from "../dom.js";
 import { breakable } from "../names.js";
-import { armLater, settle } from "../steady.js";
+import { armLater, settle } from "../double_taps.js";
 
 const NOTICE_MS = 8000;
 let noticeTimer;

@@ -8,7 +8,7 @@ from aiohttp.test_utils import make_mocked_request
 
 from extruder_gateway.config.web import WebConfig
 from extruder_gateway.web import page
-from extruder_gateway.web.guard import Guard, may_carry_passwords
+from extruder_gateway.web.request_checks import RequestChecks, may_carry_passwords
 from extruder_gateway.web.sign_in import SignIn
 from tests.gateway.tls import self_signed
 
@@ -38,7 +38,7 @@ async def test_on_the_network_only_our_own_address_is_a_host():
     async def served(_):
         return web.Response()
 
-    guard = Guard(WebConfig(listen="0.0.0.0:8080"))
+    guard = RequestChecks(WebConfig(listen="0.0.0.0:8080"))
     await guard.check(request_from(PANEL, {"Host": f"{OUR_ADDRESS}:8080"}), served)
     with pytest.raises(web.HTTPMisdirectedRequest):
         await guard.check(request_from(PANEL, {"Host": f"{PANEL}:8080"}), served)

@@ -23,7 +23,7 @@ HEADERS = {
 }
 
 
-class Guard:
+class RequestChecks:
     def __init__(self, config: WebConfig) -> None:
         own = [] if is_loopback(config.host) else [config.host, socket.gethostname()]
         self._names = {name.lower().strip("[]") for name in (*own, *config.host_names)}

@@ -41,7 +41,7 @@ async def test_a_trend_past_the_limits_is_refused(make_site, query):
 async def test_the_download_has_a_row_for_each_cycle(make_site):
     site = await make_site(demo_controls=[])
     await site.rig.step(12, head=180.0)
-    response = await site.client.get("/api/lines/tube/history.csv?span_s=3600")
+    response = await site.client.get("/api/lines/tube/history.csv")
     rows = list(csv.DictReader(io.StringIO(await response.text("utf-8-sig"))))
     assert [float(row["head.Best"]) for row in rows] == [180.0] * 12
     assert response.headers["Content-Disposition"].startswith('attachment; filename="tube-')

@@ -57,7 +57,7 @@ class RecordQuery(Fields):
     skip: int = Field(default=0, ge=0, le=10**6)
 
 
-class Archive:
+class TrendsAndRecords:
     def __init__(self, live_lines: LiveLines, store: Store, sign_in: SignIn) -> None:
         self._live_lines = live_lines
         self._store = store

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from extruder_gateway.config.files import replacing
 from extruder_gateway.core.alarms import AlarmKind
-from extruder_gateway.notify.outbox import Entry
+from extruder_gateway.notify.outbox import Notice
 
 log = structlog.get_logger()
 
@@ -17,10 +17,10 @@ FILE_NAME = "notify.json"
 
 class _Saved(BaseModel):
     version: Literal[1] = 1
-    outboxes: dict[str, list[Entry]]
+    outboxes: dict[str, list[Notice]]
 
 
-def read(path: Path) -> dict[str, list[Entry]]:
+def read(path: Path) -> dict[str, list[Notice]]:
     """Without the file, every active alarm is news."""
     try:
         outboxes = _Saved.model_validate_json(path.read_bytes()).outboxes
@@ -30,11 +30,11 @@ def read(path: Path) -> dict[str, list[Entry]]:
         log.warning("notify_state_lost", file=str(path))
         return {}
     return {
-        label: [entry for entry in entries if entry.alarm.partition(":")[0] in set(AlarmKind)]
-        for label, entries in outboxes.items()
+        label: [notice for notice in notices if notice.alarm.partition(":")[0] in set(AlarmKind)]
+        for label, notices in outboxes.items()
     }
 
 
-def write(path: Path, outboxes: dict[str, list[Entry]]) -> None:
+def write(path: Path, outboxes: dict[str, list[Notice]]) -> None:
     with replacing(path) as file:
         file.write(_Saved(outboxes=outboxes).model_dump_json())
