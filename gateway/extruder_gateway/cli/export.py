@@ -138,12 +138,14 @@ def _steady_spells(
     config: "GatewayConfig", name: str, selection: "Selection"
 ) -> list["SampleEntry"]:
     from extruder_gateway.config.product_settings import bare_product_settings
-    from extruder_gateway.core.product.tracking import kinds_of
+    from extruder_gateway.core.product.instruments import instruments_of
     from extruder_gateway.store.history_schema import HISTORY
-    from extruder_gateway.training.flow.spells import steady_spells
+    from extruder_gateway.training.flow.steady_spells import steady_spells
 
     settings = bare_product_settings(config, name)
-    if not (settings and kinds_of(settings) and (config.state_dir / HISTORY.file_name).exists()):
+    if not (
+        settings and instruments_of(settings) and (config.state_dir / HISTORY.file_name).exists()
+    ):
         return []
     scan = scan_history(config, name, selection.start, selection.end)
     return steady_spells(scan, name, settings)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from extruder_gateway.core.feed_laser import LaserReading, LaserSign, LaserWatch
 from extruder_gateway.core.signals import FEEDER_THROUGHPUT, LONGEST_REFILL_S, MOTOR_CURRENT
-from extruder_gateway.core.timing import followed, held, lasted
+from extruder_gateway.core.timing import held, lasted
 from extruder_models.relations import SPEED_EXPONENT
 
 # Removes the screw's beat.
@@ -19,7 +19,7 @@ RECENT_S = 5.0
 # Long, so that starvation that creeps in still shows; and short, to learn a new level.
 USUAL_S, RELEARN_S = 1800.0, 30.0
 # A reading outside these shares, which is no loss of feed, is a new level or a dead sensor.
-SAME_LEVEL = (0.25, 2.0)
+LOWEST_SAME, HIGHEST_SAME = 0.25, 2.0
 # The logarithm of a change of speed that is a new set point.
 SPEED_CHANGE = 0.03
 # A quarter less feed takes a third off the current and an eighth off the pressure at the die, and
@@ -36,6 +36,7 @@ LONE_CURRENT = 0.6
 PLUGGED = 0.9
 # Once the feed is short, it takes this power of each threshold to say that it is back.
 STAYS = 0.75
+FALLEN_PRESSURE = STARVED_PRESSURE**STAYS
 # Longer than a slide plate lets the pressure out.
 LOST_AFTER_S = 10.0
 # A softer melt has washed through by then, so the loss is real until the pressure rises so far.
@@ -65,13 +66,14 @@ USUAL_COLLAPSE = Collapse(0.85, 0.45, 0.3)
 COLLAPSE_AFTER_CHANGE = Collapse(0.75, 0.33, 0.1)
 
 
-class Load(NamedTuple):
+@dataclass(slots=True)
+class FeedReadings:
     """One cycle's readings, of the sensors that have not failed."""
 
     speed_rpm: float
-    sound: Mapping[str, float]
+    sound: dict[str, float]
     """The motor's current, the pressures, and a feeder that delivers."""
-    doubted: Mapping[str, float]
+    doubted: dict[str, float]
     """Pressures that may be wrong. They can agree to a loss of feed, but not deny one."""
     feeder_reads_nothing: bool
     laser: LaserReading | None
@@ -113,19 +115,22 @@ class FedLevel:
 
     @property
     def share(self) -> float:
-        return max(self.recent or 0.0, 0.0) / self.usual if self.usual > 0 else math.inf
+        recent = self.recent or 0.0
+        return (recent if recent > 0 else 0.0) / self.usual if self.usual > 0 else math.inf
 
     def share_at_most(self, log_speed: float) -> float:
         """Machines differ in how their load follows the speed."""
         return self.share * math.exp(SPEED_EXPONENT * abs(log_speed - self.log_speed))
 
     def learn(self, log_speed: float, step_s: float) -> None:
-        moved = abs(log_speed - self.log_speed) > SPEED_CHANGE
-        if moved or not SAME_LEVEL[0] < self.share < SAME_LEVEL[1]:
-            self.watched_s = min(self.watched_s, RELEARN_S)
-        self.watched_s = min(self.watched_s + step_s, USUAL_S)
-        self.usual = followed(self.usual, self.recent or 0.0, step_s, self.watched_s)
-        self.log_speed = followed(self.log_speed, log_speed, step_s, self.watched_s)
+        moved, watched_s = log_speed - self.log_speed, self.watched_s
+        if abs(moved) > SPEED_CHANGE or not LOWEST_SAME < self.share < HIGHEST_SAME:
+            watched_s = min(watched_s, RELEARN_S)
+        watched_s += step_s
+        self.watched_s = watched_s = watched_s if watched_s < USUAL_S else USUAL_S
+        gain = step_s / watched_s if step_s < watched_s else 1.0
+        self.usual += gain * ((self.recent or 0.0) - self.usual)
+        self.log_speed += gain * moved
 
 
 @dataclass(slots=True)
@@ -167,11 +172,11 @@ class FeedWatch:
         for level in self.levels.values():
             level.recent = None
 
-    def step(self, load: Load, step_s: float, *, running: bool) -> Feed:
-        log_speed, revolutions = math.log(load.speed_rpm), load.speed_rpm * step_s / 60
-        shares, changed = self._read(load, log_speed, step_s), self.change_revolutions > 0
+    def step(self, readings: FeedReadings, step_s: float, *, running: bool) -> Feed:
+        log_speed, revolutions = math.log(readings.speed_rpm), readings.speed_rpm * step_s / 60
+        shares, changed = self._read(readings, log_speed, step_s), self.change_revolutions > 0
         self.starved = not changed and _is_starved(shares, STAYS if self.starved else 1.0)
-        dry = load.feeder_reads_nothing and lasted(self.feeder_idle_s, LONGEST_REFILL_S)
+        dry = readings.feeder_reads_nothing and lasted(self.feeder_idle_s, LONGEST_REFILL_S)
         empty = (dry and _bears_out_dry_feeder(shares)) or self._is_empty(shares, changed=changed)
         self.empty_s = held(self.empty_s, empty, step_s)
         self.lowest_share = min(self.lowest_share, shares.fallen) if empty else 1.0
@@ -180,46 +185,54 @@ class FeedWatch:
         lone = len(shares.pressures) == 1 and self._collapsed(shares, changed=changed)
         self.lone_collapse_s = held(self.lone_collapse_s, lone and not empty, step_s)
 
-        self.refill_revolutions = max(self.refill_revolutions - revolutions, 0.0)
-        if self.lost or (running and (self.starved or empty)):
+        if self.refill_revolutions:
+            self.refill_revolutions = max(self.refill_revolutions - revolutions, 0.0)
+        lost = self.lost
+        if lost or (running and (self.starved or empty)):
             self.refill_revolutions = REFILL_REVOLUTIONS
         if self.lone_collapse_s is not None and not self.refill_revolutions:
             fed = shares.laser is LaserSign.TUBE and self.lone_collapse_s >= TUBE_CONFIRMS_S
             return Feed(unknown=not fed)
-        if running and step_s and not empty and (self.lost or not self.refill_revolutions):
-            self.change_revolutions = max(self.change_revolutions - revolutions, 0.0)
-            for name in load.sound:
+        if running and step_s and not empty and (lost or not self.refill_revolutions):
+            if changed:
+                self.change_revolutions = max(self.change_revolutions - revolutions, 0.0)
+            for name in readings.sound:
                 self.levels[name].learn(log_speed, step_s)
             if shares.laser in (LaserSign.TUBE, LaserSign.THIN):
                 self.laser.learn(step_s)
         if not self.refill_revolutions:
             return FED
-        pressures = load.sound.keys() - {MOTOR_CURRENT, FEEDER_THROUGHPUT}
-        left = [s for n in pressures if (s := self.levels[n].share) < PLUGGED or not self.lost]
-        return Feed(True, self.lost, min(max(left), 1.0) if left else None)
+        pressures = readings.sound.keys() - {MOTOR_CURRENT, FEEDER_THROUGHPUT}
+        left = [s for n in pressures if (s := self.levels[n].share) < PLUGGED or not lost]
+        return Feed(True, lost, min(max(left), 1.0) if left else None)
 
-    def _read(self, load: Load, log_speed: float, step_s: float) -> Shares:
-        scale, shares = math.exp(SPEED_EXPONENT * log_speed), {}
-        for name, reading in (*load.sound.items(), *load.doubted.items()):
+    def _read(self, readings: FeedReadings, log_speed: float, step_s: float) -> Shares:
+        scale, gain = math.exp(SPEED_EXPONENT * log_speed), min(step_s / RECENT_S, 1.0)
+        shares = {}
+        for name, reading in (readings.sound | readings.doubted).items():
             level, value = self.levels[name], reading / scale
             recent = value if level.recent is None else level.recent
-            level.recent = followed(recent, value, step_s, RECENT_S)
+            level.recent = recent + gain * (value - recent)
             shares[name] = level.share_at_most(log_speed)
         current, feeder = shares.pop(MOTOR_CURRENT, None), shares.pop(FEEDER_THROUGHPUT, None)
         if (weighed := self.levels.get(FEEDER_THROUGHPUT)) is not None:
             self.feeder_idle_s = held(self.feeder_idle_s, feeder is None, step_s)
             # What it last said holds through a refill.
-            if not (load.feeder_reads_nothing or lasted(self.feeder_idle_s, LONGEST_REFILL_S)):
+            if not (readings.feeder_reads_nothing or lasted(self.feeder_idle_s, LONGEST_REFILL_S)):
                 feeder = weighed.share_at_most(log_speed)
-        pressures = [
-            s for name, s in shares.items() if name in load.sound or s < HALF_FLOW_PRESSURE
-        ]
-        fallen = max((s for s in pressures if s < STARVED_PRESSURE**STAYS), default=1.0)
-        laser = self.laser.read(load.laser, step_s, STAYS if self.starved else 1.0)
+        for name in readings.doubted:
+            if shares[name] >= HALF_FLOW_PRESSURE:
+                del shares[name]
+        pressures, fallen = list(shares.values()), 1.0
+        if pressures and min(pressures) < FALLEN_PRESSURE:
+            fallen = max([share for share in pressures if share < FALLEN_PRESSURE])
+        laser = self.laser.read(readings.laser, step_s, STAYS if self.starved else 1.0)
         return Shares(current, feeder, pressures, fallen, laser)
 
     def _is_empty(self, shares: Shares, *, changed: bool) -> bool:
         current, _, pressures, fallen, laser = shares
+        if pressures and fallen >= FALLEN_PRESSURE:
+            return False
         power = STAYS if self.lost else 1.0
         limit = COLLAPSE_AFTER_CHANGE if changed else USUAL_COLLAPSE
         if not pressures:

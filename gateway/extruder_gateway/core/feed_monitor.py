@@ -5,13 +5,14 @@ from collections.abc import Mapping
 
 from extruder_gateway.core.alarms import AlarmKind, AlarmList
 from extruder_gateway.core.drive import Drive
-from extruder_gateway.core.feed import FED, Feed, Load
+from extruder_gateway.core.feed import FED, Feed, FeedReadings
 from extruder_gateway.core.feed_laser import LaserReading
 from extruder_gateway.core.health import Fault
 from extruder_gateway.core.line_state import PRODUCING
 from extruder_gateway.core.pressure.outputs import PressureOutputs
+from extruder_gateway.core.product.laser import NO_PRODUCT_SHARE
 from extruder_gateway.core.product.melt import number
-from extruder_gateway.core.product.tube import NO_PRODUCT_SHARE, STANDSTILL_SHARE
+from extruder_gateway.core.product.transit import STANDSTILL_SHARE
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import (
     FEEDER_THROUGHPUT,
@@ -30,6 +31,7 @@ LEAST_CURRENT, LEAST_PRESSURE = 0.25, 0.04
 OFF_DELAY_S = 15.0
 # A current that is at odds with the pressures is the very sign of starvation.
 STILL_A_CURRENT = (None, Fault.AT_ODDS, Fault.DROPOUTS, Fault.ERRATIC)
+NORMAL, OFF_SPEC = Health.Normal, Health.OffSpec
 MESSAGE = "The screw turns and has little or nothing to pump. Check the hopper and the feed throat."
 
 
@@ -66,24 +68,24 @@ class FeedMonitor:
         if state is LineState.Stopped or speed_rpm <= self._crawl_rpm:
             watch.rest()
         elif state is not LineState.Disconnected:
-            feed = watch.step(self._load(speed_rpm, inputs, pressures), step_s, running=running)
+            feed = watch.step(self._readings(speed_rpm, inputs, pressures), step_s, running=running)
         # A screw that is starting may still be filling.
         if watch.lost and (running or self._alarms.is_active(AlarmKind.FeedLost)):
             self._alarms.report(now_s, AlarmKind.FeedLost, "", MESSAGE, off_delay_s=OFF_DELAY_S)
         return feed
 
-    def _load(
+    def _readings(
         self,
         speed_rpm: float,
         inputs: Mapping[str, Value],
         pressures: Mapping[str, PressureOutputs],
-    ) -> Load:
+    ) -> FeedReadings:
         sound, doubted = {}, {}
         for name, outputs in pressures.items():
             if isinstance(bar := outputs.measured.value, float):
-                if outputs.health.value == Health.Normal:
+                if outputs.health.value == NORMAL:
                     sound[name] = bar
-                elif outputs.health.value == Health.OffSpec:
+                elif outputs.health.value == OFF_SPEC:
                     doubted[name] = bar
         current = self._drive.inputs.get(MOTOR_CURRENT)
         if current and current.reading is not None and current.diagnosis.worst() in STILL_A_CURRENT:
@@ -93,7 +95,9 @@ class FeedMonitor:
             reads_nothing = feeder.value <= LEAST_FEED * self._inputs[FEEDER_THROUGHPUT].high
             if not reads_nothing:
                 sound[FEEDER_THROUGHPUT] = feeder.value
-        return Load(speed_rpm, sound, doubted, reads_nothing, self._laser(speed_rpm, inputs))
+        return FeedReadings(
+            speed_rpm, sound, doubted, reads_nothing, self._laser(speed_rpm, inputs)
+        )
 
     def _laser(self, speed_rpm: float, inputs: Mapping[str, Value]) -> LaserReading | None:
         if (mm := number(inputs, OUTER_DIAMETER)) is None:

@@ -7,19 +7,20 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from extruder_gateway.core.actions import RefusedError
-from extruder_gateway.core.product.die_limits import Size, die_doubts, size_of
+from extruder_gateway.core.product.die_limits import Section, die_doubts, size_of
 from extruder_gateway.core.product.melt import Melt, SampleUsability, number
 from extruder_gateway.core.product.settings import (
-    DIMENSION_UNITS,
-    DIMENSION_WORDS,
-    INNER,
-    OUTER,
-    WALL,
     WEIGHT,
-    Product,
     ProductSettings,
 )
 from extruder_gateway.core.product.state import Calibration
+from extruder_gateway.core.product.wanted import (
+    Wanted,
+    check_numbers,
+    tube_in_words,
+    wanted_product,
+    wanted_sizes,
+)
 from extruder_gateway.core.signals import LINE_SPEED, MANDREL_TURNS, OUTER_DIAMETER, SCREW_SPEED
 from extruder_gateway.core.values import Value
 from extruder_models.flow.curve import FlowCurve
@@ -27,29 +28,12 @@ from extruder_models.flow.dies import UNNAMED_DIE, die_name
 from extruder_models.flow.steady import Setup, crossing
 from extruder_models.tube import line_speed_for_m_min
 
-SMALLEST, LARGEST = 1e-3, 1e6
+__all__ = ["Advice", "Present", "Wanted", "advise", "set_up"]
+
 # Lots of one resin, and the die's law, each miss by up to about a third of this.
 UNLIKE_THE_RUNS = 0.15
 # A die whose name is a smaller number was counted, not measured.
 SMALLEST_DIE_MM = 5.0
-
-
-@dataclass(frozen=True, slots=True)
-class Wanted:
-    """A product gives the material, the die and the middle of its tolerances, unless overridden."""
-
-    product: str | None = None
-    material: str | None = None
-    die: str | None = None
-    weight_g_m: float | None = None
-    outer_diameter_mm: float | None = None
-    inner_diameter_mm: float | None = None
-    wall_mm: float | None = None
-    line_speed_m_min: float | None = None
-    screw_speed_rpm: float | None = None
-    """One of the two speeds fixes the rate. With neither, the middle of the die's runs does."""
-    mandrel_turns: float | None = None
-    """By default, where it is now."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,10 +83,10 @@ def advise(
     present = present or Present()
     if settings.model is None:
         raise RefusedError("There is no flow model yet. Run `train flow` first.")
-    _check_numbers(wanted)
-    product = _product(settings, wanted)
+    check_numbers(wanted)
+    product = wanted_product(settings, wanted)
     material = settings.materials[product.material]
-    sizes = _sizes(wanted, product)
+    sizes = wanted_sizes(wanted, product)
     size = size_of(sizes, material.solid_density_g_cm3)
     weight_g_m = sizes.get(WEIGHT) or (size.section_mm2 or 0.0) * material.solid_density_g_cm3
     turns = present.mandrel_turns if wanted.mandrel_turns is None else wanted.mandrel_turns
@@ -132,7 +116,7 @@ def advise(
     if speed_m_min <= 0:
         raise RefusedError("The flow model gives no flow at that speed. Ask for a higher one.")
     melt = present.melt if present.melt and _is_die(setup, present.melt.die) else None
-    known = _known_sizes(settings, setup, Size(present.outer_diameter_mm if melt else None))
+    known = _known_sizes(settings, setup, Section(present.outer_diameter_mm if melt else None))
     die_mm = _die_mm(product.die or setup.die, has_other_evidence=bool(known))
     doubts = (*steady.doubts, *die_doubts(size, known, die_mm))
     doubts += (*_of_mandrel(settings, setup), *_unlike_the_runs(settings, setup, present, melt))
@@ -141,7 +125,7 @@ def advise(
     if settings.alarm_high is not None and steady.pressure_bar > settings.alarm_high:
         doubts += (f"{settings.pressure} is above its alarm limit of {settings.alarm_high:g} bar",)
     assumptions = (
-        _tube_in_words(sizes, wanted),
+        tube_in_words(sizes, wanted),
         *_mandrel_in_words(setup, wanted),
         *_conditions(wanted, steady.temperature_c),
         *_corrections(calibration, flow_factor, speed_factor),
@@ -182,70 +166,13 @@ def set_up(curve: FlowCurve, die: str | None, mandrel_turns: float | None) -> Se
     return Setup(curve, resistance, found, mandrel_turns)
 
 
-def _check_numbers(wanted: Wanted) -> None:
-    sizes = (wanted.weight_g_m, wanted.outer_diameter_mm, wanted.inner_diameter_mm, wanted.wall_mm)
-    speeds = (wanted.line_speed_m_min, wanted.screw_speed_rpm)
-    if any(v is not None and not SMALLEST <= v <= LARGEST for v in (*sizes, *speeds)):
-        raise RefusedError(f"Sizes and speeds must be between {SMALLEST:g} and {LARGEST:.0f}.")
-    if not math.isfinite(wanted.mandrel_turns or 0.0):
-        raise RefusedError("The mandrel's turns must be a number.")
-    if None not in speeds:
-        raise RefusedError("Give the line speed or the screw speed. The other follows from it.")
-
-
-def _product(settings: ProductSettings, wanted: Wanted) -> Product:
-    name = wanted.product or (None if wanted.material else settings.default_product)
-    if name is not None and name not in settings.products:
-        known = ", ".join(settings.products) or "none"
-        raise RefusedError(f'There is no product "{name}". The config has: {known}.')
-    base = Product(settings.default_material or "") if name is None else settings.products[name]
-    material = wanted.material or base.material
-    if material not in settings.materials:
-        problem = f'There is no material "{material}"' if material else "Name a product or material"
-        raise RefusedError(
-            f"{problem}. The config's materials are: {', '.join(settings.materials)}."
-        )
-    return Product(material, wanted.die or base.die, tolerances=base.tolerances)
-
-
-def _sizes(wanted: Wanted, product: Product) -> dict[str, float]:
-    """Enough to give the weight."""
-    asked = {
-        WEIGHT: wanted.weight_g_m,
-        OUTER: wanted.outer_diameter_mm,
-        WALL: wanted.wall_mm,
-        INNER: wanted.inner_diameter_mm,
-    }
-    sizes = {name: size for name, size in asked.items() if size is not None}
-    if len(sizes.keys() - {OUTER}) > 1 and sizes.keys() != {WALL, INNER}:
-        raise RefusedError("Give the weight, or two of outer diameter, inner diameter and wall.")
-    asked_for_a_size = bool(sizes)
-    for name in asked:
-        complete = WEIGHT in sizes or len(sizes) >= 2
-        if (
-            name in product.tolerances
-            and not complete
-            and not (name == WEIGHT and asked_for_a_size)
-        ):
-            sizes.setdefault(name, sum(product.tolerances[name]) / 2)
-    if WEIGHT in sizes:
-        return sizes
-    if len(sizes) < 2:
-        raise RefusedError("Give the weight, or two of outer diameter, inner diameter and wall.")
-    outer_mm = sizes[OUTER] if OUTER in sizes else sizes[INNER] + 2 * sizes[WALL]
-    inner_mm = sizes[INNER] if INNER in sizes else outer_mm - 2 * sizes[WALL]
-    if not 0 <= inner_mm < outer_mm:
-        raise RefusedError(f"No tube is {outer_mm:g} mm outside and {inner_mm:g} mm inside.")
-    return sizes
-
-
 def _is_die(setup: Setup, die: str | None) -> bool:
     with suppress(RefusedError):
         return set_up(setup.curve, die, None).die == setup.die
     return False
 
 
-def _known_sizes(settings: ProductSettings, setup: Setup, at_laser: Size) -> list[Size]:
+def _known_sizes(settings: ProductSettings, setup: Setup, at_laser: Section) -> list[Section]:
     """Of the products that are made with this die, and of the tube that it is making."""
     sizes = [at_laser]
     for product in settings.products.values():
@@ -298,16 +225,6 @@ def _unlike_the_runs(
             f"{settings.pressure} reads {melt.pressure_bar:.0f} bar now, where the runs give "
             f"{expected_bar:.0f} bar, so the screen, the die or the material is not as it was"
         )
-
-
-def _tube_in_words(sizes: dict[str, float], wanted: Wanted) -> str:
-    asked = (wanted.weight_g_m, wanted.outer_diameter_mm, wanted.inner_diameter_mm, wanted.wall_mm)
-    typed = dict(zip((WEIGHT, OUTER, INNER, WALL), asked, strict=True))
-    return " and ".join(
-        f"the {DIMENSION_WORDS[name]} is {size:g} {DIMENSION_UNITS[name]}"
-        + " (the middle of its tolerance)" * (typed[name] is None)
-        for name, size in sizes.items()
-    )
 
 
 def _mandrel_in_words(setup: Setup, wanted: Wanted) -> Iterator[str]:

@@ -63,7 +63,8 @@ class EstimateHistory:
         if (
             last is not None
             and now_s - last.start_s <= STRETCH_S
-            and (last.melt.usability, last.melt.material) == (melt.usability, melt.material)
+            and last.melt.usability is melt.usability
+            and last.melt.material == melt.material
         ):
             last.end_s = now_s
             last.cycles += 1

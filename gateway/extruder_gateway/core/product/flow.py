@@ -5,6 +5,8 @@ from collections.abc import Mapping
 
 from extruder_gateway.core.alarms import AlarmKind, AlarmList
 from extruder_gateway.core.feed import Feed
+from extruder_gateway.core.product.corrections import Corrections
+from extruder_gateway.core.product.instruments import FEEDER, InstrumentTracker, instruments_of
 from extruder_gateway.core.product.melt import (
     Melt,
     MeltEstimator,
@@ -12,14 +14,19 @@ from extruder_gateway.core.product.melt import (
     number,
     shaft_power_kw,
 )
-from extruder_gateway.core.product.outputs import REFIT_SUBJECT, UNCONFIGURED, FlowOutputs
-from extruder_gateway.core.product.samples import REFIT_ABOVE, Samples
+from extruder_gateway.core.product.outputs import (
+    ESTIMATED,
+    MEASURED,
+    REFIT_SUBJECT,
+    UNAVAILABLE,
+    UNCONFIGURED,
+    FlowOutputs,
+)
 from extruder_gateway.core.product.second_opinion import SecondOpinion
 from extruder_gateway.core.product.selection import Selector
 from extruder_gateway.core.product.settings import ProductSettings
 from extruder_gateway.core.product.starvation import Starvation, pressure_share
 from extruder_gateway.core.product.state import Correction, ProductState
-from extruder_gateway.core.product.tracking import FEEDER, Tracker, kinds_of
 from extruder_gateway.core.product.transit import CHANGEOVER
 from extruder_gateway.core.signals import (
     FEEDER_THROUGHPUT,
@@ -27,8 +34,9 @@ from extruder_gateway.core.signals import (
     MOTOR_CURRENT,
     SCREW_SPEED,
 )
-from extruder_gateway.core.values import LineState, Source, Status, Value
+from extruder_gateway.core.values import LineState, Status, Value
 
+REFIT_ABOVE = 0.05
 # An instrument's correction wanders, and may pass the limit for a refit and come back.
 REFIT_DELAY_S = 600.0
 # The 95% half-width of a starved screw's surging.
@@ -44,14 +52,20 @@ Pressures = Mapping[str, tuple[Value, float]]
 
 class FlowSensor:
     def __init__(
-        self, settings: ProductSettings, state: ProductState, selector: Selector, samples: Samples
+        self,
+        settings: ProductSettings,
+        state: ProductState,
+        selector: Selector,
+        corrections: Corrections,
     ) -> None:
         self._settings, self._state = settings, state
-        self._selector, self._samples = selector, samples
+        self._selector, self._corrections = selector, corrections
         self._estimator = MeltEstimator(settings)
         self._starvation = Starvation()
         self.opinion = SecondOpinion(state.anchors, settings)
-        self.tracker = Tracker(settings, samples) if kinds_of(settings) else None
+        self.tracker = (
+            InstrumentTracker(settings, corrections) if instruments_of(settings) else None
+        )
 
     def mark_changeover(self) -> None:
         self._starvation.forget()
@@ -89,21 +103,23 @@ class FlowSensor:
             if doubt and leader is FEEDER and not feed.lost:
                 # The feeder tells a softer melt from starvation, but not a starved screw's surges.
                 doubt = doubt._replace(uncertainty=STARVED_SURGE) if feed.short else None
-        self._samples.led_by = leader.words if leader else ""
+        self._corrections.led_by = leader.words if leader else ""
 
         die = pressures.get(settings.die_pressure, head)[0]
         self.opinion.hear_die(melt, die if steady and not doubt else None, current, elapsed_s)
         if not melt.kg_h:
             return melt
         opinion = None
-        if leader is None and (correction := self._samples.correction(melt.material)):
+        if leader is None and (correction := self._corrections.of(melt.material)):
             opinion = self.opinion.judge(
                 selector.job, correction, melt, number(inputs, MANDREL_TURNS)
             )
-        self._samples.contradicted = opinion is not None
+        self._corrections.contradicted = opinion is not None
 
-        for each in filter(None, (opinion, doubt)):
-            melt = melt.doubted(*each)
+        if opinion:
+            melt = melt.doubted(*opinion)
+        if doubt:
+            melt = melt.doubted(*doubt)
         if purging:
             return melt.unsettled(CHANGEOVER, SampleUsability.NOTHING)
         if not steady:
@@ -121,9 +137,9 @@ class FlowSensor:
         alarms: AlarmList,
     ) -> FlowOutputs:
         product, motor = self._selector.product, self._settings.motor
-        correction = self._samples.correction(product.material) if product else None
+        correction = self._corrections.of(product.material) if product else None
         if product is not None and correction is None:
-            melt = Melt(Status.BadConfigurationError, self._samples.no_correction)
+            melt = Melt(Status.BadConfigurationError, self._corrections.why_none)
 
         corrected, age = UNCONFIGURED, NEVER
         if product is not None and correction is not None:
@@ -155,9 +171,9 @@ class FlowSensor:
                     )
         if self.tracker is not None:
             self.tracker.report(now_s, alarms)
-        source = Source.Unavailable if mass.value is None else Source.Estimated
+        source = UNAVAILABLE if mass.value is None else ESTIMATED
         if mass.value and self.tracker is not None and self.tracker.weighs():
-            source = Source.Measured
+            source = MEASURED
         return FlowOutputs(
             volumetric=volume,
             mass=mass,
@@ -167,7 +183,7 @@ class FlowSensor:
             total_mass=Value(self._state.total_kg),
             specific_energy=energy,
             sample_age=age,
-            source=Value(source.value),
+            source=source,
         )
 
     def _ask_for_refit(
@@ -177,7 +193,7 @@ class FlowSensor:
         if abs(change) <= REFIT_ABOVE:
             return
         message, delay_s = f"Samples correct the flow of {material} by {change:+.1%}.", 0.0
-        if self._samples.followed(material):
+        if self._corrections.followed(material):
             message = f"The measured flow of {material} is over {REFIT_ABOVE:.0%} from the model's."
             delay_s = REFIT_DELAY_S
         alarms.report(

@@ -59,8 +59,6 @@ class Melt(NamedTuple):
     speed_rpm: float = 0.0
     temperature_c: float | None = None
     pressure_bar: float | None = None
-    cm3_min: float = 0.0
-    kg_h: float = 0.0
     uncertainty: float = 0.0
     consistency: float = 1.0
     n: float = TYPICAL_MELT.n
@@ -68,9 +66,13 @@ class Melt(NamedTuple):
     starved: bool = False
     factor: float | None = None
     """The correction that a feeder gave it as it was made. Other melt goes by the latest."""
+    cm3_min: float = 0.0
+    kg_h: float = 0.0
+    """These two come last, for `scaled`."""
 
     def scaled(self, factor: float) -> "Melt":
-        return self._replace(cm3_min=self.cm3_min * factor, kg_h=self.kg_h * factor)
+        """Runs in every cycle, where `_replace` would take twice as long."""
+        return Melt._make((*self[:-2], self.cm3_min * factor, self.kg_h * factor))
 
     def doubted(self, reason: str, usability: SampleUsability, uncertainty: float = 0.0) -> "Melt":
         if self.status.is_bad:
@@ -91,9 +93,10 @@ def number(inputs: Mapping[str, Value], name: str) -> float | None:
     return None if given is None or given.value is None else float(given.value)
 
 
-def beyond(value: float, *bounds: float) -> float:
-    """How far it lies above the highest of the bounds, or below the lowest."""
-    return value - min(max(value, min(bounds)), max(bounds))
+def beyond(value: float, one_end: float, other_end: float) -> float:
+    """How far it lies above the higher end, or below the lower."""
+    low, high = (one_end, other_end) if one_end < other_end else (other_end, one_end)
+    return value - (low if value < low else high if value > high else value)
 
 
 class MeltEstimator:
@@ -142,7 +145,8 @@ class MeltEstimator:
             return Melt(head.status, f"there is no {name} pressure")
 
         temperature_lost = temperature_c is None and MELT_TEMPERATURE in inputs
-        measured = (head.status is Status.Good or not name) and not temperature_lost
+        head_is_good = head.status is Status.Good
+        measured = (head_is_good or not name) and not temperature_lost
         melt = Melt(
             Status.Uncertain if flow.doubt else Status.Good,
             flow.doubt,
@@ -154,16 +158,16 @@ class MeltEstimator:
             speed_rpm,
             temperature_c,
             pressure_bar,
-            flow.cm3_min,
-            flow.kg_h,
             flow.uncertainty,
             flow.point.consistency,
             flow.point.n,
+            cm3_min=flow.cm3_min,
+            kg_h=flow.kg_h,
         )
         if lacks_pressure:
             reason = f"there is no {name} pressure"
             return melt.doubted(reason, SampleUsability.CORRECTION, PER_REVOLUTION_UNCERTAINTY)
-        if curve and curve.needs_pressure and head.status is not Status.Good:
+        if curve and curve.needs_pressure and not head_is_good:
             higher = flow.point._replace(
                 pressure_bar=flow.point.pressure_bar + head_uncertainty_bar
             )

@@ -25,6 +25,8 @@ from extruder_gateway.core.values import Kind, Origin, Source, Status, Value
 
 REFIT_SUBJECT = "flow"
 UNCONFIGURED = Value(None, Status.BadConfigurationError)
+MEASURED, ESTIMATED = Value(Source.Measured.value), Value(Source.Estimated.value)
+UNAVAILABLE = Value(Source.Unavailable.value)
 INTERVAL = "Half-width of the 95% interval of"
 # Display ranges only: for a line with no model or no laser, and the slowest usual haul-off.
 ASSUMED_CM3_PER_REVOLUTION = 25.0

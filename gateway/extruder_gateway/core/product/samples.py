@@ -1,6 +1,5 @@
 """Weighed and measured samples, and the corrections that they make."""
 
-import hashlib
 import math
 from dataclasses import dataclass, replace
 
@@ -15,13 +14,13 @@ from extruder_gateway.core.actions import (
     UnconfirmedError,
     WallMeasured,
 )
+from extruder_gateway.core.product.corrections import Corrections
 from extruder_gateway.core.product.estimate_history import EstimateHistory
 from extruder_gateway.core.product.melt import Melt, SampleUsability
 from extruder_gateway.core.product.settings import ProductSettings
 from extruder_gateway.core.product.state import (
     Calibration,
     Correction,
-    Followed,
     ProductState,
     UndoStep,
     Weighing,
@@ -31,7 +30,6 @@ from extruder_models.tube import tube_weight_g_m
 # One sample is noisy: this share of its error is corrected, and five correct 87% of it.
 GAIN = 1 / 3
 CONFIRM_ABOVE = 0.03
-REFIT_ABOVE = 0.05
 # Even a confirmed sample counts as no further off than this ratio.
 LARGEST_RATIO = 1.25
 # An encoder further off has the wrong wheel or unit in the config.
@@ -39,8 +37,6 @@ LARGEST_SPEED_RATIO = 1.25
 UNDO_DEPTH = 10
 # Grams, metres and seconds outside these are no sample of an extruder.
 SMALLEST_AMOUNT, LARGEST_AMOUNT = 1e-3, 1e6
-
-NO_MODEL = "there is no flow model yet: enter a timed catch, or run `train flow`"
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,69 +69,20 @@ class SampleWithdrawn(Outcome):
 
 
 class Samples:
-    def __init__(self, settings: ProductSettings, state: ProductState) -> None:
-        self._state = state
+    def __init__(
+        self, settings: ProductSettings, state: ProductState, corrections: Corrections
+    ) -> None:
+        self._state, self._corrections = state, corrections
         self._has_model = settings.model is not None
         self.at_die = EstimateHistory()
         self.at_laser = EstimateHistory()
-        self.led_by = ""
-        """The instrument that corrects the flow now, in words, or empty."""
-        self.contradicted = False
-        self.no_correction = NO_MODEL
-        """Why a material that has none has no flow."""
         self._solid = {name: m.solid_density_g_cm3 for name, m in settings.materials.items()}
-        model = settings.model.model_dump_json() if settings.model else ""
-        self._bases = {
-            name: hashlib.sha256(f"{model}{material}".encode()).hexdigest()[:16]
-            for name, material in settings.materials.items()
-        }
-        self._untouched = Correction("", 1.0)
-        kept = self._still_valid(state.calibration)
-        if kept != state.calibration:
-            state.undo.clear()
-        state.calibration = kept
-        state.undo[:] = [replace(s, before=self._still_valid(s.before)) for s in state.undo]
-        for name, each in list(state.followed.items()):
-            damaged = min(each.kg_h, each.correction.factor) <= 0
-            if damaged or each.correction.basis != self._bases.get(name):
-                del state.followed[name]
-
-    @property
-    def speed_factor(self) -> float:
-        return self._state.calibration.speed_factor or 1.0
-
-    def correction(self, material: str) -> Correction | None:
-        """None while there is neither a model nor a sample."""
-        if followed := self.followed(material):
-            return followed.correction
-        untouched = self._untouched if self._has_model else None
-        return self._state.calibration.corrections.get(material, untouched)
-
-    def in_force(self) -> Calibration:
-        """With the instruments' corrections, where they are the latest."""
-        corrections = {name: found for name in self._bases if (found := self.correction(name))}
-        return replace(self._state.calibration, corrections=corrections)
-
-    def followed(self, material: str) -> Followed | None:
-        """What an instrument taught, unless a sample came later."""
-        found = self._state.followed.get(material)
-        by_hand = found and self._state.calibration.corrections.get(material)
-        if found and by_hand and by_hand.last_sample > found.correction.last_sample:
-            return None
-        return found
-
-    def follow(self, material: str, taught: Followed) -> Followed:
-        """It overrules all samples so far."""
-        basis, state = self._bases[material], self._state
-        correction = replace(taught.correction, basis=basis, last_sample=state.samples_taken)
-        state.followed[material] = replace(taught, correction=correction)
-        return state.followed[material]
 
     def counts(self, number: int, material: str) -> bool:
         correction = self._state.calibration.corrections.get(material)
         return (
             correction is not None
-            and self.followed(material) is None
+            and self._corrections.followed(material) is None
             and correction.first_sample <= number <= self._state.samples_taken
         )
 
@@ -150,7 +97,9 @@ class Samples:
         passed_s = now_s - action.age_s
         speed_m_min = self.at_laser.recall(passed_s, 0.0).line_speed_m_min
         piece = self.at_laser.recall(passed_s, 60 * action.length_m / speed_m_min)
-        g_min = action.grams / action.length_m * piece.line_speed_m_min * self.speed_factor
+        g_min = (
+            action.grams / action.length_m * piece.line_speed_m_min * self._corrections.speed_factor
+        )
         description = f"{action.grams:g} g for {action.length_m:g} m"
         return self._learn(piece.melt, g_min * 0.06, action, description, now_s)
 
@@ -170,12 +119,12 @@ class Samples:
                 f"{description} does not fit in the laser's {outer_mm:.2f} mm. Check the number."
             )
         g_m = tube_weight_g_m(outer_mm, inner_mm, self._solid[piece.melt.material])
-        g_min = g_m * piece.line_speed_m_min * self.speed_factor
+        g_min = g_m * piece.line_speed_m_min * self._corrections.speed_factor
         return self._learn(piece.melt, g_min * 0.06, action, description, now_s)
 
     def measure_length(self, action: LengthMeasured) -> SampleTaken:
         _require_amounts(0.0, length=action.measured_m, count=action.indicated_m)
-        factor, old = action.measured_m / action.indicated_m, self.speed_factor
+        factor, old = action.measured_m / action.indicated_m, self._corrections.speed_factor
         description = f"{action.measured_m:g} m where the encoder counted {action.indicated_m:g} m"
         if not 1 / LARGEST_SPEED_RATIO <= factor <= LARGEST_SPEED_RATIO:
             raise RefusedError(
@@ -223,7 +172,7 @@ class Samples:
         self, melt: Melt, kg_h: float, action: SampleAction, description: str, now_s: float
     ) -> SampleTaken:
         material, is_length = melt.material, not isinstance(action, CatchWeighed)
-        old = self.correction(material)
+        old = self._corrections.of(material)
         estimate_kg_h = error = None
         if old is not None:
             # With today's correction, so that two samples of one piece don't correct twice.
@@ -234,15 +183,17 @@ class Samples:
                     f"{description} is {error:+.1%} from the estimate of the flow. "
                     "Check the numbers, and confirm if they are right."
                 )
-        ratio = kg_h / melt.kg_h / self.speed_factor**is_length
-        weighing = Weighing(material, ratio, is_length, now_s, self.contradicted)
-        led = self.followed(material) if self.led_by else None
+        ratio = kg_h / melt.kg_h / self._corrections.speed_factor**is_length
+        weighing = Weighing(material, ratio, is_length, now_s, self._corrections.contradicted)
+        led = self._corrections.followed(material) if self._corrections.led_by else None
         number = self._commit(weighing, description)
         new = self._state.calibration.corrections[material]
         effect = f"The correction for {material} is now {self._show(new)}."
         if led:
-            new = self.follow(material, led).correction
-            effect = f"It is recorded, but the {self.led_by} goes on correcting the flow."
+            new = self._corrections.follow(material, led).correction
+            effect = (
+                f"It is recorded, but the {self._corrections.led_by} goes on correcting the flow."
+            )
         message = f"{material} now runs on {self._show(new)}."
         if error is not None:
             message = f"The sample is {error:+.1%} from the estimate. {effect}"
@@ -278,7 +229,7 @@ class Samples:
             corrections = corrections | {step.found.material: self._after(step.found, step.number)}
         elif step.found is not None:
             # Weighed lengths have already put that much of the encoder's error into the flow.
-            factor, change = step.found, step.found / self.speed_factor
+            factor, change = step.found, step.found / self._corrections.speed_factor
             corrections = {
                 material: replace(c, factor=c.factor * change**c.from_lengths)
                 for material, c in corrections.items()
@@ -288,8 +239,11 @@ class Samples:
 
     def _after(self, weighing: Weighing, number: int) -> Correction:
         material, is_length = weighing.material, weighing.is_length
-        basis, factor = self._bases[material], weighing.ratio * self.speed_factor**is_length
-        old = self.correction(material)
+        basis, factor = (
+            self._corrections.bases[material],
+            weighing.ratio * self._corrections.speed_factor**is_length,
+        )
+        old = self._corrections.of(material)
         new = Correction(basis, factor, float(is_length), 0.0, number, number, weighing.at_s)
         if old is None:
             return new
@@ -304,11 +258,6 @@ class Samples:
             remaining_error=min(abs(factor / corrected - 1), LARGEST_RATIO - 1),
             first_sample=old.first_sample if goes_on else number,
         )
-
-    def _still_valid(self, calibration: Calibration) -> Calibration:
-        corrections = calibration.corrections.items()
-        valid = {name: c for name, c in corrections if c.basis == self._bases.get(name)}
-        return replace(calibration, corrections=valid)
 
 
 def _require_amounts(age_s: float, **amounts: float) -> None:

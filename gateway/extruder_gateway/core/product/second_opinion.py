@@ -6,6 +6,7 @@ product was first seen since its last sample.
 """
 
 import math
+import operator
 from collections.abc import Sequence
 
 from extruder_gateway.core.feed_laser import MANDREL_MOVED_TURNS
@@ -13,7 +14,6 @@ from extruder_gateway.core.product.melt import Doubt, Melt, SampleUsability, bey
 from extruder_gateway.core.product.settings import ProductSettings
 from extruder_gateway.core.product.state import Anchor, Correction
 from extruder_gateway.core.signals import MOTOR_CURRENT
-from extruder_gateway.core.timing import followed
 from extruder_gateway.core.values import Status, Value
 from extruder_models.relations import SPEED_EXPONENT
 
@@ -48,14 +48,11 @@ class Means:
         self.logs: list[float] = []
         self.first: list[float] = []
         """`logs` when they filled, with no break since."""
+        self.filled = False
         self._watched_s = self._missing_s = 0.0
 
-    @property
-    def filled(self) -> bool:
-        return self._watched_s >= MEAN_S
-
     def forget(self) -> None:
-        self.logs, self.first, self._watched_s = [], [], 0.0
+        self.logs, self.first, self.filled, self._watched_s = [], [], False, 0.0
 
     def add(self, values: Sequence[float] | None, elapsed_s: float) -> None:
         if values is None or min(values) <= 0 or not elapsed_s:
@@ -67,21 +64,23 @@ class Means:
         if self.logs and abs(logs[0] - self.logs[0]) > UPSET:
             self.forget()
         self._missing_s, self._watched_s = 0.0, self._watched_s + elapsed_s
-        over_s = min(self._watched_s, MEAN_S)
-        pairs = zip(self.logs or logs, logs, strict=True)
-        self.logs = [followed(mean, log, elapsed_s, over_s) for mean, log in pairs]
+        self.filled = self._watched_s >= MEAN_S
+        gain = min(elapsed_s / (MEAN_S if self.filled else self._watched_s), 1.0)
+        means = self.logs or logs
+        self.logs = [mean + gain * (logs[index] - mean) for index, mean in enumerate(means)]
         if not self.first and self.filled:
             self.first = self.logs
 
     def since(self, anchored: list[float]) -> list[float] | None:
         if not self.filled or len(anchored) != len(self.logs):
             return None
-        return [now - then for now, then in zip(self.logs, anchored, strict=True)]
+        return list(map(operator.sub, self.logs, anchored))
 
 
 class SecondOpinion:
     def __init__(self, anchors: dict[str, Anchor], settings: ProductSettings) -> None:
         self._anchors, self._anchor = anchors, Anchor()
+        self._anchored_to: tuple[Correction | None, str | None] = None, None
         self._after_screen = bool(settings.die_pressure)
         self._has_current = MOTOR_CURRENT in settings.inputs
         self._pressure, self._laser = Means(), Means()
@@ -115,13 +114,9 @@ class SecondOpinion:
     def judge(
         self, job: str | None, correction: Correction, melt: Melt, mandrel_turns: float | None
     ) -> Doubt | None:
-        # A sample begins another anchor, and its undo finds the old one again.
-        key = f"{job}\n{correction.basis} {correction.last_sample} {correction.at_s}"
-        anchor, anchors = self._anchor, self._anchors
-        if anchors.get(key) is not anchor:
-            self._anchor = anchor = anchors[key] = anchors.pop(key, Anchor())
-            if len(anchors) > MOST_ANCHORS:
-                del anchors[next(iter(anchors))]
+        if correction is not self._anchored_to[0] or job != self._anchored_to[1]:
+            self._find_anchor(job, correction)
+        anchor = self._anchor
         turns = anchor.mandrel_turns if mandrel_turns is None else mandrel_turns
         if abs(turns - anchor.mandrel_turns) > MANDREL_MOVED_TURNS:
             anchor.mandrel_turns = turns
@@ -132,11 +127,12 @@ class SecondOpinion:
         if not anchor.laser and self._laser.filled:
             anchor.laser = self._laser.logs
 
+        lenience = STAYS if anchor.doubt > anchor.carried else 1.0
         pressure, laser = self._pressure.since(anchor.pressure), self._laser.since(anchor.laser)
         if pressure or laser:
-            lenience = STAYS if anchor.doubt > anchor.carried else 1.0
-            change, witnesses = self._contradiction(pressure, laser, melt.n, lenience)
-            if abs(change) > lenience * OF_INTERVAL * melt.uncertainty:
+            least = lenience * OF_INTERVAL * melt.uncertainty
+            change, witnesses = self._contradiction(pressure, laser, melt.n, lenience, least)
+            if abs(change) > least:
                 anchor.doubt = min(anchor.carried + WIDENING * abs(math.expm1(change)), WIDEST)
                 anchor.reason = (
                     f"{witnesses} that {'more' if change > 0 else 'less'} is flowing than "
@@ -146,15 +142,35 @@ class SecondOpinion:
                 anchor.doubt = anchor.carried
         return Doubt(anchor.reason, SampleUsability.RUN, anchor.doubt) if anchor.doubt else None
 
+    def _find_anchor(self, job: str | None, correction: Correction) -> None:
+        """A sample begins another anchor, and its undo finds the old one again."""
+        key = f"{job}\n{correction.basis} {correction.last_sample} {correction.at_s}"
+        anchors, self._anchored_to = self._anchors, (correction, job)
+        self._anchor = anchors[key] = anchors.pop(key, Anchor())
+        if len(anchors) > MOST_ANCHORS:
+            del anchors[next(iter(anchors))]
+
     def _start_pressure_afresh(self) -> None:
         """A change is no reason to drop a doubt."""
         self._anchor.pressure, self._anchor.carried = [], self._anchor.doubt
         self._pressure.forget()
 
     def _contradiction(
-        self, pressure: list[float] | None, laser: list[float] | None, n: float, lenience: float
+        self,
+        pressure: list[float] | None,
+        laser: list[float] | None,
+        n: float,
+        lenience: float,
+        least: float,
     ) -> tuple[float, str]:
-        """The logarithm of the true flow over the estimate, and who says so."""
+        """The logarithm of the true flow over the estimate, and who says so.
+
+        One of `least` or less is of no interest.
+        """
+        off = abs(pressure[0] - n * pressure[1]) if pressure else 0.0
+        quiet = off < n * least and off < lenience * OTHER_MELT
+        if quiet and not (laser and abs(laser[0]) > lenience * LONE_DIAMETER):
+            return 0.0, ""
         implied = unexplained = diameter = misread = 0.0
         if pressure:
             bar, flow, speed, consistency, current = pressure
@@ -164,7 +180,8 @@ class SecondOpinion:
             implied = beyond(surplus, 0.0, consistency) / n
             # Such a melt misleads the model too, which counts where a laser would show wear.
             misled = softer - n * (flow - speed) if laser else softer
-            unexplained = beyond(surplus, 0.0, consistency, softer, misled) / n
+            explained = 0.0, consistency, softer, misled
+            unexplained = beyond(surplus, min(explained), max(explained)) / n
             other, load = beyond(surplus, 0.0, consistency), beyond(softer, 0.0, consistency)
             if abs(other) > lenience * OTHER_MELT and load / other > LEAST_CURRENT_PER_PRESSURE:
                 # The model reads a stiffer melt's pressure as resistance, which lowers the flow.

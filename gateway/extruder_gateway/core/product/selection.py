@@ -17,6 +17,8 @@ class Selector:
         self.product: Product | None = None
         self.problem = ""
         """Why `product` is None."""
+        self.job: str | None = None
+        """The product and its die. None where neither is known."""
         self.tag_lost = False
         self.changes = 0
         """Changes of product."""
@@ -30,14 +32,6 @@ class Selector:
     @property
     def name(self) -> str:
         return (self._state.product or "")[:LONGEST_NAME_SHOWN]
-
-    @property
-    def job(self) -> str | None:
-        """The product and its die. None where neither is known."""
-        state = self._state
-        if state.material is None:
-            return None
-        return "\n".join((self.name, state.material, state.die or ""))
 
     def follow(self, tag: str | NoReading | None) -> None:
         self.tag_lost = isinstance(tag, NoReading)
@@ -62,8 +56,10 @@ class Selector:
 
     def purging(self, revolutions: float) -> bool:
         """Count the revolutions since the last cycle."""
-        self._state.purge_revolutions = max(self._state.purge_revolutions - revolutions, 0.0)
-        return self._state.purge_revolutions > 0
+        state = self._state
+        if state.purge_revolutions:
+            state.purge_revolutions = max(state.purge_revolutions - revolutions, 0.0)
+        return state.purge_revolutions > 0
 
     def _find(self, wanted: str) -> str | None:
         if wanted in self._settings.products:
@@ -87,10 +83,11 @@ class Selector:
         else:
             self.problem = "no product is selected"
 
-        if self.product is None and wanted is None:
-            return
-        # An unknown product may be of any material, so a purge follows it too.
-        material, die = (self.product.material, self.product.die) if self.product else ("", None)
-        if state.material is not None and material != state.material:
-            self.start_purge()
-        state.material, state.die = material, die
+        if self.product is not None or wanted is not None:
+            # An unknown product may be of any material, so a purge follows it too.
+            made = self.product or Product("")
+            if state.material is not None and made.material != state.material:
+                self.start_purge()
+            state.material, state.die = made.material, made.die
+        if state.material is not None:
+            self.job = "\n".join((self.name, state.material, state.die or ""))

@@ -10,6 +10,7 @@ from extruder_gateway.core.alarms import AlarmList
 from extruder_gateway.core.feed import FED, Feed
 from extruder_gateway.core.frame import NoReading
 from extruder_gateway.core.product.advice import Advice, Present, Wanted, advise
+from extruder_gateway.core.product.corrections import Corrections
 from extruder_gateway.core.product.flow import FlowSensor, Pressures
 from extruder_gateway.core.product.melt import Melt
 from extruder_gateway.core.product.outputs import (
@@ -46,12 +47,15 @@ class ProductSensor:
         self.in_training_range = True
         self._state = state
         self._selector = Selector(settings, state.selection)
-        self._samples = Samples(settings, state)
-        self._flow = FlowSensor(settings, state, self._selector, self._samples)
+        self._corrections = corrections = Corrections(settings, state)
+        self._samples = Samples(settings, state, corrections)
+        self._flow = FlowSensor(settings, state, self._selector, corrections)
         self._tolerances = Tolerances()
         self._tube = None
         if (distance_m := settings.die_to_laser_m) is not None:
-            self._tube = TubeSensor(settings, distance_m, state, self._samples, self._flow.tracker)
+            self._tube = TubeSensor(
+                settings, distance_m, state, corrections, self._flow.tracker, self._samples.at_laser
+            )
         self._described: tuple[tuple[str, Product | None], ProductOutputs] | None = None
         self._changes_seen = self._selector.changes
         self._last_s: float | None = None
@@ -152,7 +156,7 @@ class ProductSensor:
         """For the present product unless another is named, and with the samples' corrections."""
         if not (wanted.product or wanted.material):
             wanted = replace(wanted, product=self._state.selection.product)
-        return advise(self.settings, wanted, self._samples.in_force(), Present.of(*self._now))
+        return advise(self.settings, wanted, self._corrections.in_force(), Present.of(*self._now))
 
     def _mark_changeover(self) -> None:
         self._flow.mark_changeover()

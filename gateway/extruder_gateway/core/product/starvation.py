@@ -47,10 +47,11 @@ class TwoMeans:
     def swing(self, value: float, elapsed_s: float, slow_s: float) -> float:
         self._watched_s += elapsed_s
         log, filling = math.log(value), elapsed_s / self._watched_s
-        self._quick += max(filling, -math.expm1(-elapsed_s / QUICK_S)) * (log - self._quick)
-        if slow_s > SLOW_S:
-            filling = 0.0
-        self._slow += max(filling, -math.expm1(-elapsed_s / slow_s)) * (log - self._slow)
+        quick, slow = -math.expm1(-elapsed_s / QUICK_S), -math.expm1(-elapsed_s / slow_s)
+        self._quick += (filling if filling > quick else quick) * (log - self._quick)
+        self._slow += (filling if filling > slow and slow_s == SLOW_S else slow) * (
+            log - self._slow
+        )
         swing = self._quick - self._slow
         self.drift = followed(self.drift, swing, elapsed_s, SLOW_S)
         return swing

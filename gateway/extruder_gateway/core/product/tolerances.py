@@ -2,7 +2,7 @@
 
 from extruder_gateway.core.alarms import AlarmKind, AlarmList, alarm_name
 from extruder_gateway.core.product.settings import DIMENSION_UNITS, DIMENSION_WORDS, OUTER, Product
-from extruder_gateway.core.product.tube import Tube
+from extruder_gateway.core.product.tube import TubeAtLaser
 from extruder_gateway.core.values import LineState
 
 # Longer than a lump or a drop of water takes to pass the laser.
@@ -19,14 +19,20 @@ class Tolerances:
         self._ended = set(DIMENSION_UNITS)
 
     def check(
-        self, now_s: float, line_state: LineState, product: Product, tube: Tube, alarms: AlarmList
+        self,
+        now_s: float,
+        line_state: LineState,
+        product: Product,
+        tube: TubeAtLaser,
+        alarms: AlarmList,
     ) -> None:
         limits = product.tolerances
         if line_state is LineState.Stopped:
             self._ended = set(limits)
             return
         for name, (low, high) in limits.items():
-            size, message = tube.judged.get(name), None
+            judged, message = tube.judged.get(name), None
+            size = judged.value if judged and isinstance(judged.value, float) else None
             if tube.lost and name == (OUTER if OUTER in limits else next(iter(limits))):
                 message = LOST
             elif size is not None and not low <= size <= high:

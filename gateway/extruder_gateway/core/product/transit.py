@@ -9,6 +9,9 @@ from extruder_gateway.core.values import Status
 # The most pieces kept. Shorter ones merge, so a creeping haul-off costs no more memory.
 PIECES = 200
 
+# Of the line speed's span. Below this it reads only its own noise.
+STANDSTILL_SHARE = 0.0025
+
 UNSEEN = "the tube now at the laser left the die before the gateway was watching"
 CHANGEOVER = "the changeover has not yet passed the laser"
 

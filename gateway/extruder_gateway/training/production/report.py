@@ -11,8 +11,8 @@ from extruder_gateway.control.report_process import ReportOrder
 from extruder_gateway.errors import UserError
 from extruder_gateway.store.entries import from_ms, to_ms
 from extruder_gateway.store.production.reader import read_production
+from extruder_gateway.training.production.csv_table import run_table
 from extruder_gateway.training.production.period import Period
-from extruder_gateway.training.production.table import run_table
 
 
 @contextmanager

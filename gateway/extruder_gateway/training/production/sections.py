@@ -8,6 +8,7 @@ from extruder_gateway.core.alarms import OVERPRESSURE
 from extruder_gateway.core.product.settings import DIMENSION_UNITS, DIMENSION_WORDS
 from extruder_gateway.core.values import LineState
 from extruder_gateway.core.wording import alarm_title
+from extruder_gateway.training.production.csv_table import DECIMALS, HIDDEN_SCATTER
 from extruder_gateway.training.production.figures import (
     ESTIMATED,
     MEASURED,
@@ -18,7 +19,6 @@ from extruder_gateway.training.production.figures import (
 from extruder_gateway.training.production.period import Episode, Period, Run, episodes
 from extruder_gateway.training.production.plots import Plots
 from extruder_gateway.training.production.screens import screen_pressure, screens
-from extruder_gateway.training.production.table import DECIMALS, HIDDEN_SCATTER
 from extruder_gateway.training.report import Alert, Block, Bullets, Section, Table, report_html
 
 NONE = "–"

@@ -7,9 +7,9 @@ from itertools import groupby
 from statistics import fmean
 from typing import NamedTuple
 
+from extruder_gateway.core.product.instruments import instruments_of
 from extruder_gateway.core.product.samples import Sample
 from extruder_gateway.core.product.settings import ProductSettings
-from extruder_gateway.core.product.tracking import kinds_of
 from extruder_gateway.core.signals import MELT_TEMPERATURE, SCREW_SPEED
 from extruder_gateway.core.values import Status
 from extruder_gateway.store.entries import SampleEntry, from_ms
@@ -35,7 +35,7 @@ class Row(NamedTuple):
 
 
 def steady_spells(scan: HistoryScan, line: str, settings: ProductSettings) -> list[SampleEntry]:
-    user = " or ".join(kind.words for kind in kinds_of(settings))
+    user = " or ".join(kind.words for kind in instruments_of(settings))
     points: dict[object, deque[SampleEntry]] = defaultdict(lambda: deque(maxlen=SPELLS_PER_POINT))
     for making, rows in groupby(_rows(scan, settings.pressure), lambda row: row.making):
         if making is None or making[0] not in settings.materials:

@@ -11,9 +11,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from extruder_gateway.core.alarms import AlarmKind, AlarmList
-from extruder_gateway.core.product.blocks import BLOCK_S, Blocks, Trend
+from extruder_gateway.core.product.corrections import Corrections
 from extruder_gateway.core.product.melt import LEAST_BAR, Melt, beyond
-from extruder_gateway.core.product.samples import Samples
+from extruder_gateway.core.product.ratio_filter import BLOCK_S, Blocks, Trend
 from extruder_gateway.core.product.settings import ProductSettings
 from extruder_gateway.core.product.state import Correction, Followed
 from extruder_gateway.core.signals import (
@@ -49,18 +49,18 @@ WIDEST_GOOD = 0.06
 DISAGREEMENT, DISAGREEMENT_MEMORY_S = 0.025, 60.0
 
 
-class Kind(NamedTuple):
+class InstrumentKind(NamedTuple):
     signal: str
     words: str
     accuracy: float
     """The 95% half-width of its calibration."""
 
 
-FEEDER = Kind(FEEDER_THROUGHPUT, "feeder", 0.005)
-WALL_GAUGE = Kind(WALL_THICKNESS, "wall gauge", 0.012)
+FEEDER = InstrumentKind(FEEDER_THROUGHPUT, "feeder", 0.005)
+WALL_GAUGE = InstrumentKind(WALL_THICKNESS, "wall gauge", 0.012)
 
 
-def kinds_of(settings: ProductSettings) -> list[Kind]:
+def instruments_of(settings: ProductSettings) -> list[InstrumentKind]:
     kinds = [FEEDER] if FEEDER.signal in settings.inputs else []
     # Only a diameter turns a wall into a weight.
     if settings.die_to_laser_m and {WALL_GAUGE.signal, OUTER_DIAMETER} <= settings.inputs.keys():
@@ -86,7 +86,7 @@ class Instrument:
         return self.heard and not self.broken and self.unheard_s < UNHEARD_S
 
 
-class Step(NamedTuple):
+class Checkpoint(NamedTuple):
     """Where the correction stood after one block."""
 
     trend: Trend
@@ -95,32 +95,39 @@ class Step(NamedTuple):
     """What the instrument said, which the trend may not have reached yet."""
 
 
-class Tracker:
-    def __init__(self, settings: ProductSettings, samples: Samples) -> None:
-        kinds, feeder = kinds_of(settings), settings.inputs.get(FEEDER.signal)
+class InstrumentTracker:
+    def __init__(self, settings: ProductSettings, corrections: Corrections) -> None:
+        kinds, feeder = instruments_of(settings), settings.inputs.get(FEEDER.signal)
         self.instruments = {kind: Instrument() for kind in kinds}
         """The first that works leads."""
-        self._samples = samples
+        self._corrections = corrections
         self._words = " or the ".join(kind.words for kind in kinds)
-        samples.no_correction = f"there has been no usable reading from the {self._words} yet"
+        corrections.why_none = f"there has been no usable reading from the {self._words} yet"
         self._least_kg_h = LEAST_FEED * feeder.high if feeder else 0.0
         self._fed_kg_h: float | None = None
         self._material = ""
-        self._steps: deque[Step] = deque(maxlen=CHECKED_BLOCKS)
+        self._checkpoints: deque[Checkpoint] = deque(maxlen=CHECKED_BLOCKS)
         self._blocks_taken, self._gap = 0, 0.0
 
     @property
-    def leader(self) -> Kind | None:
-        return next((kind for kind, each in self.instruments.items() if each.works), None)
+    def leader(self) -> InstrumentKind | None:
+        for kind, instrument in self.instruments.items():
+            if instrument.works:
+                return kind
+        return None
 
     @property
     def disagreement(self) -> float:
         """Between the feeder and the wall gauge, where it is more than their errors explain."""
-        if not (self._gap and self._steps and all(i.works for i in self.instruments.values())):
+        if not (
+            self._gap and self._checkpoints and all(i.works for i in self.instruments.values())
+        ):
             return 0.0
         gap = abs(self._gap)
         return (
-            gap if gap > DISAGREEMENT + self._steps[-1].taught.correction.remaining_error else 0.0
+            gap
+            if gap > DISAGREEMENT + self._checkpoints[-1].taught.correction.remaining_error
+            else 0.0
         )
 
     def weighs(self) -> bool:
@@ -128,20 +135,20 @@ class Tracker:
         feeder = self.instruments.get(FEEDER)
         return feeder is not None and feeder.works and feeder.reads and feeder.believed
 
-    def blames(self, kind: Kind) -> bool:
+    def blames(self, kind: InstrumentKind) -> bool:
         instrument = self.instruments[kind]
         return not instrument.believed and instrument.unheard_s >= UNHEARD_S
 
     def line_changed(self) -> None:
         """Whatever the instruments say next is believed."""
-        self._steps.clear()
+        self._checkpoints.clear()
         self._blocks_taken, self._gap = 0, 0.0
         for instrument in self.instruments.values():
             instrument.blocks.forget()
 
     def step(
         self,
-        kind: Kind,
+        kind: InstrumentKind,
         reading: Value,
         kg_h: float | None,
         melt: Melt,
@@ -156,12 +163,13 @@ class Tracker:
         instrument.settling_s = min(max(settling_s, 0.0), SETTLING_S)
         if melt.starved or not melt.kg_h:
             # The loss of flow may be what silenced it.
-            instrument.unheard_s *= instrument.unheard_s >= UNHEARD_S
+            if instrument.unheard_s < UNHEARD_S:
+                instrument.unheard_s = 0.0
             return
         if melt.material != self._material:
             if self._material:
                 self.line_changed()
-            elif taught := self._samples.followed(melt.material):
+            elif taught := self._corrections.followed(melt.material):
                 self._start_from(taught)
             self._material = melt.material
         # In a slow log, one spoilt row is no silence.
@@ -177,7 +185,7 @@ class Tracker:
         if not isinstance(kg_h, float) or kg_h <= self._least_kg_h:
             kg_h = None
         self.step(FEEDER, reading, kg_h, melt, now_s, elapsed_s)
-        correction = self._samples.correction(melt.material) if melt.starved else None
+        correction = self._corrections.of(melt.material) if melt.starved else None
         if correction is None or not melt.kg_h:
             self._fed_kg_h = None
             return melt
@@ -193,7 +201,7 @@ class Tracker:
         """The model's own doubts count for little beside a measured flow."""
         if not melt.kg_h:
             return melt
-        last, leader = self._samples.followed(melt.material), self.leader
+        last, leader = self._corrections.followed(melt.material), self.leader
         if last is not None:
             hours = max(now_s - (last.correction.at_s or 0.0), 0.0) / 3600
             share = math.hypot(UNSEEN_SURGE, _moved(last, melt), HOURLY_DRIFT * math.sqrt(hours))
@@ -227,44 +235,52 @@ class Tracker:
     def _start_from(self, taught: Followed) -> None:
         level = math.log(taught.correction.factor)
         trend = Trend(level, (taught.correction.remaining_error + HOURLY_DRIFT) ** 2)
-        self._steps.clear()
-        self._steps.append(Step(trend, taught, level))
+        self._checkpoints.clear()
+        self._checkpoints.append(Checkpoint(trend, taught, level))
 
-    def _take(self, kind: Kind, now_s: float) -> None:
-        instrument, steps, samples = self.instruments[kind], self._steps, self._samples
-        known, vote = samples.correction(self._material), instrument.blocks.voted
-        if steps and known and known.at_s != steps[-1].taught.correction.at_s:
+    def _take(self, kind: InstrumentKind, now_s: float) -> None:
+        instrument, checkpoints, corrections = (
+            self.instruments[kind],
+            self._checkpoints,
+            self._corrections,
+        )
+        known, vote = corrections.of(self._material), instrument.blocks.voted
+        if checkpoints and known and known.at_s != checkpoints[-1].taught.correction.at_s:
             # A sample has come between, or was undone.
-            self._start_from(replace(steps[-1].taught, correction=known))
+            self._start_from(replace(checkpoints[-1].taught, correction=known))
         leads = kind is FEEDER or self.leader is not FEEDER
-        if leads and steps and self._blocks_taken >= ESTABLISHED_BLOCKS:
-            then = steps[0]
+        if leads and checkpoints and self._blocks_taken >= ESTABLISHED_BLOCKS:
+            then = checkpoints[0]
             miss = abs(beyond(vote.log_ratio, then.trend.level, then.vote))
             limit = LARGEST_STEP if instrument.believed else LARGEST_STEP / 3
             instrument.believed = miss < limit + _borne_out(then.taught, vote.melt)
             if not instrument.believed:
-                if len(steps) > 1:
-                    steps.clear()
-                    steps.append(then._replace(taught=samples.follow(self._material, then.taught)))
+                if len(checkpoints) > 1:
+                    checkpoints.clear()
+                    checkpoints.append(
+                        then._replace(taught=corrections.follow(self._material, then.taught))
+                    )
                 return
         instrument.believed, instrument.heard, instrument.unheard_s = True, True, 0.0
         if leads:
             self._correct(kind, now_s)
-        elif steps:
-            gap = vote.log_ratio - steps[-1].trend.level
+        elif checkpoints:
+            gap = vote.log_ratio - checkpoints[-1].trend.level
             self._gap = followed(self._gap, gap, BLOCK_S, DISAGREEMENT_MEMORY_S)
 
-    def _correct(self, kind: Kind, now_s: float) -> None:
+    def _correct(self, kind: InstrumentKind, now_s: float) -> None:
         blocks = self.instruments[kind].blocks
         log_ratio, melt = blocks.middle
-        if self._steps:
-            trend, last = replace(self._steps[-1].trend), self._steps[-1].taught
+        if self._checkpoints:
+            trend, last = replace(self._checkpoints[-1].trend), self._checkpoints[-1].taught
             since_s = now_s - (last.correction.at_s or 0.0)
             if since_s > UNHEARD_S:
                 trend = Trend(trend.level, trend.variance + HOURLY_DRIFT**2 * since_s / 3600)
             else:
                 trend.advance(since_s / 3600)
-            trend.variance += _moved(self._steps[0].taught, melt) ** 2 / len(self._steps)
+            trend.variance += _moved(self._checkpoints[0].taught, melt) ** 2 / len(
+                self._checkpoints
+            )
             trend.correct(log_ratio, blocks.variance)
         else:
             trend = Trend(log_ratio, blocks.variance)
@@ -273,8 +289,8 @@ class Tracker:
         error = math.hypot(2 * math.sqrt(trend.variance), trend.recent_miss, kind.accuracy)
         correction = Correction("", factor, remaining_error=error, at_s=now_s)
         taught = Followed(correction, melt.kg_h, melt.pressure_bar)
-        taught = self._samples.follow(melt.material, taught)
-        self._steps.append(Step(trend, taught, blocks.voted.log_ratio))
+        taught = self._corrections.follow(melt.material, taught)
+        self._checkpoints.append(Checkpoint(trend, taught, blocks.voted.log_ratio))
         self._blocks_taken += 1
 
 

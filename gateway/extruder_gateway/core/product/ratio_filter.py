@@ -26,7 +26,7 @@ MISS_GAIN, STEP = 0.2, 3.5
 STEP_OR_RAMP_H = 0.1
 
 
-class Block(NamedTuple):
+class RatioBlock(NamedTuple):
     log_ratio: float
     melt: Melt
     """With the means of its flow and pressure."""
@@ -35,7 +35,7 @@ class Block(NamedTuple):
 class Blocks:
     def __init__(self) -> None:
         self.variance = FIRST_NOISE**2
-        self._latest: deque[Block] = deque(maxlen=3)
+        self._latest: deque[RatioBlock] = deque(maxlen=3)
         self._rows: list[tuple[float, float, float | None]] = []
         self._reading = self._gathered_s = self._watched_s = 0.0
 
@@ -54,12 +54,12 @@ class Blocks:
         return ended
 
     @property
-    def voted(self) -> Block:
+    def voted(self) -> RatioBlock:
         """One wild block is outvoted by its neighbours, and a step is not."""
-        return Block(median(each.log_ratio for each in self._latest), self._latest[-1].melt)
+        return RatioBlock(median(each.log_ratio for each in self._latest), self._latest[-1].melt)
 
     @property
-    def middle(self) -> Block:
+    def middle(self) -> RatioBlock:
         """The block before the last, kept within its noise of the vote."""
         block, reach = self._latest[len(self._latest) // 2], 2 * math.sqrt(self.variance)
         vote = self.voted.log_ratio
@@ -77,7 +77,7 @@ class Blocks:
             self.variance = max(mean, LEAST_NOISE**2)
         pressure_bar = None if None in pressures else fmean(pressures)
         mean_melt = melt._replace(kg_h=fmean(flows), pressure_bar=pressure_bar)
-        self._latest.append(Block(log_ratio, mean_melt))
+        self._latest.append(RatioBlock(log_ratio, mean_melt))
         self._rows, self._gathered_s = [], 0.0
 
 
