@@ -39,7 +39,7 @@ class _Row:
 
 
 def run_table(period: Period) -> str:
-    changes = list(screens(period))
+    changes = screens(period)
     rows = [_row(period, run, [s for s in changes if s.run is run]) for run in period.runs]
     return csv_text([rows[0], *(row.values() for row in rows)])
 
@@ -79,7 +79,7 @@ def _row(period: Period, run: Run, changes: Sequence[Screen]) -> dict[str, str]:
     row.number("no_flow", "s", figures.no_flow_s, 0)
     row.number("on_estimates", "s", figures.on_estimates_s, 0)
 
-    is_known = period.recorded.screen_changes is not None
+    is_known = changes or period.recorded.screen_changes is not None
     row.number("screen_changes", "", len(changes) if is_known else None, 0)
     row.figure("screen_rise", "bar", max(filter(None, (s.rise for s in changes)), default=None), 1)
     alarms = [episode.name for episode in episodes(figures.spells)]

@@ -2,11 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from extruder_gateway.config.line import LineConfig
+from extruder_gateway.core.alarms import AlarmKind
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.core.values import LineState
+from extruder_gateway.store.production.reader import ScreenChange
 from extruder_gateway.store.production.spell import Spell, pooled
 from extruder_gateway.training.production.figures import Figure
 from extruder_gateway.training.production.period import Period, Run
@@ -17,6 +20,10 @@ BEFORE_S, AFTER_S = 900.0, 1800.0
 LEVEL_S = 60.0
 # Pressure goes with about the square root of the speed, so this moves it by 1.5%.
 SAME_SPEED = 0.03
+# The alarm also ends at a stop or on the shelf. Only a fall by this share shows a clean screen.
+LEAST_RISE = 0.05
+CLOGGING = AlarmKind.ScreenClogging.value
+UNRECORDED = "Not recorded, but a clog's pressure fell away"
 
 
 class Screen(NamedTuple):
@@ -52,10 +59,30 @@ def screen_pressure(line: LineConfig | None) -> str | None:
     return next(reversed(limited or before), None)
 
 
-def screens(period: Period) -> Iterator[Screen]:
-    spells, name = period.spells, f"{screen_pressure(period.line)}.Best"
-    changes = period.recorded.screen_changes or []
+def screens(period: Period) -> list[Screen]:
+    """Those that operators recorded, and those that a clog's end shows."""
+    spells, changes = period.spells, period.recorded.screen_changes or []
     places = [bisect_right(spells, change.cycle, key=lambda s: s.first) - 1 for change in changes]
+    found = list(_with_levels(period, changes, places))
+    running_s = list(accumulate(s.seconds * (s.state is LineState.Running) for s in spells))
+    clog_ends = [
+        place
+        for place, (earlier, spell) in enumerate(pairwise(spells), 1)
+        if CLOGGING in earlier.alarms and CLOGGING not in spell.alarms
+        if all(abs(running_s[place] - running_s[other]) > BEFORE_S for other in places)
+    ]
+    unrecorded = [ScreenChange(spells[place].first, UNRECORDED) for place in clog_ends]
+    for screen in _with_levels(period, unrecorded, clog_ends):
+        if screen.rise and screen.after and screen.rise.value > LEAST_RISE * screen.after.value:
+            found.append(screen)
+    return sorted(found, key=lambda screen: screen.time_ms)
+
+
+def _with_levels(
+    period: Period, changes: Sequence[ScreenChange], places: Sequence[int]
+) -> Iterator[Screen]:
+    """`places` says in which spell each change lies."""
+    spells, name = period.spells, f"{screen_pressure(period.line)}.Best"
     # No level is taken from beyond another change.
     bounds = [-1, *places, len(spells)]
     for change, earlier, place, later in zip(changes, bounds, places, bounds[2:], strict=False):

@@ -252,13 +252,14 @@ class _Page:
             ]
             for screen in screens(period)
         ]
-        if period.recorded.screen_changes is None:
-            yield "They are known only from what operators record on the gateway."
-        elif not rows:
-            yield "None was recorded."
+        if not rows:
+            entries = "There are no entries of operators to go by"
+            if period.recorded.screen_changes is not None:
+                entries = "None was recorded"
+            yield f"{entries}, and no clog was seen to clear."
         else:
             levels = [self._head(name, "bar") for name in ("Before", "After", "Rise")]
-            yield from _table(["Recorded", "Run and product", "Note", *levels], rows, 3)
+            yield from _table(["Time", "Run and product", "Note", *levels], rows, 3)
             if pressure := screen_pressure(period.line):
                 yield (
                     f"The rise is what the old screen had added to {pressure}. It is given where "

@@ -235,6 +235,25 @@ async def test_a_screen_change_has_the_pressure_that_the_old_screen_added(make_r
     assert "&lt;b&gt;torn" in words(rig)
 
 
+@pytest.mark.parametrize(("cleared", "changes"), [(True, "1"), (False, "")])
+def test_a_log_shows_a_screen_change_where_a_clog_fell_away(tmp_path, cleared, changes):
+    """Either way the line stops, which ends the alarm."""
+    rig, log, scenario = Rig(tmp_path, tube_line()), tmp_path / "log.csv", tmp_path / "clog.yaml"
+    clog = {
+        "kind": "screen_clog",
+        "at_s": 200,
+        "ramp_s": 200,
+        "duration_s": 450 if cleared else None,
+    }
+    stop = [{"at_s": 600, "screw_speed": 0}, {"at_s": 700, "screw_speed": 80}]
+    scenario.write_text(yaml.safe_dump({"duration_s": 1100, "events": [clog], "changes": stop}))
+    command("simulate", "--scenario", scenario, "--out", log)
+    [row], head = runs(rig, "--log", log), [float(each["true_head"]) for each in rows_of(log)]
+    assert "ScreenClogging" in row["alarm_names"]
+    assert row["screen_changes"] == changes
+    assert float(row["screen_rise_bar"] or 0) == pytest.approx(head[550] - head[-1], abs=6)
+
+
 def test_an_exported_log_gives_the_report_that_the_history_gave(shift):
     export(shift, "--every", 2)
     period = "--from", at(900), "--to", at(3300)
