@@ -64,7 +64,7 @@ class Dispatcher:
             group.create_task(self._keep_saved())
             while True:
                 await self._live_lines.next_cycle()
-                for delivery in self._follow_alarms():
+                for delivery in self._follow_alarms() if self._channels else ():
                     group.create_task(delivery)
 
     async def _follow_config(self) -> None:

@@ -46,6 +46,11 @@ class Notice:
     def key(self) -> Key:
         return self.line, self.alarm
 
+    @property
+    def state(self) -> tuple[str, bool, bool]:
+        """What may change while the alarm lasts."""
+        return self.message, self.simulated, self.acknowledged
+
 
 class Outbox:
     def __init__(self, notices: Iterable[Notice], now_s: float) -> None:
@@ -73,7 +78,7 @@ class Outbox:
                 changed |= self._forget(key)
             elif old is None:
                 self.notices[key], self._changed_s[key], changed = seen, now_s, True
-            else:
+            elif old.ended or old.state != seen.state:
                 is_back = old.ended is not None
                 self.notices[key] = replace(
                     seen, raised=old.raised, times=old.times + is_back, burst=old.burst

@@ -9,6 +9,7 @@ import { bestOf, readout, stateOf } from "./readout.js";
 import { settle } from "./double_taps.js";
 
 const NAME_LETTERS = 11;
+const shortened = new Map();
 let lastOrder;
 // The screen's width when the tiles overran it. Measured anew, their order could flip for ever.
 let crowdedAt;
@@ -33,8 +34,14 @@ export function showOverview(cycle) {
   showOverview(cycle);
 }
 
+function shortNamesOf(pressures) {
+  const key = pressures.join(" ");
+  if (!shortened.has(key)) shortened.set(key, shortNames(pressures, NAME_LETTERS));
+  return shortened.get(key);
+}
+
 function tile({ name, simulated, pressures, priority, headline, alarms }, values, stale) {
-  const short = shortNames(pressures, NAME_LETTERS);
+  const short = shortNamesOf(pressures);
   const more = alarms - headline.length;
   return html(
     "a",
