@@ -46,7 +46,7 @@ export function column(pressure, x, plan, y) {
     best.number != null && bar(best, x, half, floor, y, over),
     best.number == null && pressure.failed && cross(x, floor - 8),
     limit != null && limitMark(limit, x, half, y(limit), unit, over),
-    lowLimit != null && lowLimitMark(lowLimit, x, half, y(lowLimit), unit),
+    lowLimit != null && best.number != null && lowLimitMark(lowLimit, x, half, y(lowLimit), unit),
     estimateMark(pressure, x + half + 0.5 * unit, y),
   );
 }
@@ -98,11 +98,11 @@ const limitMark = (limit, x, half, y, unit, over) => [
 // A healthy bar stands behind it, so it needs a label and a word.
 function lowLimitMark(limit, x, half, y, unit) {
   const text = `min ${plain(limit)}`;
-  const [width, height] = [0.5 * unit * text.length, unit];
+  const [width, height] = [0.46 * unit * text.length + 4, 1.1 * unit];
   return [
     svg("rect", { class: "label", x: x - width / 2, y: y - height, width, height }),
     limitLine(x, half, y),
-    svg("text", { class: "caption", x, y: y - 0.25 * unit }, text),
+    svg("text", { class: "caption", x, y: y - 0.3 * unit }, text),
   ];
 }
 

@@ -154,10 +154,13 @@ function band(samples, estimated, uncertainty) {
   });
 }
 
-function substituted(samples, { source, measured }, pad) {
+function substituted(samples, { source, measured, bySource }, pad) {
   // With no reading and no estimate, the gap says it all.
-  const replaced = (sample) =>
+  const inPart = (sample) =>
     sample[source]?.includes(SOURCES.Estimated) || (sample[source]?.[1] > 0 && sample[measured]);
+  // A feeder refills every few minutes, which must not hatch a whole week.
+  const throughout = (sample) => sample[source]?.[0] === SOURCES.Estimated;
+  const replaced = bySource ? throughout : inPart;
   const points = stretches(samples, replaced).flatMap((stretch) => {
     const [start, end] = [stretch[0].time - pad, stretch.at(-1).time + pad];
     return [[start, 0], [start, 1], [end, 1], [end, 0], GAP];
