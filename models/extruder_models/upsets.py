@@ -18,6 +18,9 @@ CURRENT = "motor_current"
 ONE_BODY = 0.93
 # The mandrel shows how far back head pressure reaches only if it moved that pressure this much.
 TELLING_MANDREL_EFFECT = 0.04
+# The head reads at least this share of the barrel's highest tap. No other tap shows much more than
+# the second share of the bars that are added at the head.
+HIGH_TAP, LAST_TAP = 0.6, 0.8
 # What a clog takes off the die's pressure for each share that it adds at the head. Screws differ
 # by a factor of two or three either way.
 DIE_DROP, DIE_DROP_RANGE, DEEPEST_DROP = 0.16, (0.06, 0.45), 0.75
@@ -76,6 +79,7 @@ ROUGHNESS = np.array([each.roughness for each in HYPOTHESES])
 LOG_PRIORS = np.log([each.prior for each in HYPOTHESES])
 LOG_PRIORS_AFTER_A_STOP = np.log([each.prior_after_a_stop for each in HYPOTHESES])
 IS_CALM = np.array([each.cause is Cause.NONE for each in HYPOTHESES])
+IS_CLOG = np.array([each.cause is Cause.SCREEN and each.mean > 0 for each in HYPOTHESES])
 IS_PRODUCTION = IS_CALM | [each.cause in (Cause.MELT, Cause.MELT_ALONE) for each in HYPOTHESES]
 """A new lot is ordinary production. A clog or a loss of feed is not."""
 
@@ -96,15 +100,18 @@ class Upsets(NamedTuple):
 def upsets_of(
     names: Sequence[str],
     after_screen: Collection[str],
+    limited: Collection[str],
     levels: Floats,
     mandrel_effects: Floats,
     change: Floats | None,
 ) -> Upsets:
-    """`change` is the covariance of the signals' changes, where one has been learned."""
+    """`limited` have an overpressure limit. `change` is the covariance of the signals' changes,
+    where one has been learned."""
     current = np.array([name == CURRENT for name in names])
     die_side = np.array([name in after_screen for name in names])
     barrel = ~current & ~die_side
-    share, at_die, learned = _reach(barrel, levels, np.abs(mandrel_effects), change)
+    guarded = np.array([name in limited for name in names])
+    share, at_die, learned = _reach(barrel, guarded, levels, np.abs(mandrel_effects), change)
     upstream = 1 - share
     slack = (0.06 if learned else 0.1) + (0.2 if learned else 0.5) * np.sqrt(share * upstream)
     drop = _die_drop(barrel, die_side, levels, mandrel_effects)
@@ -172,20 +179,26 @@ def _die_drop(barrel: Flags, die_side: Flags, levels: Floats, effects: Floats) -
 
 
 def _reach(
-    barrel: Flags, levels: Floats, effects: Floats, change: Floats | None
+    barrel: Flags, guarded: Flags, levels: Floats, effects: Floats, change: Floats | None
 ) -> tuple[Floats, Floats, bool]:
     """Each signal's relative rise for one at the head; the same behind the screen, where the die
     is what restricts; and whether data has shown them."""
     if not barrel.any():
         return np.ones(len(levels)), np.ones(len(levels)), False
     learned = bool(effects[barrel].max() > TELLING_MANDREL_EFFECT)
-    # Without that, go by level: pressure builds towards the head.
-    measure = np.where(barrel, effects if learned else levels**2, 0.0)
-    head = int(measure.argmax())
+    if learned:
+        head = int(np.where(barrel, effects, 0.0).argmax())
+        reach = effects / effects[head]
+    else:
+        # Pressure builds towards the head, but may peak before it. Of the high taps, the head is
+        # the last in the config that has a limit.
+        high = barrel & (levels > HIGH_TAP * levels[barrel].max())
+        head = int(np.flatnonzero(high & guarded if (high & guarded).any() else high)[-1])
+        reach = np.minimum((levels / levels[head]) ** 2, LAST_TAP * levels[head] / levels)
     as_one = np.arange(len(levels)) == head
     if change is not None and not learned:
         as_one |= change[head] > ONE_BODY * np.sqrt(change.diagonal() * change[head, head])
-    shares = np.where(barrel & ~as_one, measure / measure[head], 1.0)
+    shares = np.where(barrel & ~as_one, reach, 1.0)
     # Behind a blocked die, every bar added at the head is added at the die too.
     die = np.clip(effects / effects[head] if learned else 1.1 * levels[head] / levels, 1.0, 4.0)
     return shares, die, learned or bool(as_one[barrel].all())

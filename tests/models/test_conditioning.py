@@ -42,7 +42,7 @@ def test_a_lesson_without_a_signal_leaves_its_relation_to_the_rest_alone():
 
 def test_only_the_dies_pressure_tells_a_clog_from_a_blocked_die():
     levels = np.array([60.0, 150.0, 100.0])
-    upsets = upsets_of(["barrel", "head", "die"], ["die"], levels, np.zeros(3), None)
+    upsets = upsets_of(["barrel", "head", "die"], ["die"], ["head"], levels, np.zeros(3), None)
     screen, die = (
         next(i for i, each in enumerate(HYPOTHESES) if (each.cause, each.mean) == (cause, 0.5))
         for cause in (Cause.SCREEN, Cause.DIE)

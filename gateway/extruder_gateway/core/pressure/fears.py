@@ -1,5 +1,7 @@
 """What the detectors and the estimate add to the guard's causes for alarm."""
 
+from collections.abc import Callable
+
 from extruder_gateway.core.health import Trust
 from extruder_gateway.core.pressure.estimator.estimator import Estimator
 from extruder_gateway.core.pressure.guard.guard import Fears
@@ -7,6 +9,8 @@ from extruder_gateway.core.pressure.transducer import Transducer
 from extruder_gateway.core.signals import PressureSignal
 from extruder_gateway.core.values import LineState
 
+# A floor this far above an estimate shows that its level was wrong.
+CONTRADICTED = 1.1
 NONE = Fears()
 
 
@@ -16,6 +20,7 @@ def fears_of(
     estimator: Estimator,
     line_state: LineState,
     hidden_bar: float,
+    floor_bar: Callable[[PressureSignal], float],
     *,
     unseen: bool,
 ) -> Fears:
@@ -43,6 +48,8 @@ def fears_of(
             why = "nothing foresees a start"
         elif estimate is None:
             why = "nothing has been learned of it yet"
+        elif floor_bar(signal) > CONTRADICTED * estimate.bar:
+            why = "what was learned of it is lower than the pressure past the screen"
         elif name in estimator.unwatched:
             why = "the other signals might not show it rising"
         if why:

@@ -9,6 +9,7 @@ from extruder_gateway.core.health import Evidence, Fault, Trust, works
 from extruder_gateway.core.inputs import FAILED
 from extruder_gateway.core.pressure.baseline import NEAR_TRAINED, Baseline
 from extruder_gateway.core.pressure.diagnosis import LineDiagnosis
+from extruder_gateway.core.pressure.downhill import floor_bar
 from extruder_gateway.core.pressure.estimator.estimator import Estimator
 from extruder_gateway.core.pressure.estimator.moment import Moment
 from extruder_gateway.core.pressure.estimator.priors import settings_of
@@ -19,7 +20,7 @@ from extruder_gateway.core.pressure.networks import Networks
 from extruder_gateway.core.pressure.screen import Screen
 from extruder_gateway.core.pressure.state import PressureState
 from extruder_gateway.core.settings import LineSettings
-from extruder_gateway.core.signals import MANDREL_TURNS, MOTOR_CURRENT, SCREW_SPEED
+from extruder_gateway.core.signals import MANDREL_TURNS, MOTOR_CURRENT, SCREW_SPEED, PressureSignal
 from extruder_gateway.core.timing import held
 from extruder_gateway.core.values import LineState, Value
 
@@ -101,13 +102,18 @@ class PressureMonitor:
                 transducer,
                 estimator.comparisons.get(name),
                 signal.alarm_high or 0.0,
+                baselines[name],
                 step_s,
             )
             unseen = name in self.guard.unseen
             fears[name] = fears_of(
-                signal, transducer, estimator, line_state, hidden_bar, unseen=unseen
+                signal, transducer, estimator, line_state, hidden_bar, self.floor_bar, unseen=unseen
             )
         self.guard.report(now_s, step_s, fears)
+
+    def floor_bar(self, signal: PressureSignal) -> float:
+        transducers, usual = self._state.diagnosis.transducers, self.diagnosis.load.expected
+        return floor_bar(signal, self._settings.pressures, transducers, usual)
 
     def line_changed(self, now_s: float, *, another_run: bool = False) -> None:
         """After a long stop, or a change of screen, die or material."""
@@ -116,7 +122,7 @@ class PressureMonitor:
         self.diagnosis.line_changed()
         self._state.screen = Screen()
         for misgivings in self._state.misgivings.values():
-            misgivings.line_changed()
+            misgivings.sag.line_changed()
 
     def follow_job(self, job: str | None, now_s: float) -> None:
         """What is learned is kept for each product and die."""

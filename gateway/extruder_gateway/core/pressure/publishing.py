@@ -4,16 +4,16 @@ from collections.abc import Mapping
 
 from extruder_gateway.core.alarms import AlarmKind, AlarmList
 from extruder_gateway.core.frame import Reading
-from extruder_gateway.core.health import Fault, Trust
+from extruder_gateway.core.health import Fault
 from extruder_gateway.core.loss import status_without_value, why_no_value
 from extruder_gateway.core.pressure.best import best, measured
 from extruder_gateway.core.pressure.detectors.range import CONFIRM_S
+from extruder_gateway.core.pressure.downhill import in_order
 from extruder_gateway.core.pressure.estimate import Estimate
 from extruder_gateway.core.pressure.low import LowPressures
 from extruder_gateway.core.pressure.monitor import PressureMonitor
 from extruder_gateway.core.pressure.outputs import PressureOutputs
 from extruder_gateway.core.pressure.state import PressureState
-from extruder_gateway.core.pressure.transducer import Transducer
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import PressureSignal
 from extruder_gateway.core.values import Health, LineState, Source, Status, Value
@@ -62,7 +62,7 @@ class PressurePublisher:
                 own = shown = Value(transducer.reading)
                 source, health, reason, self.best[name] = MEASURED, NORMAL, NO_REASON, (own, 0.0)
             else:
-                estimate = estimate and self._in_order(signal, estimate)
+                estimate = estimate and in_order(estimate, monitor.floor_bar(signal))
                 own, shown, source, health, reason = self._decide(
                     now_s, signal, line_state, readings.get(name), estimate
                 )
@@ -92,25 +92,6 @@ class PressurePublisher:
         ):
             self._report_screen(now_s)
         return outputs
-
-    def _in_order(self, signal: PressureSignal, estimate: Estimate) -> Estimate:
-        """Melt flows downhill, so a reading past the screen is a floor, even a doubted one."""
-        usual = self._monitor.diagnosis.load.expected
-        floor = max(
-            (
-                each.reading
-                for name, each in self._transducers.items()
-                if self._signals[name].after_screen and not signal.after_screen
-                if each.reading is not None and usual.get(signal.name, 0.0) > usual.get(name, 0.0)
-                if each.diagnosis.trust() in (Trust.FULL, Trust.COMPARED) or _climbed_off(each)
-            ),
-            default=0.0,
-        )
-        if floor <= estimate.bar:
-            return estimate
-        return estimate._replace(
-            bar=floor, half_width_bar=max(estimate.half_width_bar, floor - estimate.bar)
-        )
 
     def _decide(
         self,
@@ -191,11 +172,6 @@ class PressurePublisher:
             nearest = max(filled.items(), key=lambda item: item[1], default=None)
             screen.describe(nearest)
         self._alarms.report(now_s, CLOGGING, "", screen.message or "", on_delay_s=SCREEN_DELAY_S)
-
-
-def _climbed_off(transducer: Transducer) -> bool:
-    climb = transducer.detectors.range
-    return climb.held_peak is not None and climb.before_jump is None
 
 
 def _doubt(shown: Value, estimate: Estimate) -> float:

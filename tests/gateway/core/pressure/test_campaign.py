@@ -8,9 +8,8 @@ from testbed.campaign.report import figures
 from testbed.campaign.running import judge_shifts
 
 SEEDS = range(40)
-# The commonest stated limits: reading low while still moving, and plugging while alone.
-READS_LOW = {"gain_drift", "scaled", "zero_drift", "offset", "fill_loss"}
-STUCK = {"plugged_port", "frozen"}
+# A stated limit: with no model, a line's only transducer has read low since before first contact.
+NEVER_SEEN_RIGHT = [11]
 
 
 @pytest.fixture(scope="module")
@@ -21,21 +20,10 @@ def verdicts(tmp_path_factory):
     return list(judge_shifts(cheap, tmp_path_factory.mktemp("campaign")))
 
 
-def is_a_stated_limit(shift, pressure):
-    kinds = {fault.kind for fault in shift.scenario.faults if fault.signal == pressure}
-    return bool(kinds & READS_LOW or (kinds & STUCK and len(shift.plant.pressures) == 1))
-
-
 def test_no_overpressure_passes_unseen_outside_the_stated_limits(verdicts):
     assert [verdict.crash for verdict in verdicts if verdict.crash] == []
     assert sum(verdict.episodes for verdict in verdicts) >= 10
-    unseen = [
-        verdict.shift.summary()
-        for verdict in verdicts
-        for miss in verdict.misses
-        if not is_a_stated_limit(verdict.shift, miss.pressure)
-    ]
-    assert unseen == []
+    assert [verdict.shift.seed for verdict in verdicts if verdict.misses] == NEVER_SEEN_RIGHT
 
 
 def test_healthy_instruments_are_neither_replaced_nor_alarmed(verdicts):

@@ -5,6 +5,7 @@ from extruder_gateway.core.values import LineState
 from testbed import fallback
 from testbed.simulated_line import fault, has_alarm, watch
 from tests.gateway.core.lines import BAD, OFFLINE, PRESSURES, Line, pressure_settings
+from tests.gateway.core.pressure.layouts import layout
 
 HIGH = "HighPressure:head"
 
@@ -88,3 +89,31 @@ def test_a_port_that_plugs_as_the_die_blocks_gets_its_alarm_or_the_heads():
     over = table["true.p4"] > 1.05 * 220
     assert over.sum() > 100
     assert has_alarm(table, "HighPressureEstimated:p4", "HighPressure:head")[over].all()
+
+
+def dead_head_beside_the_die(**scenario):
+    return Line(layout("two"), seed=81, warm_s=800, **scenario).run(60, head=BAD)
+
+
+@pytest.mark.parametrize("set_points", [{"screw_speed": 45}, {"screw_speed": 115}])
+def test_a_dead_head_is_watched_again_once_a_new_speed_has_settled(set_points):
+    line = dead_head_beside_the_die().set(**set_points).run(240, head=BAD)
+    assert line.alarms == {"TransducerFailed:head"}
+    assert line.error("head") < 0.05
+
+
+@pytest.mark.parametrize("clog_s", [700, 860, 1200])
+def test_a_new_speed_does_not_hide_a_clog_behind_a_dead_head(clog_s):
+    clog = {"kind": "screen_clog", "at_s": clog_s, "size": 8, "ramp_s": 900}
+    line, over_s = dead_head_beside_the_die(events=[clog]).set(screw_speed=100), 0
+    for _ in range(1400):
+        if line.run(head=BAD).true["head"] > 1.05 * 260:
+            over_s += 1
+            assert line.alarms & {"HighPressureEstimated:head", "PressureUnmonitored:head"}
+    assert over_s > 100
+
+
+def test_a_level_learned_from_a_stuck_reading_gives_way_to_the_die():
+    line = Line(layout("two"), warm_s=0).run(300, head=lambda bar: 0.5 * bar).run(60, head=BAD)
+    assert line["head.Best"] >= line["p4.Best"]
+    assert "lower than the pressure past the screen" in line.message("PressureUnmonitored:head")

@@ -1,6 +1,6 @@
 """Which reading is at odds with the rest since the reference level, and how high each may be."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -21,9 +21,6 @@ UPSET, UP_THE_BARREL = 0.15, 0.3
 DEADBAND, ONCE_DOUBTED = 0.6, 4.0
 # Readings do not quite fit together from this surprise on.
 MISFIT = 3.5
-# A pressure has fallen by more than wear explains at this share, plus so much for a change in the
-# logarithm of the speed and for a turn of the mandrel.
-FELL, PER_SETTING = 0.08, np.array([0.1, 0.6])
 # Past this change in a pressure, the current's relation to it was never seen.
 FAR_FROM_USUAL = 0.3
 
@@ -35,6 +32,7 @@ def compare(
     after_screen: Collection[int],
     doubted: Collection[str],
     agreed_s_ago: Sequence[float],
+    fallen: Mapping[int, float],
 ) -> dict[str, Comparison]:
     """Starts afresh from all signals each time, so that an early mistake does not stick."""
     compared = np.flatnonzero(outlook.given[row]).tolist()
@@ -49,7 +47,6 @@ def compare(
     blame = {i: surprises[i] + ONCE_DOUBTED * (names[i] in doubted) for i in compared}
     suspects = [i for i in compared if blame[i] > max(SURPRISING, max(blame.values()) - AS_LIKELY)]
     scales, expected = outlook.scales[row].tolist(), outlook.expected[row].tolist()
-    unknown = float(np.abs(outlook.settings[row]) @ PER_SETTING)
     upstream = outlook.beliefs.prior.upsets.upstream.tolist()
     current = sum(own[index] for index in compared if index not in pressures)
 
@@ -80,7 +77,6 @@ def compare(
                 likely = highest = implied[index]
         if possible:
             highest = float(answers.highest[row, index])
-        fell_by = _fell_alone(own[index], [own[other] for other in compared if other != index])
         comparisons[name] = Comparison(
             at_odds=at_odds,
             gap=gap * scale,
@@ -88,18 +84,11 @@ def compare(
             stood_still=abs(own[index]) < abs(implied[index]) / 3,
             rivals=tuple(names[other] for other in suspects if other != index),
             agreed_s_ago=agreed_s_ago[index],
-            fell_by=fell_by if fell_by > FELL + unknown else 0.0,
+            fell_by=fallen.get(index, 0.0),
             likely=expected[index] + likely * scale,
             highest=expected[index] + highest * scale,
         )
     return comparisons
-
-
-def _fell_alone(own: float, others: Sequence[float]) -> float:
-    """The share by which a signal has fallen beyond what all have, if the rest keep together."""
-    shared = max(min(*others, 0.0), -0.9)
-    fall = shared - own
-    return fall / (1 + shared) if max(*others, shared) - shared < fall / 3 else 0.0
 
 
 def _is_the_process(

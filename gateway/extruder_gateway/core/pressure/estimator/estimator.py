@@ -19,11 +19,12 @@ from extruder_gateway.core.pressure.estimator.linear import Linear
 from extruder_gateway.core.pressure.estimator.moment import Moment
 from extruder_gateway.core.pressure.estimator.outlook import Case, Outlook, outlook_of
 from extruder_gateway.core.pressure.estimator.review import Review
+from extruder_gateway.core.pressure.estimator.settling import Settling
 from extruder_gateway.core.pressure.estimator.state import EstimatorState
 from extruder_gateway.core.settings import LineSettings
 from extruder_models.arrays import Flags, Floats
 from extruder_models.relations import SMOOTHING_S
-from extruder_models.upsets import IS_PRODUCTION
+from extruder_models.upsets import IS_CLOG, IS_PRODUCTION
 
 # Between reviews on a calm line; and while it moves, or has no level yet. A little under whole
 # seconds, since the schedule jitters.
@@ -44,6 +45,7 @@ class Estimator:
         self._review = Review(self._names, slots, state, learning)
         self._vector = np.zeros(slots.size)
         self._linear: Linear | None = None
+        self._settling: dict[int, Settling] = {}
         self._weighed_for: tuple[list[bool], bool] = ([], False)
         self.estimates: dict[str, Estimate] = {}
         self.unwatched: set[str] = set()
@@ -82,6 +84,7 @@ class Estimator:
         self.estimates, self._linear, state.smoothed = {}, None, None
         review.ripples, review.comparisons, review.screen_rise = [], {}, None
         if stopped:
+            self._settling.clear()
             state.stopped_s = state.changed_s = state.running_since_s = now_s
             state.levels.start_afresh()
 
@@ -169,20 +172,35 @@ class Estimator:
             )
             for index, row in rows.items():
                 if given[index]:
+                    self._settling.pop(index, None)
                     on_the_move |= cases[row].age_s < math.inf and outlook.has_left(row, index)
                 else:
-                    self._mind_lost(index, outlook, row, cases[row], linear, smoothed)
+                    now = Level(smoothed, given, moment.now_s)
+                    self._mind_lost(index, outlook, row, cases[row], linear, now)
         if reviewing:
             self._review.finish(moment, outlook, smoothed, on_the_move=on_the_move)
         return linear
 
     def _mind_lost(
-        self, index: int, outlook: Outlook, row: int, case: Case, linear: Linear, smoothed: Floats
+        self, index: int, outlook: Outlook, row: int, case: Case, linear: Linear, now: Level
     ) -> None:
         name, levels = self._names[index], self._state.levels
-        limit, bar = self._signals[name].alarm_high, linear.at(index, smoothed)
+        limit, bar = self._signals[name].alarm_high, linear.at(index, now.vector)
         if limit and bar < limit and not outlook.would_show(row, index, limit):
             self.unwatched.add(name)
+        if limit and name not in self.unwatched and bar + linear.intervals[name].above_bar < limit:
+            watched = with_reading(now, index, bar, case.level.guessed_within_bar)
+            self._settling[index] = Settling(index, self._slots, watched)
+        elif limit and bar < limit and index in self._settling:
+            past_the_screen = outlook.beliefs.prior.upsets.clogged_screen < 0
+            level = self._settling[index].new_level(now, bar, past_the_screen)
+            if (
+                level
+                and not past_the_screen[index]
+                and outlook.answers.weights[row] @ IS_CLOG < 0.5
+            ):
+                levels.trusted[name] = level
+                del self._settling[index]
         # With a level from this run, a later clog is not taken for the difference between runs.
         another_run = case.after_a_stop or case.age_s == math.inf
         if another_run and levels.latest and levels.latest_over_s >= GUESS_AFTER_S:

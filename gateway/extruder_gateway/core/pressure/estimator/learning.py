@@ -24,6 +24,8 @@ CHECKPOINTS = 8
 MOST_JOBS = 24
 # What another product's lessons are worth for a new one.
 BORROWED_S = 600.0
+# So much production outweighs a fault that was there when the gateway joined.
+HOME_AFTER_S = 8 * 3600.0
 # Under this share of its span, a reading is no scale for relative changes.
 LEAST_SCALE = 0.01
 
@@ -54,6 +56,11 @@ class Learning:
         if trained is None or (usual is not None and usual.known[trained.known].all()):
             return usual
         return trained
+
+    @property
+    def home(self) -> Level | None:
+        """The same, where one run alone is not enough to replace what the model knows."""
+        return self.usual if self.knowledge.usual_s > HOME_AFTER_S else self._trained or self.usual
 
     def beliefs(self, now_s: float, smoothed: Floats, given: Flags) -> Beliefs:
         slots, latest, speed = self._slots, self._latest, smoothed[self._slots.settings.start]

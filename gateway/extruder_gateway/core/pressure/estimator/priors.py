@@ -56,6 +56,7 @@ class Priors:
     def __init__(self, settings: LineSettings, baseline: Baseline) -> None:
         self._names, self._relations = baseline.names, baseline.relations
         self._after_screen = after_screen(settings.pressures)
+        self._limited = [n for n, each in settings.pressures.items() if each.alarm_high is not None]
         self._is_current = np.array([name == MOTOR_CURRENT for name in self._names])
         responses = self._relations.responses if self._relations else {}
         self.modelled = np.array([name in responses for name in self._names])
@@ -72,7 +73,9 @@ class Priors:
         relations = self._relations
         if relations is not None:
             learned = self._trained(np.diag(levels**2), relations.change)
-        upsets = upsets_of(self._names, self._after_screen, levels, self._effects, learned)
+        upsets = upsets_of(
+            self._names, self._after_screen, self._limited, levels, self._effects, learned
+        )
         change, plain, ripple = (
             self._physical(spreads, upsets) * np.outer(levels, levels)
             for spreads in (CHANGE, PLAIN, RIPPLE)

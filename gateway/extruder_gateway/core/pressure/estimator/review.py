@@ -7,6 +7,7 @@ import numpy as np
 from extruder_gateway.core.loss import BRIDGED_S
 from extruder_gateway.core.pressure.estimate import Comparison, ScreenRise
 from extruder_gateway.core.pressure.estimator.agreement import compare
+from extruder_gateway.core.pressure.estimator.falls import falls
 from extruder_gateway.core.pressure.estimator.knowledge import Lesson
 from extruder_gateway.core.pressure.estimator.learning import Learning
 from extruder_gateway.core.pressure.estimator.levels import LEVEL_S, SHORTEST_LEVEL_S, Level, Slots
@@ -21,6 +22,10 @@ from extruder_models.upsets import IS_PRODUCTION
 
 # The reference is a mean over this long. It is taken anew after this long, on a calm line.
 REFERENCE_S, REFERENCE_FOR_S = 120.0, 12 * 3600.0
+# A change may be recorded while it is being made, and a screen changer's dip is no level.
+CHANGING_S = 35.0
+# No melt or clog raises the current by this share. The reference was taken with too little feed.
+STARVED = 0.4
 # As a share of a pressure: a close agreement, or a clean screen.
 CLOSE = 0.025
 # Rehearsals from levels this soon after a start count only until there are others.
@@ -62,7 +67,7 @@ class Review:
         agree = True
         if outlook and self._reference:
             row = -2 if self._rehearsed else -1
-            agree = self._compare(moment, outlook, row, self._reference.level)
+            agree = self._compare(moment, outlook, row, self._reference.level, smoothed)
         if outlook and self._rehearsed and outlook.given[-1].any():
             self._rehearse(moment, outlook, self._rehearsed, smoothed)
         self.ripples.clear()
@@ -83,12 +88,30 @@ class Review:
         state.rehearsals += 1
         return levels[state.rehearsals % len(levels)]
 
-    def _compare(self, moment: Moment, outlook: Outlook, row: int, reference: Level) -> bool:
+    def _compare(
+        self, moment: Moment, outlook: Outlook, row: int, reference: Level, smoothed: Floats
+    ) -> bool:
         """Returns whether the signals agree."""
         state, now_s, names, answers = self._state, moment.now_s, self._names, outlook.answers
         agreed_s_ago = [now_s - max(state.agreed_s.get(n, 0.0), reference.taken_s) for n in names]
         after_screen = np.flatnonzero(outlook.beliefs.prior.upsets.clogged_screen < 0).tolist()
-        self.comparisons = compare(outlook, row, names, after_screen, moment.doubted, agreed_s_ago)
+        if (outlook.given[row] & (outlook.deviations[row] > STARVED))[
+            self._slots.pressures :
+        ].any():
+            state.levels.reference, state.reference_due, self.comparisons = None, True, {}
+            return True
+        fallen = falls(
+            outlook,
+            row,
+            smoothed,
+            self._slots,
+            after_screen,
+            self._learning.home,
+            moment.untrained_by,
+        )
+        self.comparisons = compare(
+            outlook, row, names, after_screen, moment.doubted, agreed_s_ago, fallen
+        )
         for name, comparison in self.comparisons.items():
             if abs(comparison.share) < CLOSE / 2:
                 state.agreed_s[name] = now_s
@@ -142,6 +165,9 @@ class Review:
         self, moment: Moment, smoothed: Floats, *, agree: bool, on_the_move: bool
     ) -> None:
         state, levels, now_s = self._state, self._state.levels, moment.now_s
+        changing = state.stopped_s < state.changed_s > now_s - CHANGING_S
+        if changing:
+            levels.start_afresh()
         bridged_s = BRIDGED_S if levels.latest else 0.0
         known = [
             name not in moment.doubted and now_s - state.read_s.get(name, -math.inf) <= bridged_s
@@ -152,7 +178,7 @@ class Review:
         step_s = max(self._step_s, 1.0)
         now = Level(smoothed.copy(), np.array(known), now_s, bool(moment.networks))
         latest = levels.learn(now, step_s, longest_s)
-        if not (agree and moment.producing):
+        if changing or not (agree and moment.producing):
             return
         if state.reference_due:
             # An upset that begins meanwhile ends the mean, and stays out of it.
