@@ -53,7 +53,8 @@ class Drive:
         running = self.line.state is LineState.Running
         values: dict[str, Value] = {}
 
-        def judge(name: str, from_others: Evidence | None) -> None:
+        # Its annotations are quoted, or each cycle would evaluate them.
+        def judge(name: str, from_others: "Evidence | None") -> None:
             values[name] = self.inputs[name].judge(
                 readings.get(name),
                 signals[name],

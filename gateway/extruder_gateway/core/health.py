@@ -124,11 +124,11 @@ class Diagnosis:
                 # The first reason stays, so that the text does not change with every reading.
                 found.setdefault(fault, Symptom(reason, now_s - began_s_ago)).working_s = None
         for fault in [fault for fault in found if fault not in seen]:
-            finding, probation_s = found[fault], RULES[fault].probation_s
-            finding.working_s = held(finding.working_s, fault in working, step_s)
-            if probation_s is None or lasted(finding.working_s, probation_s):
+            symptom, probation_s = found[fault], RULES[fault].probation_s
+            symptom.working_s = held(symptom.working_s, fault in working, step_s)
+            if probation_s is None or lasted(symptom.working_s, probation_s):
                 del found[fault]
-                if probation_s and now_s - finding.began_s < BRIEF_FAULT_S:
+                if probation_s and now_s - symptom.began_s < BRIEF_FAULT_S:
                     self._count_relapse(now_s)
 
     def zeroed(self) -> None:
@@ -154,10 +154,10 @@ class Diagnosis:
         fault = self.worst()
         if fault is None:
             return Health.Normal, ""
-        finding = self.found[fault]
-        if finding.working_s is None or fault is Fault.ERRATIC:
-            return RULES[fault].health, finding.reason
-        words = f"Seems to work again; watching it. Before that: {finding.reason}"
+        symptom = self.found[fault]
+        if symptom.working_s is None or fault is Fault.ERRATIC:
+            return RULES[fault].health, symptom.reason
+        words = f"Seems to work again; watching it. Before that: {symptom.reason}"
         return RULES[fault].health, words
 
     def _count_relapse(self, now_s: float) -> None:

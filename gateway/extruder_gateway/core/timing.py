@@ -14,4 +14,4 @@ def lasted(so_far_s: float | None, duration_s: float) -> bool:
 
 def followed(mean: float, value: float, step_s: float, over_s: float) -> float:
     """A running mean after one more step. A step as long as its memory takes it all the way."""
-    return mean + min(step_s / over_s, 1.0) * (value - mean)
+    return mean + (step_s / over_s if step_s < over_s else 1.0) * (value - mean)

@@ -9,6 +9,7 @@ from extruder_gateway.core.frame import NoReading, Reading
 from extruder_gateway.core.health import Fault, Trust
 from extruder_gateway.core.inputs import FAILED
 from extruder_gateway.core.line_state import PRODUCING
+from extruder_gateway.core.pressure.detectors.jumps import SHUNT_SPAN
 from extruder_gateway.core.pressure.detectors.view import LineView, View
 from extruder_gateway.core.pressure.estimate import Comparison, Estimate
 from extruder_gateway.core.pressure.load import NO_LOAD, UsualReadings
@@ -16,9 +17,6 @@ from extruder_gateway.core.pressure.transducer import Transducer
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import MOTOR_CURRENT, SCREW_SPEED
 from extruder_gateway.core.values import LineState, Value
-
-# An R-cal shunt adds this share of the span.
-UNUSUAL_SPAN = 0.8
 
 
 @dataclass(slots=True)
@@ -36,7 +34,7 @@ class LineDiagnosis:
         self._crawl_rpm = PRODUCING * settings.inputs[SCREW_SPEED].high
         model = settings.pressure_model
         self._trained = model.relations.responses if model else {}
-        self._unusual = {n: s.low + UNUSUAL_SPAN * s.span for n, s in self._signals.items()}
+        self._unusual = {n: s.low + SHUNT_SPAN * s.span for n, s in self._signals.items()}
         self.load = NO_LOAD
         self.trusted: dict[str, float] = {}
         """The readings, the current's included, that nothing is known or suspected against."""

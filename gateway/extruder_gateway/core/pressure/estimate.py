@@ -1,6 +1,23 @@
-"""What the estimator tells the rest of the cycle about a signal."""
+"""What the estimator is given, and what it tells the rest of the cycle about a signal."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
+
+
+class Moment(NamedTuple):
+    """One cycle of a running line."""
+
+    now_s: float
+    step_s: float
+    trusted: Mapping[str, float]
+    doubted: Mapping[str, float]
+    """Readings whose only fault is that they disagreed."""
+    fault_began_s: Mapping[str, float]
+    baselines: Mapping[str, float]
+    settings: tuple[float, float]
+    networks: Mapping[str, float]
+    untrained_by: float
+    producing: bool
 
 
 class Estimate(NamedTuple):

@@ -10,8 +10,8 @@ from extruder_gateway.core.inputs import FAILED
 from extruder_gateway.core.pressure.baseline import NEAR_TRAINED, Baseline
 from extruder_gateway.core.pressure.diagnosis import LineDiagnosis
 from extruder_gateway.core.pressure.downhill import floor_bar
+from extruder_gateway.core.pressure.estimate import Moment
 from extruder_gateway.core.pressure.estimator.estimator import Estimator
-from extruder_gateway.core.pressure.estimator.moment import Moment
 from extruder_gateway.core.pressure.estimator.priors import settings_of
 from extruder_gateway.core.pressure.fears import fears_of
 from extruder_gateway.core.pressure.guard.guard import Guard

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from extruder_gateway.core.alarms import AlarmKind, AlarmList
 from extruder_gateway.core.frame import Reading
 from extruder_gateway.core.health import Fault
+from extruder_gateway.core.inputs import FAILED
 from extruder_gateway.core.loss import status_without_value, why_no_value
 from extruder_gateway.core.pressure.best import best, measured
 from extruder_gateway.core.pressure.detectors.range import CONFIRM_S
@@ -67,8 +68,7 @@ class PressurePublisher:
                     now_s, signal, line_state, readings.get(name), estimate
                 )
             if name in self._modelled:
-                status = trained
-                no_network = absent or Value(None, Status.BadSensorFailure)
+                status, no_network = trained, absent or FAILED
             else:
                 status, no_network = Status.Good if score else Status.Uncertain, NO_MODEL
             outputs[name] = PressureOutputs(

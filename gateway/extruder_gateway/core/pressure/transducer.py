@@ -1,11 +1,11 @@
 """One pressure transducer: its detectors, and the health that their evidence adds up to."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
 
 from extruder_gateway.core.frame import Reading
-from extruder_gateway.core.health import RULES, Diagnosis, Evidence, Fault
+from extruder_gateway.core.health import Diagnosis, Evidence, Fault
 from extruder_gateway.core.loss import PRESENT, Loss, possible_value
 from extruder_gateway.core.pressure.detectors.beat import Beat
 from extruder_gateway.core.pressure.detectors.collapse import Collapse
@@ -38,10 +38,8 @@ class Detectors:
     unresponsive: Unresponsive = field(default_factory=Unresponsive)
     drift: Drift = field(default_factory=Drift)
 
-    def __iter__(self) -> Iterator[Detector]:
-        return iter(_EACH(self))
 
-
+_EACH: Callable[[Detectors], tuple[Detector, ...]]
 _EACH = attrgetter(*(each.name for each in fields(Detectors)))
 
 
@@ -66,7 +64,7 @@ class Transducer:
 
     def judge(self, view: View, given: Reading | None, *, in_service: bool) -> None:
         line = view.line
-        evidence = [found for each in self.detectors if (found := each.step(view))]
+        evidence = [found for each in _EACH(self.detectors) if (found := each.step(view))]
         lost = self.loss.step(given, view.reading, view.signal, line.step_s)
         if evidence or view.faults or lost is not PRESENT or not in_service:
             evidence += filter(None, (lost, None if in_service else OUT_OF_SERVICE))
@@ -89,11 +87,11 @@ class Transducer:
 
     def health(self, *, in_service: bool) -> Health:
         """As it will be from the next cycle, after a change of service."""
-        faults = [fault for fault in RULES if fault in self.diagnosis.found]
-        faults = [fault for fault in faults if fault is not Fault.OUT_OF_SERVICE]
         if not in_service:
             return Health.CheckFunction
-        return RULES[faults[0]].health if faults else Health.Normal
+        own = self.diagnosis.found.copy()
+        own.pop(Fault.OUT_OF_SERVICE, None)
+        return Diagnosis(own).verdict()[0]
 
     def doubt_until_it_moves(self, evidence: Evidence, now_s: float) -> None:
         self.detectors.unresponsive = Unresponsive(doubted=True)

@@ -8,8 +8,8 @@ from extruder_gateway.core.pressure.detectors.view import View
 from extruder_gateway.core.values import LineState
 
 # Shares of the span. Spikes start at 10%, and an R-cal shunt adds 80%.
-JUMP = 0.08
-SHUNT_STEP = (0.72, 0.88)
+JUMP, SHUNT_SPAN = 0.08, 0.8
+SHUNT_STEP = (SHUNT_SPAN - JUMP, SHUNT_SPAN + JUMP)
 # A real jump shows in another pressure by at least this share.
 ECHO = 0.2
 CONFIRM_S = 5.0

@@ -1,7 +1,8 @@
 """All that a detector sees of a cycle."""
 
 from collections.abc import Collection, Mapping
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import Final, Protocol
 
 from extruder_gateway.core.health import Evidence, Fault
 from extruder_gateway.core.pressure.estimate import Comparison, Estimate
@@ -14,37 +15,40 @@ from extruder_models.relations import Response
 TELLING_SPAN = 0.01
 
 
-class LineView(NamedTuple):
-    now_s: float
-    step_s: float
-    state: LineState
-    producing: bool
+# `Final` freezes these two for mypy. Frozen dataclasses are several times slower to make.
+@dataclass(slots=True)
+class LineView:
+    now_s: Final[float]
+    step_s: Final[float]
+    state: Final[LineState]
+    producing: Final[bool]
     """Running, and faster than a crawl."""
-    speed_rpm: float
+    speed_rpm: Final[float]
     """The last speed in production."""
-    speed_step: float
+    speed_step: Final[float]
     """The resolution of the speed's tag, as a share of that."""
-    load: Load
-    readings: Mapping[str, float]
+    load: Final[Load]
+    readings: Final[Mapping[str, float]]
     """Of the pressures that nothing is known against."""
-    steps_bar: Mapping[str, float]
+    steps_bar: Final[Mapping[str, float]]
     """How far each pressure has moved since the last cycle."""
-    beats: Mapping[str, float]
+    beats: Final[Mapping[str, float]]
     """The screw's beat in each pressure that shows one, as a share of its usual size."""
-    signals: Mapping[str, PressureSignal]
+    signals: Final[Mapping[str, PressureSignal]]
 
 
-class View(NamedTuple):
-    line: LineView
-    signal: PressureSignal
-    reading: float | None
+@dataclass(slots=True)
+class View:
+    line: Final[LineView]
+    signal: Final[PressureSignal]
+    reading: Final[float | None]
     """This cycle's, if it is possible."""
-    resolution: float | None
+    resolution: Final[float | None]
     """The smallest step that the tag makes. None until it has moved."""
-    faults: Collection[Fault]
-    estimate: Estimate | None
-    comparison: Comparison | None
-    trained: Response | None
+    faults: Final[Collection[Fault]]
+    estimate: Final[Estimate | None]
+    comparison: Final[Comparison | None]
+    trained: Final[Response | None]
 
     def others(self) -> dict[str, float]:
         """The other sound pressures, as shares of their usual readings."""

@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 
 from extruder_gateway.core.loss import BRIDGED_S
+from extruder_gateway.core.pressure.estimate import Moment
 from extruder_gateway.core.pressure.estimator.learning import Learning
 from extruder_gateway.core.pressure.estimator.levels import KEPT_EVERY_S
-from extruder_gateway.core.pressure.estimator.moment import Moment
 from extruder_gateway.core.pressure.estimator.outlook import Case
 from extruder_gateway.core.pressure.estimator.state import EstimatorState
 from extruder_gateway.core.signals import PressureSignal

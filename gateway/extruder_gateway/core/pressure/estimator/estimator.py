@@ -11,12 +11,11 @@ import numpy as np
 
 from extruder_gateway.core.loss import BRIDGED_S
 from extruder_gateway.core.pressure.baseline import Baseline
-from extruder_gateway.core.pressure.estimate import Comparison, Estimate, ScreenRise
+from extruder_gateway.core.pressure.estimate import Comparison, Estimate, Moment, ScreenRise
 from extruder_gateway.core.pressure.estimator.anchors import Anchors
 from extruder_gateway.core.pressure.estimator.learning import Learning
 from extruder_gateway.core.pressure.estimator.levels import Level, Slots, with_reading
 from extruder_gateway.core.pressure.estimator.linear import Linear
-from extruder_gateway.core.pressure.estimator.moment import Moment
 from extruder_gateway.core.pressure.estimator.outlook import Case, Outlook, outlook_of
 from extruder_gateway.core.pressure.estimator.review import Review
 from extruder_gateway.core.pressure.estimator.settling import Settling

@@ -5,13 +5,12 @@ import math
 import numpy as np
 
 from extruder_gateway.core.loss import BRIDGED_S
-from extruder_gateway.core.pressure.estimate import Comparison, ScreenRise
+from extruder_gateway.core.pressure.estimate import Comparison, Moment, ScreenRise
 from extruder_gateway.core.pressure.estimator.agreement import compare
 from extruder_gateway.core.pressure.estimator.falls import falls
 from extruder_gateway.core.pressure.estimator.knowledge import Lesson
 from extruder_gateway.core.pressure.estimator.learning import Learning
 from extruder_gateway.core.pressure.estimator.levels import LEVEL_S, SHORTEST_LEVEL_S, Level, Slots
-from extruder_gateway.core.pressure.estimator.moment import Moment
 from extruder_gateway.core.pressure.estimator.outlook import Case, Outlook
 from extruder_gateway.core.pressure.estimator.rehearsal import Score
 from extruder_gateway.core.pressure.estimator.state import EstimatorState

@@ -10,10 +10,9 @@ from typing import NamedTuple
 from extruder_gateway.core.alarms import AlarmKind, AlarmList, alarm_name
 from extruder_gateway.core.line_state import TURNING
 from extruder_gateway.core.pressure.guard.latches import HIGH, Latches
-from extruder_gateway.core.pressure.guard.notes import renewed
 from extruder_gateway.core.pressure.guard.proof import HOLDS, NOTHING, Proof
 from extruder_gateway.core.pressure.guard.track import Track
-from extruder_gateway.core.pressure.guard.witnesses import implied_bar
+from extruder_gateway.core.pressure.guard.witnesses import implied_bar, renewed
 from extruder_gateway.core.signals import MOTOR_CURRENT, SCREW_SPEED, PressureSignal, Signal
 from extruder_gateway.core.timing import held, lasted
 from extruder_gateway.core.values import LineState
