@@ -1,31 +1,16 @@
-"""Times `inspect` and `replay` on large made-up logs, with each command's peak memory."""
+"""Times `inspect` on large made-up logs, with each command's peak memory."""
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-ROOT = Path(__file__).parents[1]
+from benchmarks.processes import ROOT, measure
+
 ROWS = 670_000
-REPLAY_ROWS = 86_400
-
-
-def measure(label: str, *arguments: object) -> float:
-    command = [sys.executable, "-m", "extruder_gateway", *map(str, arguments)]
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status:
-        raise SystemExit(f"{label}: the command failed")
-    cpu_s = usage.ru_utime + usage.ru_stime
-    print(f"{label:<52}{seconds:6.1f} s{cpu_s:6.1f} s CPU{usage.ru_maxrss / 1024:6.0f} MB")
-    return seconds
 
 
 def write_logs(folder: Path) -> None:
@@ -50,12 +35,6 @@ def main() -> None:
             "wide.xlsx": f"xlsx, {ROWS // 10:,} rows of 8 tags",
         }.items():
             measure(f"inspect: {label}", "inspect", folder / file, "--json")
-        config, log = ROOT / "config/tube-line.yaml", folder / "day.csv"
-        measure("simulate: a day", "simulate", "--duration", REPLAY_ROWS, "--out", log)
-        seconds = measure("replay: that day", "replay", config, log, "--out", folder / "out.csv")
-        print(
-            f"replay ran {REPLAY_ROWS / seconds:,.0f} times faster than real time (simulated log)"
-        )
 
 
 if __name__ == "__main__":
