@@ -57,6 +57,8 @@ async def watch(service: psutil.Popen, hmi_port: int, page_port: int, seconds: i
                 await stream.receive_json()
                 resident.append(service.memory_info().rss / 1e6)
     print(f"{len(tags)} tags: {resident[-1]:.1f} MB at the end, and at most {max(resident):.1f} MB")
+    code = service.memory_info().shared / 1e6
+    print(f"{code:.1f} MB of it is the libraries' code, which the system shares and can drop")
 
 
 def main() -> None:

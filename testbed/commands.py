@@ -4,7 +4,7 @@ import csv
 
 from typer.testing import CliRunner
 
-from extruder_gateway.cli.app import app
+from extruder_gateway.cli.commands import app
 
 
 def command(*arguments):

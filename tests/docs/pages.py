@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 from markdown_it import MarkdownIt
 
-from extruder_gateway.cli.app import app
+from extruder_gateway.cli.commands import app
 from testbed.programs import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

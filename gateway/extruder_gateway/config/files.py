@@ -3,11 +3,9 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
-
-from charset_normalizer import from_bytes
 
 from extruder_gateway.errors import UserError
 
@@ -35,6 +33,12 @@ def read_start(path: Path, count: int, size_limit: int, remedy: str) -> bytes:
 
 def encoding_of(data: bytes) -> str | None:
     """The first of `ENCODINGS` that fits. The library's own ranking misreads short files."""
+    with suppress(UnicodeError):
+        data.decode(ENCODINGS[0])
+        return ENCODINGS[0]
+    # Only now, since it would cost the service nearly 3 MB.
+    from charset_normalizer import from_bytes
+
     matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
     fitting = {encoding for match in matches for encoding in match.could_be_from_charset}
     return next((encoding for encoding in ENCODINGS if encoding in fitting), None)

@@ -25,7 +25,7 @@ SHORTEST_PASSWORD, LONGEST_PASSWORD = 8, 1024
 _NAME = re.compile(r"\w[\w.@-]{0,63}")
 # OWASP's first choice for argon2id. The library's default would take 64 MB at each login.
 _HASHER = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
-# Always the same thread, since the C library keeps those 19 MB for each one that has hashed.
+# One at a time, so that many logins at once take those 19 MB only once.
 _HASHING = ThreadPoolExecutor(1, "passwords")
 
 

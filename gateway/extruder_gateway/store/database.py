@@ -15,6 +15,8 @@ from extruder_gateway.store.salvage import copy_table, is_damage
 
 BUSY_TIMEOUT_S = 2.0
 # What a burst left in the write-ahead log is given back above this size.
+# A writer appends, and seldom comes back to a page. The default is four times this.
+WRITE_CACHE_KIB = 512
 WAL_LIMIT_BYTES = 8_000_000
 # Long enough for every HMI to show that a database was rebuilt.
 REBUILT_NOTICE_S = 10.0
@@ -174,6 +176,7 @@ class Database:
             connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = FULL")
+        connection.execute(f"PRAGMA cache_size = -{WRITE_CACHE_KIB}")
         connection.execute("PRAGMA secure_delete = OFF")
         connection.execute(f"PRAGMA journal_size_limit = {WAL_LIMIT_BYTES}")
         for number, script in enumerate(self._schema.migrations[version:], version + 1):

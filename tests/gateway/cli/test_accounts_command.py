@@ -1,7 +1,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from extruder_gateway.cli.app import app
+from extruder_gateway.cli.commands import app
 from extruder_gateway.errors import UserError
 from testbed.rig import PASSWORD
 

@@ -10,7 +10,7 @@ from asyncua.common.ua_utils import get_node_subtypes
 from cryptography.hazmat.primitives.serialization import Encoding
 from typer.testing import CliRunner
 
-from extruder_gateway.cli.app import app
+from extruder_gateway.cli.commands import app
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.certificates import own_identity

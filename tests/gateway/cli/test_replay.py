@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from extruder_gateway.cli.app import app
+from extruder_gateway.cli.commands import app
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.config.settings import load_settings
 from extruder_gateway.core.outputs import outputs_of
@@ -118,6 +118,18 @@ def test_product_named_like_a_formula_stays_text(folder, tmp_path):
     run("replay", config, folder / "log.csv", "--out", tmp_path / "out.csv")
     with (tmp_path / "out.csv").open(encoding="utf-8") as file:
         assert next(csv.DictReader(file))["product.Name"] == "'=1,2"
+
+
+def test_zero_has_no_minus_sign_except_in_a_name(tmp_path):
+    (tmp_path / "line.yaml").write_text(
+        CONFIG + "    flow: {model: flow.json, pressure: head, product: 'a,-0,b'}\n"
+        "materials: {PP: {density: {melt: 0.74, solid: 0.9}}}\n"
+        "products: {'a,-0,b': {material: PP}}\n"
+    )
+    (tmp_path / "log.csv").write_text("time,screw_speed,p3,head\n0,0,-0.001,-0.5\n1,0,0,0\n")
+    row = replayed(tmp_path)[0]
+    assert (row["p3.Measured"], row["head.Measured"]) == ("0.00", "-0.50")
+    assert row["product.Name"] == "a,-0,b"
 
 
 @pytest.mark.parametrize(

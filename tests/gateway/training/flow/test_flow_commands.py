@@ -8,7 +8,7 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from extruder_gateway.cli.app import app
+from extruder_gateway.cli.commands import app
 from extruder_gateway.config.gateway import load_config
 from extruder_gateway.config.product import MaterialConfig
 from extruder_gateway.config.product_settings import bare_product_settings, product_settings
