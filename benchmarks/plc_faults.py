@@ -29,15 +29,18 @@ async def measure(fault: str, folder: Path) -> str:
                 await plc.set(name, random.gauss(level, 0.5))
             await asyncio.sleep(1)
 
+    def head() -> object:
+        return reader.frame("a", time.monotonic()).readings["head"]
+
     async def cycles_until(has_value: bool) -> float:
         started_s = time.monotonic()
-        while (type(reader.now()) is float) is not has_value:  # noqa: ASYNC110
+        while (type(head()) is float) is not has_value:  # noqa: ASYNC110
             await asyncio.sleep(1)
         return time.monotonic() - started_s
 
     async def cycles_for(seconds: int) -> None:
         for _ in range(seconds):
-            reader.now()
+            head()
             await asyncio.sleep(1)
 
     def switch(healthy: bool) -> None:

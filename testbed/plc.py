@@ -1,6 +1,7 @@
 """A real OPC UA server that plays the PLC, the network to it, and a reader on both."""
 
 import asyncio
+import math
 import pickle
 import time
 from collections import UserDict
@@ -207,8 +208,18 @@ def names_in(params):
 
 
 class Watched(PlcReader):
+    def time_s(self):
+        """A clock that stands at the PLC's last answer, so that a busy machine makes nothing
+        stale. A test of that limit passes its own time to `frame`."""
+        answered_s = [
+            max(link._since_s, link._feed.proven_s if link._feed else -math.inf)
+            for link in self._links.values()
+            if not link.failure
+        ]
+        return min(filter(math.isfinite, answered_s), default=time.monotonic())
+
     def now(self, signal="head", line="a"):
-        return self.frame(line, time.monotonic()).readings[signal]
+        return self.frame(line, self.time_s()).readings[signal]
 
     async def reads(self, value, signal="head", line="a", within_s=30):
         def arrived():

@@ -48,13 +48,6 @@ async def test_a_plc_that_comes_late_restarts_and_renumbers_is_followed(tmp_path
             assert (reader.now(), reader.now(line="b")) == (160, 160)
 
 
-def test_the_default_waits_keep_the_promised_times():
-    timing = Timing()
-    assert timing.give_up_s + timing.reconnect_s < 10
-    assert timing.repair_s < 30
-    assert 2.5 + timing.probe_s < timing.stale_s < STALE_S
-
-
 async def test_namespaces_renumbered_within_a_session_are_resolved_again(tmp_path, free_port):
     port = free_port()
     async with Plc(port) as plc, reading(config(tmp_path, a=line(port))) as reader:

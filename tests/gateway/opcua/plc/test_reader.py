@@ -109,7 +109,8 @@ async def test_losing_the_gauge_costs_only_the_diameter(tmp_path, free_port):
             await reader.reads(16, "outer_diameter")
         await reader.lacks(Absence.NO_CONNECTION, str(gauge_port), "outer_diameter")
         await reader.reads(150)
-        assert reader.connections == {endpoint(port): True, endpoint(gauge_port): False}
+        expected = {endpoint(port): True, endpoint(gauge_port): False}
+        await eventually(lambda: reader.connections == expected)
 
 
 async def test_the_product_tag_may_hold_a_name_or_a_number(tmp_path, free_port):
@@ -119,7 +120,7 @@ async def test_the_product_tag_may_hold_a_name_or_a_number(tmp_path, free_port):
     tags = {"Speed": 1.0, "a": "Tube 16 \0\0", "b": 4711, "c": 1.5}
     async with Plc(port, tags), reading(config(tmp_path, **lines)) as reader:
         await reader.reads(1, "screw_speed")
-        a, b, c = (reader.frame(name, time.monotonic()).product for name in "abc")
+        a, b, c = (reader.frame(name, reader.time_s()).product for name in "abc")
         assert (a, b, c.absence) == ("Tube 16", "4711", Absence.BAD)
         found = await diagnose(config(tmp_path, **lines), QUICK)
         assert [found[name][-1].verdict for name in "abc"] == ["note", "ok", "PROBLEM"]
@@ -150,10 +151,10 @@ async def test_lines_share_a_session_which_a_reload_keeps(tmp_path, free_port):
 
 
 def test_a_line_without_a_plc_is_refused_and_changes_nothing(tmp_path):
-    reader = PlcReader(config(tmp_path, a=line(1)))
+    started_s, reader = time.monotonic(), PlcReader(config(tmp_path, a=line(1)))
     with pytest.raises(UserError, match=r"lines\.b: .*plc:"):
         reader.reconfigure(config(tmp_path, b=line(1) | {"plc": None}))
-    assert reader.frame("a", time.monotonic()).readings["head"].absence is Absence.WAITING
+    assert reader.frame("a", started_s).readings["head"].absence is Absence.WAITING
 
 
 def test_a_line_on_the_simulator_is_known_as_simulated(tmp_path):
