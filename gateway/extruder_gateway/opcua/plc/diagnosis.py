@@ -75,7 +75,7 @@ def _is_settled(source: LineSource) -> bool:
     serves = any(now_s - point.first_s > LATE_TAG_S for point in source.points)
     return (
         source.outage(now_s, turning=False) is not WAITING
-        and not any(p.is_awaited and not (serves and p.is_missing) for p in source.points)
+        and not any(p.is_awaited and not (serves and p.problem) for p in source.points)
         and not any(point.reading is WAITING for point in source.numbers.values())
     )
 
@@ -132,10 +132,11 @@ def _of_sampling(source: LineSource) -> Iterator[CheckFinding]:
         else:
             text = f"the PLC grants {interval_s * 1000:.0f} ms for {text}"
         is_slow = interval_s is None or interval_s > CLOSE_SAMPLING_S
-        if is_slow and any(source.numbers[name].watch_closely for name in names):
+        if is_slow and (guarded := [name for name in names if source.numbers[name].watch_closely]):
+            missed = f"A shorter spike of {' or '.join(guarded)} is missed."
             remedy = f"Let its OPC UA server sample every {CLOSE_SAMPLING_S * 1000:.0f} ms."
             yield CheckFinding(
-                "sampling", Verdict.NOTE, f"{text}. A shorter spike is missed. {remedy}"
+                "sampling", Verdict.NOTE, f"{text}. {missed} {remedy}"
             )
         else:
             yield CheckFinding("sampling", Verdict.OK, text)

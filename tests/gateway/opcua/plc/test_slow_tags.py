@@ -219,3 +219,12 @@ async def test_check_shows_the_sampling_that_was_granted(
     assert row.verdict == verdict
     assert words in row.text
     assert "head" in row.text
+
+
+@pytest.mark.parametrize("misspelt", [node("Haed"), "nsu=urn:test:pcl;s=Head", "ns=9;s=Head"])
+async def test_check_does_not_wait_for_a_misspelt_tag_beside_others(tmp_path, free_port, misspelt):
+    port = free_port()
+    lines = config(tmp_path, a=line(port, pressures={"head": head(node=misspelt)}))
+    async with Plc(port), asyncio.timeout(60):
+        found = (await diagnose(lines, replace(QUICK, first_value_s=3600)))["a"]
+    assert [finding.subject for finding in found if finding.verdict == "PROBLEM"] == ["head"]

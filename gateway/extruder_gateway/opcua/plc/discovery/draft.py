@@ -133,6 +133,8 @@ class Draft:
             yield from _indented(self._signal(name, match))
             if AFTER_SCREEN.search(words(own)):
                 yield f"    after_screen: true  {UNSURE} going by its name"
+            elif match.doubt:
+                yield "    # after_screen: true  # if it is measured after the screen pack"
             yield "    # alarm_high:  # without it, this pressure raises no overpressure alarm"
         left = [match for match in matches if match not in chosen]
         for other in left[:_MAX_PRESSURES]:
