@@ -135,9 +135,7 @@ def _of_sampling(source: LineSource) -> Iterator[CheckFinding]:
         if is_slow and (guarded := [name for name in names if source.numbers[name].watch_closely]):
             missed = f"A shorter spike of {' or '.join(guarded)} is missed."
             remedy = f"Let its OPC UA server sample every {CLOSE_SAMPLING_S * 1000:.0f} ms."
-            yield CheckFinding(
-                "sampling", Verdict.NOTE, f"{text}. {missed} {remedy}"
-            )
+            yield CheckFinding("sampling", Verdict.NOTE, f"{text}. {missed} {remedy}")
         else:
             yield CheckFinding("sampling", Verdict.OK, text)
 

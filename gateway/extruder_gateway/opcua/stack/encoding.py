@@ -13,10 +13,18 @@ from typing import Any
 from asyncua import ua
 from asyncua.ua.ua_binary import variant_to_binary
 
-from extruder_gateway.opcua.stack.codes import Id, Type, standard_id
+from extruder_gateway.opcua.stack.codes import Codes, Id, Type, fault, standard_id
 
 # Says that a value, a status and both timestamps follow.
 _ALL_FIELDS = 0x0F
+_SOURCE_TIME, _SERVER_TIME = 0x04, 0x08
+_TIME_BYTES = 8
+_TIMES_LEFT_OUT = {
+    ua.TimestampsToReturn.Both: 0,
+    ua.TimestampsToReturn.Source: _SERVER_TIME,
+    ua.TimestampsToReturn.Server: _SOURCE_TIME,
+    ua.TimestampsToReturn.Neither: _SOURCE_TIME | _SERVER_TIME,
+}
 # Says that a status has a DataValue's info bits, and sets Overflow.
 _OVERFLOW = 0x0480
 
@@ -58,10 +66,25 @@ def encode_value(value: ua.DataValue) -> bytes:
     return bytes([_ALL_FIELDS]) + content + struct.pack("<I", status) + stamp
 
 
+def times_left_out(wanted: ua.TimestampsToReturn) -> int:
+    """As the bits of a DataValue's first byte."""
+    if wanted not in _TIMES_LEFT_OUT:
+        raise fault(Codes.BadTimestampsToReturnInvalid)
+    return _TIMES_LEFT_OUT[wanted]
+
+
+def without_times(encoded: bytes, left_out: int) -> bytes:
+    """The two timestamps are alike, so either can be cut from the end."""
+    if not left_out:
+        return encoded
+    return bytes([encoded[0] & ~left_out]) + encoded[1 : -_TIME_BYTES * left_out.bit_count()]
+
+
 def overflowed(encoded: bytes) -> bytes:
-    """Marks a value that ends in its status and two timestamps."""
-    status, stamp = struct.unpack("<I16s", encoded[-20:])
-    return encoded[:-20] + struct.pack("<I16s", status | _OVERFLOW, stamp)
+    """Marks the status, which comes just before the timestamps."""
+    end = len(encoded) - _TIME_BYTES * (encoded[0] & (_SOURCE_TIME | _SERVER_TIME)).bit_count()
+    (status,) = struct.unpack("<I", encoded[end - 4 : end])
+    return encoded[: end - 4] + struct.pack("<I", status | _OVERFLOW) + encoded[end:]
 
 
 def bulk(value: ua.DataValue) -> int:

@@ -12,11 +12,14 @@ from extruder_gateway.opcua.stack.encoding import (
     encode_missing,
     encode_time,
     history_data,
+    times_left_out,
+    without_times,
 )
 from extruder_gateway.opcua.stack.namespace import Namespace
 from extruder_gateway.opcua.stack.nodes import Series, Variable
 from extruder_gateway.opcua.stack.pacing import paced
 
+_WITH_A_TIME = {ua.TimestampsToReturn[name] for name in ("Source", "Server", "Both")}
 _UNSPECIFIED = datetime(1601, 1, 1, tzinfo=UTC)
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 _LATEST = datetime(9000, 1, 1, tzinfo=UTC)
@@ -55,6 +58,8 @@ class _Query:
 async def read_history(
     namespace: Namespace, request: ua.HistoryReadParameters
 ) -> list[ua.HistoryReadResult]:
+    if request.TimestampsToReturn not in _WITH_A_TIME:
+        raise fault(Codes.BadTimestampsToReturnInvalid)
     share = limits.HISTORY_VALUES_PER_CALL // max(len(request.NodesToRead), 1)
     page = min(share, limits.HISTORY_VALUES_PER_NODE)
     results = []
@@ -106,7 +111,9 @@ async def _read_node(
             (times[size] - _EARLIEST) // _MS, max(query.wanted - size, 0)
         )
     status = status_code(Codes.Good if values else Codes.GoodNoData)
-    return ua.HistoryReadResult(status, continuation, history_data(values[:size]))
+    left_out = times_left_out(request.TimestampsToReturn)
+    data = history_data([without_times(value, left_out) for value in values[:size]])
+    return ua.HistoryReadResult(status, continuation, data)
 
 
 def _no_bound(time: datetime) -> bytes:

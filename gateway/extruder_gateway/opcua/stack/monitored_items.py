@@ -12,7 +12,7 @@ from asyncua.ua.uaprotocol_auto import DataChangeFilter
 
 from extruder_gateway.opcua.stack import limits
 from extruder_gateway.opcua.stack.codes import Codes, Id, fault
-from extruder_gateway.opcua.stack.encoding import overflowed
+from extruder_gateway.opcua.stack.encoding import overflowed, without_times
 from extruder_gateway.opcua.stack.event_filter import EventFilter
 from extruder_gateway.opcua.stack.events import Event, server_event
 
@@ -32,6 +32,7 @@ class ValueItem:
         "_id",
         "_interval_s",
         "_is_selective",
+        "_left_out",
         "_next_s",
         "_reported",
         "_size",
@@ -49,12 +50,17 @@ class ValueItem:
         self._reported: tuple[Any, int] | None = None
 
     def configure(
-        self, parameters: ua.MonitoringParameters, span: float | None, interval_s: float
+        self,
+        parameters: ua.MonitoringParameters,
+        span: float | None,
+        interval_s: float,
+        left_out: int,
     ) -> int:
-        """Gives the queue's size."""
+        """Gives the queue's size. `left_out` are the timestamps that the client does not want."""
         self._status_only, self._deadband = _change_filter(parameters.Filter, span)
         self._interval_s = interval_s if interval_s > limits.CYCLE_S else 0.0
         self._is_selective = bool(self._status_only or self._deadband or self._interval_s)
+        self._left_out = left_out
         self._reported, self._next_s = None, 0.0
         self.handle = struct.pack("<I", parameters.ClientHandle)
         self._discards_oldest = parameters.DiscardOldest
@@ -82,7 +88,7 @@ class ValueItem:
             return
         if self._is_selective:
             self._select(value, status, encoded)
-        elif self._id in self._due:
+        elif self._left_out or self._id in self._due:
             self._enqueue(encoded)
         else:
             # Nearly every value comes this way, so it makes no further call.
@@ -113,7 +119,7 @@ class ValueItem:
 
     def _enqueue(self, encoded: bytes) -> None:
         queue = self._due.setdefault(self._id, [])
-        queue.append(self.handle + encoded)
+        queue.append(self.handle + without_times(encoded, self._left_out))
         self._trim(queue)
 
     def _trim(self, queue: list[bytes]) -> None:
@@ -123,7 +129,7 @@ class ValueItem:
             after_loss = 0 if self._discards_oldest else size - 1
             del queue[after_loss : after_loss + len(queue) - size]
             if size > 1:
-                queue[after_loss] = overflowed(queue[after_loss])
+                queue[after_loss] = self.handle + overflowed(queue[after_loss][len(self.handle) :])
 
     def _is_too_slight(self, value: Any, status: int) -> bool:
         if self._reported is None or status != self._reported[1]:

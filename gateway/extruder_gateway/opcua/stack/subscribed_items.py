@@ -44,19 +44,25 @@ class SubscribedItems:
         self._sampler = Sampler(read)
         namespace.events.listeners.add(self._sampler.hear)
 
-    def create(self, request: ua.MonitoredItemCreateRequest) -> ua.MonitoredItemCreateResult:
+    def create(
+        self, request: ua.MonitoredItemCreateRequest, left_out: int
+    ) -> ua.MonitoredItemCreateResult:
         item_id, parameters = next(self._ids), request.RequestedParameters
         of_events = request.ItemToMonitor.AttributeId == Attribute.EventNotifier
         try:
-            monitor = self._monitor_events if of_events else self._monitor_value
-            size = monitor(item_id, request.ItemToMonitor, parameters)
+            if of_events:
+                size = self._monitor_events(item_id, request.ItemToMonitor, parameters)
+            else:
+                size = self._monitor_value(item_id, request.ItemToMonitor, parameters, left_out)
         except ua.UaStatusCodeError as error:
             return ua.MonitoredItemCreateResult(StatusCode=status_code(error.code))
         self.set_mode(item_id, request.MonitoringMode)
         interval_ms = 0.0 if of_events else self._sampling_ms(parameters)
         return ua.MonitoredItemCreateResult(ua.StatusCode(), item_id, interval_ms, size)
 
-    def modify(self, request: ua.MonitoredItemModifyRequest) -> ua.MonitoredItemModifyResult:
+    def modify(
+        self, request: ua.MonitoredItemModifyRequest, left_out: int
+    ) -> ua.MonitoredItemModifyResult:
         item_id, parameters = request.MonitoredItemId, request.RequestedParameters
         try:
             if item_id in self._events:
@@ -64,7 +70,7 @@ class SubscribedItems:
             elif item_id in self._values:
                 node_id = our_id(self._tags[item_id].identifier if item_id in self._tags else "")
                 interval_ms = self._sampling_ms(parameters)
-                size = self._configure(self._values[item_id], node_id, parameters)
+                size = self._configure(self._values[item_id], node_id, parameters, left_out)
             else:
                 raise fault(Codes.BadMonitoredItemIdInvalid)
         except ua.UaStatusCodeError as error:
@@ -146,10 +152,14 @@ class SubscribedItems:
             self._sampler.send(item)
 
     def _configure(
-        self, item: ValueItem, node_id: ua.NodeId, parameters: ua.MonitoringParameters
+        self,
+        item: ValueItem,
+        node_id: ua.NodeId,
+        parameters: ua.MonitoringParameters,
+        left_out: int,
     ) -> int:
         interval_s = self._sampling_ms(parameters) / 1000
-        return item.configure(parameters, self._span(node_id, parameters), interval_s)
+        return item.configure(parameters, self._span(node_id, parameters), interval_s, left_out)
 
     def _sampling_ms(self, parameters: ua.MonitoringParameters) -> float:
         if parameters.SamplingInterval < 0:
@@ -158,14 +168,18 @@ class SubscribedItems:
         return min(limits.SLOWEST_SAMPLING_S * 1000, max(0.0, parameters.SamplingInterval))
 
     def _monitor_value(
-        self, item_id: int, target: ua.ReadValueId, parameters: ua.MonitoringParameters
+        self,
+        item_id: int,
+        target: ua.ReadValueId,
+        parameters: ua.MonitoringParameters,
+        left_out: int,
     ) -> int:
         whole_value = target.AttributeId == Attribute.Value and not target.IndexRange
         tag = self._namespace.tag(target.NodeId) if whole_value else None
         if tag is None:
             self._require(target)
         item = ValueItem(item_id, self.due_values, self._held)
-        size = self._configure(item, target.NodeId, parameters)
+        size = self._configure(item, target.NodeId, parameters, left_out)
         self._quotas.values.take()
         self._values[item_id] = item
         if tag:

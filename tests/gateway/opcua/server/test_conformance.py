@@ -10,7 +10,7 @@ from extruder_gateway.opcua.stack import failures
 from extruder_gateway.opcua.stack.overrides import session
 from extruder_gateway.opcua.stack.subscribed_items import SubscribedItems
 from testbed.waiting import eventually
-from tests.gateway.opcua.server.clients import ACCOUNT, refused
+from tests.gateway.opcua.server.clients import ACCOUNT, node_id, refused
 
 
 async def standard_nodes(parent):
@@ -86,3 +86,69 @@ async def test_a_bug_in_a_handler_is_logged_once_and_the_session_goes_on(served,
         ("hmi_request_failed", "Publish"),
     ]
     assert await hmi.read("p3.Measured") == (200.0, "Good")
+
+
+Times = ua.TimestampsToReturn
+MEASURED = ua.ReadValueId(node_id("tube.p3.Measured"), ua.AttributeIds.Value)
+SENT = {
+    "Source": (True, False),
+    "Server": (False, True),
+    "Both": (True, True),
+    "Neither": (False, False),
+}
+
+
+def times_in(value):
+    return value.SourceTimestamp is not None, value.ServerTimestamp is not None
+
+
+async def test_a_read_gives_only_the_timestamps_that_were_asked_for(served):
+    read = (await served.connect()).uaclient.read
+    clock = ua.ReadValueId(ua.NodeId(ua.ObjectIds.Server_ServerStatus_CurrentTime), 13)
+    for name, sent in SENT.items():
+        values = await read(ua.ReadParameters(0, Times[name], [MEASURED, clock]))
+        assert [times_in(value) for value in values] == [sent, sent]
+        assert values[0].Value.Value == 200.0
+    with refused("BadTimestampsToReturnInvalid"):
+        await read(ua.ReadParameters(0, Times.Invalid, [MEASURED]))
+
+
+async def test_history_gives_only_the_timestamps_that_were_asked_for_but_never_none(served):
+    read = (await served.connect()).uaclient.history_read
+    details = ua.ReadRawModifiedDetails(False, datetime(2000, 1, 1, tzinfo=UTC), served.rig.time)
+    details.ReturnBounds, nodes = False, [ua.HistoryReadValueId(MEASURED.NodeId)]
+    for name in ("Source", "Server", "Both"):
+        (result,) = await read(ua.HistoryReadParameters(details, Times[name], False, nodes))
+        (value,) = result.HistoryData.DataValues
+        assert (value.Value.Value, times_in(value)) == (200.0, SENT[name])
+    with refused("BadTimestampsToReturnInvalid"):
+        await read(ua.HistoryReadParameters(details, Times.Neither, False, nodes))
+
+
+@pytest.mark.parametrize("name", SENT)
+async def test_a_monitored_item_gives_only_the_timestamps_that_were_asked_for(served, name):
+    client, seen = (await served.connect()).uaclient, []
+
+    def hear(result):
+        for data in result.NotificationMessage.NotificationData:
+            seen.extend(item.Value for item in data.MonitoredItems)
+
+    paused = ua.CreateSubscriptionParameters(50, 1000, 100, 0, False)
+    number = (await client.create_subscription(paused, hear)).SubscriptionId
+    terms = ua.MonitoringParameters(QueueSize=2, DiscardOldest=True)
+    request = ua.MonitoredItemCreateRequest(MEASURED, ua.MonitoringMode.Reporting, terms)
+    (item,) = await client.create_monitored_items(
+        ua.CreateMonitoredItemsParameters(number, Times[name], [request])
+    )
+    await served.rig.step(p3=201.0)
+    change = ua.MonitoredItemModifyRequest(item.MonitoredItemId, terms)
+    await client.modify_monitored_items(
+        ua.ModifyMonitoredItemsParameters(number, Times.Both, [change])
+    )
+    await served.rig.step(p3=202.0)
+    await client.set_publishing_mode(ua.SetPublishingModeParameters(True, [number]))
+    await eventually(lambda: seen)
+    assert [(v.Value.Value, v.StatusCode.value, times_in(v)) for v in seen] == [
+        (201.0, 0x480, SENT[name]),
+        (202.0, 0, SENT["Both"]),
+    ]

@@ -4,6 +4,7 @@ import itertools
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from asyncua import ua
 from asyncua.common.utils import create_nonce
@@ -31,6 +32,13 @@ from extruder_gateway.opcua.stack.pacing import paced, some
 from extruder_gateway.opcua.stack.quota import Quotas, server_quotas
 
 _NONCE_BYTES = 32
+_Times = ua.TimestampsToReturn
+_TIMES_LEFT_OUT: dict[ua.TimestampsToReturn, dict[str, Any]] = {
+    _Times.Both: {},
+    _Times.Source: {"ServerTimestamp": None},
+    _Times.Server: {"SourceTimestamp": None},
+    _Times.Neither: {"SourceTimestamp": None, "ServerTimestamp": None},
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,9 +107,11 @@ class Session(InternalSession):
     @override
     async def read(self, params: ua.ReadParameters) -> list[ua.DataValue]:
         times = params.TimestampsToReturn
+        if times not in _TIMES_LEFT_OUT:
+            raise fault(Codes.BadTimestampsToReturnInvalid)
         values, room = [], limits.READ_BYTES
         async for target in paced(params.NodesToRead):
-            values.append(self._read(target, times))
+            values.append(replace(self._read(target), **_TIMES_LEFT_OUT[times]))
             room -= bulk(values[-1])
             if room < 0:
                 raise fault(Codes.BadResponseTooLarge)
@@ -163,10 +173,8 @@ class Session(InternalSession):
             return None
         return self.login.name
 
-    def _read(
-        self, target: ua.ReadValueId, times: ua.TimestampsToReturn = ua.TimestampsToReturn.Both
-    ) -> ua.DataValue:
-        (value,) = self._attributes.read(ua.ReadParameters(0, times, [target]))
+    def _read(self, target: ua.ReadValueId) -> ua.DataValue:
+        (value,) = self._attributes.read(ua.ReadParameters(0, _Times.Both, [target]))
         if self.login is None and value.to_python():
             if target.AttributeId == Attribute.UserAccessLevel:
                 level = value.to_python() & ~int(ua.AccessLevelType.CurrentWrite)

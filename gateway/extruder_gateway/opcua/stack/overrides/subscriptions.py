@@ -11,6 +11,7 @@ from typing_extensions import override
 
 from extruder_gateway.opcua.stack import limits
 from extruder_gateway.opcua.stack.codes import Codes, Id, Type, fault, standard_id, status_code
+from extruder_gateway.opcua.stack.encoding import times_left_out
 from extruder_gateway.opcua.stack.namespace import Namespace
 from extruder_gateway.opcua.stack.overrides.subscription import Subscription
 from extruder_gateway.opcua.stack.pacing import paced, some
@@ -91,9 +92,10 @@ class Subscriptions(SubscriptionService):
     async def create_monitored_items(
         self, params: ua.CreateMonitoredItemsParameters, read_denial: object = None
     ) -> list[ua.MonitoredItemCreateResult]:
+        left_out = times_left_out(params.TimestampsToReturn)
         # Looked up for each, because it may expire while we yield.
         return [
-            self._get(params.SubscriptionId).items.create(request)
+            self._get(params.SubscriptionId).items.create(request, left_out)
             async for request in paced(params.ItemsToCreate)
         ]
 
@@ -101,7 +103,9 @@ class Subscriptions(SubscriptionService):
     def modify_monitored_items(
         self, params: ua.ModifyMonitoredItemsParameters
     ) -> list[ua.MonitoredItemModifyResult]:
-        return list(map(self._get(params.SubscriptionId).items.modify, some(params.ItemsToModify)))
+        items = self._get(params.SubscriptionId).items
+        left_out = times_left_out(params.TimestampsToReturn)
+        return [items.modify(request, left_out) for request in some(params.ItemsToModify)]
 
     @override
     async def set_monitoring_mode(
