@@ -3,7 +3,10 @@
 All three run at once, on one PLC, each with its own copy of one HMI. Needs `npm ci` in
 tests/node_opcua.
 
-python -m benchmarks.relays [LINES...] [--seconds 60] [--sampling-ms 500]
+The HMIs sample at 0, which is node-opcua at its best: at any other interval it polls each watched
+output, changed or not. The other two send on change, whatever the interval up to a second.
+
+python -m benchmarks.relays [LINES...] [--seconds 60] [--sampling-ms 0]
 """
 
 import argparse
@@ -101,10 +104,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lines", type=int, nargs="*", default=[1, 50, 200])
     parser.add_argument("--seconds", type=int, default=60)
-    parser.add_argument("--sampling-ms", type=int, default=500)
+    parser.add_argument("--sampling-ms", type=int, default=0)
     options = parser.parse_args()
     os.environ["NODE_PATH"] = str(ROOT / "tests" / "node_opcua" / "node_modules")
-    print("Simulated readings.")
+    print(f"Simulated readings. The HMIs sample at {options.sampling_ms} ms.")
     print("lines  relay             CPU ms/s  memory MB  values/s  skipped  p99 late ms")
     for count in options.lines:
         with TemporaryDirectory() as folder:

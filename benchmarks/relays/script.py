@@ -1,17 +1,20 @@
-"""The obvious relay: asyncua's documented calls, and the demo's network in scikit-learn.
+"""A relay in asyncua's documented calls, with the demo's network in scikit-learn.
 
-It predicts all lines in one call and writes only what changed, at the service's resolution. It
-offers the same outputs, with a range check for validation and a straight line for the flow.
+It predicts all lines in one call, writes only what changed at the service's resolution by asyncua's
+fastest public call, and quiets the garbage collector as the service does. It offers the same
+outputs, with a range check for validation and a straight line for the flow.
 
 python benchmarks/relays/script.py PLAN ENDPOINT
 """
 
 import asyncio
+import gc
 import json
 import logging
 import math
 import sys
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -60,15 +63,18 @@ class Line:
         folder = await server.nodes.objects.add_object(index, self.name)
         for name, output in self.plan["outputs"].items():
             node_id = ua.NodeId(f"{self.name}.{name}", index)
-            self.nodes[name] = await folder.add_variable(node_id, name, *TYPES[output["kind"]])
+            self.nodes[name] = node_id
+            await folder.add_variable(node_id, name, *TYPES[output["kind"]])
 
-    async def publish(self, predicted):
+    async def publish(self, server, predicted, now):
         for name, exact in (self.pressures(predicted) | self.product()).items():
             output = self.plan["outputs"][name]
             value = round(exact, output["decimals"])
             if value != self.shown.get(name):
                 self.shown[name] = value
-                await self.nodes[name].write_value(value, TYPES[output["kind"]][1])
+                variant = ua.Variant(value, TYPES[output["kind"]][1])
+                stamped = ua.DataValue(variant, SourceTimestamp=now, ServerTimestamp=now)
+                await server.write_attribute_value(self.nodes[name], stamped)
 
     def pressures(self, predicted):
         values = {}
@@ -141,10 +147,12 @@ async def relay(plan, endpoint):
         }
         subscription = await client.create_subscription(500, Handler(targets))
         await subscription.subscribe_data_change(list(targets), sampling_interval=500)
+        gc.freeze()
+        gc.set_threshold(5000 + 500 * len(lines), 5, 5)
         while True:
-            started_s = time.monotonic()
+            started_s, now = time.monotonic(), datetime.now(UTC)
             for line, predicted in zip(lines, model.predict(lines), strict=True):
-                await line.publish(predicted)
+                await line.publish(server, predicted, now)
             await asyncio.sleep(max(started_s + 1 - time.monotonic(), 0.01))
 
 
