@@ -45,8 +45,31 @@ def encoding_of(data: bytes) -> str | None:
 
 
 @contextmanager
+def new_file(path: Path, mode: int) -> Iterator[TextIO]:
+    """Must not exist, even as a link. It is on the disk when the block ends."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as file:
+        yield file
+        file.flush()
+        os.fsync(descriptor)
+
+
+@contextmanager
+def whole_file(path: Path, mode: int) -> Iterator[TextIO]:
+    """Takes the place of `path` when the block ends, whole or not at all."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial.unlink(missing_ok=True)
+    try:
+        with new_file(partial, mode) as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
-    """Writes UTF-8 text that appears under `path` whole or not at all."""
+    """A file that the user named, written as `whole_file` does, or else a pipe or a terminal."""
     try:
         if path.absolute().parent in _STREAM_FOLDERS or (path.exists() and not path.is_file()):
             with path.open("a", encoding="utf-8", newline="") as file:
@@ -54,15 +77,8 @@ def replacing(path: Path) -> Iterator[TextIO]:
             return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
-        try:
-            with partial.open("w", encoding="utf-8", newline="") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        with whole_file(target, 0o666) as file:
+            yield file
     except OSError as error:
         raise UserError(
             f"{path}: cannot be written: {error.strerror}. Check the path and its permissions."

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cryptography import x509
 
-from extruder_gateway.config.files import MEGABYTE, read_start
+from extruder_gateway.config.files import MEGABYTE, new_file, read_start
 from extruder_gateway.errors import UserError
 from extruder_gateway.opcua.stack.peer_certificate import PeerCertificate
 from extruder_gateway.store.folder import create_state_dir, hand_over
@@ -51,9 +51,6 @@ def make_folder(folder: Path, state_dir: Path) -> None:
 
 
 def write_new(path: Path, content: bytes, state_dir: Path, *, secret: bool = False) -> None:
-    mode = 0o600 if secret else 0o644
-    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+    with new_file(path, 0o600 if secret else 0o644) as file:
         hand_over(file.fileno(), state_dir)
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+        file.buffer.write(content)

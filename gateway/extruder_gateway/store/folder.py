@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from extruder_gateway.config.files import whole_file
 from extruder_gateway.errors import UserError
 
 _REMEDY = "Run as the folder's owner, or set state_dir in the config to a folder you can write."
@@ -44,7 +45,8 @@ def claim_state_dir(folder: Path) -> Iterator[None]:
 def locked(path: Path) -> Iterator[None]:
     """Waits for others that edit the same file."""
     with _explained(path):
-        descriptor = _open_private(path, 0)
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+        hand_over(descriptor, path.parent)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
@@ -54,14 +56,9 @@ def locked(path: Path) -> Iterator[None]:
 
 def write_private(path: Path, text: str) -> None:
     """Whole or not at all, and readable by the folder's owner alone."""
-    partial = path.with_suffix(".partial")
-    with _explained(path):
-        partial.unlink(missing_ok=True)
-        with os.fdopen(_open_private(partial, os.O_EXCL), "w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+    with _explained(path), whole_file(path, 0o600) as file:
+        hand_over(file.fileno(), path.parent)
+        file.write(text)
 
 
 def hand_over(file: Path | int, folder: Path) -> None:
@@ -69,12 +66,6 @@ def hand_over(file: Path | int, folder: Path) -> None:
     if os.geteuid() == 0:
         owner = folder.stat()
         os.chown(file, owner.st_uid, owner.st_gid)
-
-
-def _open_private(path: Path, flags: int) -> int:
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW | flags, 0o600)
-    hand_over(descriptor, path.parent)
-    return descriptor
 
 
 @contextmanager
