@@ -2,7 +2,7 @@
 
 import json
 
-from extruder_gateway.config.schema import Schema, json_schema
+from extruder_gateway.config.gateway import Schema, json_schema
 from extruder_gateway.config.units import INPUT_QUANTITIES, PRESSURE
 
 _TYPE_NAMES = {"string": "text", "integer": "whole number", "boolean": "true or false"}

@@ -1,20 +1,20 @@
 """`train`: a line's models, from its own data."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from extruder_gateway.cli.arguments import ConfigPath, LineName
-from extruder_gateway.cli.reading import reads_logs
+from extruder_gateway.cli.reading import reads_logs, reads_tables
 from extruder_gateway.cli.stored import From, To, read_range, scan_history, stored_in
-from extruder_gateway.cli.train_flow import train_flow
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 
 commands = typer.Typer()
 train = typer.Typer(help="Train a line's models from its own data.", no_args_is_help=True)
 commands.add_typer(train, name="train")
+Servable = Literal["screw", "per-revolution", "tadmor-klein", "wall-slip", "ridge", "svr"]
 
 
 @train.command()
@@ -60,4 +60,28 @@ def pressure(
         train_from_history(config, line, scan, quick=quick, seed=seed)
 
 
-train.command("flow")(train_flow)
+@train.command()
+@reads_tables
+def flow(
+    config: ConfigPath,
+    runs: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="RUNS...",
+            help="Steady runs: material, screw_speed, melt_temperature, the flow's pressure, "
+            "and mass_flow in kg/h or the config's units, or grams and seconds. "
+            "Add die for set-up advice.",
+        ),
+    ],
+    line: LineName = None,
+    serve: Annotated[
+        Servable | None, typer.Option(help="Serve this model, whatever the comparison says.")
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Skip the comparison.")] = False,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Train the flow model from weighed runs, and report how far to trust it."""
+    from extruder_gateway.training.flow.command import train_from_files
+
+    train_from_files(config, line, runs, reading, serve=serve, quick=quick)

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -16,6 +16,7 @@ from extruder_gateway.config.problems import KeyedError
 from extruder_gateway.config.product import MaterialConfig, ProductConfig
 from extruder_gateway.config.section import ConfigRelativePath, Name, Section
 from extruder_gateway.config.server import ServerConfig
+from extruder_gateway.config.units import INPUT_QUANTITIES
 from extruder_gateway.config.web import WebConfig
 from extruder_gateway.errors import UserError
 from extruder_gateway.text import not_among
@@ -100,3 +101,13 @@ class GatewayConfig(Section):
 
 def load_config(path: Path) -> GatewayConfig:
     return read_yaml(path, GatewayConfig)
+
+
+def json_schema() -> dict[str, Any]:
+    """For editors, from the models themselves."""
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    result: dict[str, Any] = schema | GatewayConfig.model_json_schema()
+    inputs = result["$defs"]["LineConfig"]["properties"]["inputs"]
+    inputs["propertyNames"] = {"enum": list(INPUT_QUANTITIES)}
+    inputs["required"] = [next(iter(INPUT_QUANTITIES))]
+    return result

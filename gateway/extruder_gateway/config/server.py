@@ -5,8 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
-from extruder_gateway.config.endpoint import Endpoint, on_loopback
-from extruder_gateway.config.hosts import is_host, is_wildcard
+from extruder_gateway.config.hosts import Endpoint, is_host, is_wildcard, on_loopback
 from extruder_gateway.config.section import Section
 
 

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from extruder_gateway.config.endpoint import Endpoint, on_loopback
+from extruder_gateway.config.hosts import Endpoint, on_loopback
 from extruder_gateway.config.login import Login
 from extruder_gateway.config.section import ConfigRelativePath
 from extruder_gateway.config.signal import Index, MemberPath

@@ -16,7 +16,7 @@ from extruder_gateway.logs.log import Log, read_log
 from extruder_gateway.logs.names import unit_beyond
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.spool import SpooledArray
-from extruder_gateway.logs.table import Table
+from extruder_gateway.logs.table import PlainTable
 from extruder_gateway.text import folded, quoted
 from extruder_models.arrays import Flags, Floats
 
@@ -73,7 +73,7 @@ def read_signals(
     return LineLog(log, signals, suspect)
 
 
-def table_signal(table: Table, tag: ResolvedSignal, allow_empty: bool = False) -> Floats:
+def table_signal(table: PlainTable, tag: ResolvedSignal, allow_empty: bool = False) -> Floats:
     """The column with the signal's name, or else with its `column`."""
     name = next(filter(table.find, (tag.name, tag.column)), tag.name)
     conversion = _conversion(table.path, table.require(name), table.unit(name), tag, tag.from_log)

@@ -18,7 +18,7 @@ from extruder_models.arrays import Floats
 _SUMMARY = re.compile(r"(grand)?totals?|sum|summe|mean|average|mittelwert|gesamt")
 
 
-class Table:
+class PlainTable:
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
         self.path = grid.path
@@ -72,5 +72,5 @@ class Table:
         return self._grid.names.index(self.require(name))
 
 
-def read_table(path: Path, options: ReadOptions | None = None) -> Table:
-    return Table(Grid(path, options or ReadOptions(), is_log=False))
+def read_table(path: Path, options: ReadOptions | None = None) -> PlainTable:
+    return PlainTable(Grid(path, options or ReadOptions(), is_log=False))

@@ -1,6 +1,7 @@
 """Owns every part of the running gateway, and the loop that keeps the beat."""
 
 import asyncio
+import math
 import time
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
@@ -24,9 +25,8 @@ from extruder_gateway.opcua.server.hmi_server import HmiServer
 from extruder_gateway.service import reload_audit
 from extruder_gateway.service.line_runner import LineRunner
 from extruder_gateway.service.loaded_config import LoadedConfig, load_again, load_models
-from extruder_gateway.service.notifier import Notifier
-from extruder_gateway.service.schedule import next_due
 from extruder_gateway.service.supervisor import Part, keep_running, run_until
+from extruder_gateway.service.systemd import Notifier
 from extruder_gateway.store.folder import claim_state_dir
 from extruder_gateway.store.store import Store
 
@@ -34,6 +34,7 @@ log = structlog.get_logger()
 
 LATE_S = 0.5
 CHECK_CERTIFICATE_EVERY_S = 3600.0
+PERIOD_S = 1.0
 
 
 class Daemon:
@@ -197,3 +198,10 @@ class Daemon:
             warning = await asyncio.to_thread(expiry_warning, folder, datetime.now(UTC))
             self._line_runner.set_service_alarm(AlarmKind.CertificateExpiring, warning)
             await asyncio.sleep(CHECK_CERTIFICATE_EVERY_S)
+
+
+def next_due(due_s: float, started_s: float, finished_s: float) -> tuple[float, int]:
+    """The next slot on the grid, and how many were skipped. Missed ones are never made up for."""
+    earliest_s = max(started_s + PERIOD_S / 2, finished_s - PERIOD_S / 2)
+    periods = max(math.ceil((earliest_s - due_s) / PERIOD_S), 1)
+    return due_s + periods * PERIOD_S, periods - 1

@@ -15,7 +15,6 @@ from extruder_gateway.core.outputs import heartbeat_in, overpressures_in
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.state import LASTING_PARTS, CycleState
 from extruder_gateway.service.restoring import usable_state
-from extruder_gateway.service.succession import successors
 from extruder_gateway.store.entries import AlarmEntry, Row
 from extruder_gateway.store.saved_state import CLOCK_SLACK_S, SavedState
 from extruder_gateway.store.store import Store
@@ -190,3 +189,15 @@ def _pressures(settings: LineSettings, wiring: Wiring) -> dict[str, str | None]:
 def _unreadable(parts: list[str]) -> str:
     words = dict.fromkeys(LASTING_PARTS[part] for part in parts)
     return f"Damaged: {'; '.join(words)}."
+
+
+def successors(old: Mapping[str, str | None], new: Mapping[str, str | None]) -> dict[str, str]:
+    """Each is given as names and the addresses that they are read from. The address decides, and
+    failing that the name, so that either may change at a time. One that is gone has no entry."""
+    found = {name: name for name, at in old.items() if at and new.get(name) == at}
+    free = {at: name for name, at in new.items() if at and name not in found}
+    for name, at in old.items():
+        if name not in found and at in free:
+            found[name] = free.pop(at)
+    taken = set(found.values())
+    return {name: name for name in old if name in new and name not in taken} | found

@@ -9,7 +9,7 @@ from extruder_gateway.config.gateway import GatewayConfig
 from extruder_gateway.memory import release_free_memory, settle_memory, tune_memory
 from extruder_gateway.service.daemon import Daemon
 from extruder_gateway.service.log_setup import configure_logging
-from extruder_gateway.service.notifier import Notifier
+from extruder_gateway.service.systemd import Notifier
 
 # A week's trend or a reload leaves megabytes free in the middle of the heap.
 RELEASE_EVERY_S = 10.0

@@ -2,17 +2,18 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from extruder_gateway.store.history_schema import SLOTS, layouts_of
 from extruder_gateway.store.layout import RowLayout
-from extruder_gateway.store.renames import former, names_today
 from extruder_gateway.store.wiring import SignalWiring, Wiring
 
 _NEWEST_FIRST = """
     SELECT key, line, slot, json_extract(text, '$.address') FROM layouts WHERE json_valid(text)
     ORDER BY json_extract(text, '$.started') DESC"""
+Named = tuple[str, str | None]
+"""A name, and the address that it was read from."""
 
 
 class StoredLine:
@@ -93,3 +94,24 @@ def _renamed(layout: RowLayout, names: Mapping[str, str]) -> RowLayout:
         owner, dot, rest = output.name.partition(".")
         outputs.append(replace(output, name=names.get(owner, owner) + dot + rest))
     return RowLayout(layout.line, list(names.values()), outputs)
+
+
+def names_today(stored: Sequence[Named], present: Mapping[str, str | None]) -> list[str]:
+    """For each of `stored`, which is newest first. The address decides, and failing that the name,
+    so that either may change at a time. What is no longer there keeps its last name."""
+    by_address = {address: name for name, address in present.items() if address}
+    passed_on = {by_address[at] for name, at in stored if at and by_address.get(at, name) != name}
+    by_name: dict[str, str] = {}
+    names = []
+    for name, address in stored:
+        today = by_name.get(name, name)
+        if address and address not in by_address:
+            by_address[address] = former(name) if today == name and name in passed_on else today
+        by_name[name] = by_address[address] if address else today
+        names.append(by_name[name])
+    return names
+
+
+def former(name: str) -> str:
+    """For what was removed, and whose name went to another."""
+    return f"former_{name}"

@@ -1,4 +1,4 @@
-from extruder_gateway.config.schema import json_schema
+from extruder_gateway.config.gateway import json_schema
 
 
 def test_every_key_is_described_and_no_other_is_allowed():

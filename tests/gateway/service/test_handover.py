@@ -8,7 +8,7 @@ import yaml
 from extruder_gateway.core.alarms import AlarmKind
 from extruder_gateway.core.frame import Absence, NoReading
 from extruder_gateway.core.values import Health
-from extruder_gateway.service.succession import successors
+from extruder_gateway.service.handover import successors
 from testbed.rig import CONFIG, TUBE_CONFIG, TUBE_READINGS
 
 BAD = NoReading(Absence.BAD, "the PLC reports BadSensorFailure")

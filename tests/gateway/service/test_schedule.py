@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from extruder_gateway.service.schedule import next_due
+from extruder_gateway.service.daemon import next_due
 
 
 def test_small_delays_do_not_add_up():

@@ -6,8 +6,8 @@ from typing import Self
 
 import structlog
 
-from extruder_gateway.config.endpoint import STANDARD_PORT
 from extruder_gateway.config.gateway import GatewayConfig
+from extruder_gateway.config.hosts import STANDARD_PORT
 from extruder_gateway.control.accounts import Accounts
 from extruder_gateway.control.action_runner import ActionRunner
 from extruder_gateway.control.live_lines import LiveLines

@@ -8,7 +8,7 @@ import numpy as np
 from extruder_gateway.config.plant_units import STANDARD_UNITS, Units
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
-from extruder_gateway.logs.table import Table, read_table
+from extruder_gateway.logs.table import PlainTable, read_table
 from extruder_gateway.text import did_you_mean, folded, printable, quoted
 from extruder_models.arrays import Floats
 from extruder_models.flow.dies import die_name
@@ -18,7 +18,7 @@ DIE = "die"
 PRODUCT = "product"
 
 
-def read_rows(path: Path, reading: ReadOptions, most: int) -> Table:
+def read_rows(path: Path, reading: ReadOptions, most: int) -> PlainTable:
     table = read_table(path, reading)
     if not 0 < len(table) <= most:
         raise UserError(f"{path}: the table has {len(table)} rows. It needs 1 to {most}.")
@@ -26,7 +26,7 @@ def read_rows(path: Path, reading: ReadOptions, most: int) -> Table:
 
 
 def require_within(
-    table: Table,
+    table: PlainTable,
     name: str,
     values: Floats,
     limits: tuple[float, float],
@@ -45,7 +45,11 @@ def require_within(
 
 
 def scaled(
-    table: Table, name: str, scales: Mapping[str, float], allow_empty: bool = False, usual: str = ""
+    table: PlainTable,
+    name: str,
+    scales: Mapping[str, float],
+    allow_empty: bool = False,
+    usual: str = "",
 ) -> Floats:
     """In the first of the units. Where the table states none, it is `usual` or else that one."""
     stated = table.unit(name) or usual
@@ -59,7 +63,7 @@ def scaled(
     return table.numbers(name, allow_empty) * scale
 
 
-def known_names(table: Table, column: str, known: Collection[str]) -> list[str]:
+def known_names(table: PlainTable, column: str, known: Collection[str]) -> list[str]:
     """Each row's material or product as the config spells it, or empty."""
     if table.find(column) is None:
         return [""] * len(table)
@@ -76,7 +80,7 @@ def known_names(table: Table, column: str, known: Collection[str]) -> list[str]:
     return names
 
 
-def die_names(table: Table) -> list[str]:
+def die_names(table: PlainTable) -> list[str]:
     if table.find(DIE) is None:
         return [""] * len(table)
     return [die_name(printable(text)) for text in table.texts(DIE)]

@@ -9,7 +9,7 @@ from extruder_gateway.core import signals
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import is_number
 from extruder_gateway.logs.names import stem
-from extruder_gateway.logs.table import Table
+from extruder_gateway.logs.table import PlainTable
 from extruder_gateway.text import folded, quoted
 from extruder_gateway.training.flow.columns import DIE, MATERIAL, PRODUCT
 from extruder_gateway.training.provenance import SIMULATED_COLUMN
@@ -39,7 +39,7 @@ _BOOKKEEPING = re.compile(
 )
 
 
-def adopt_everyday_headers(table: Table, line: LineConfig) -> None:
+def adopt_everyday_headers(table: PlainTable, line: LineConfig) -> None:
     """Lets "Screw RPM" stand for screw_speed, where no other column could."""
     patterns = {n: p for n, p in _EVERYDAY.items() if n in (*line.inputs, MATERIAL, DIE, PRODUCT)}
     for name in line.pressures:
@@ -53,18 +53,20 @@ def adopt_everyday_headers(table: Table, line: LineConfig) -> None:
                 table.aliases[name] = fitting[0]
 
 
-def find(table: Table, line: LineConfig, name: str) -> str | None:
+def find(table: PlainTable, line: LineConfig, name: str) -> str | None:
     tag = line.tags.get(name)
     return table.find(name) or (table.find(tag.column) if tag else None)
 
 
-def unread(table: Table, line: LineConfig) -> list[str]:
+def unread(table: PlainTable, line: LineConfig) -> list[str]:
     ours = (*line.tags, *_WITH_UNIT, MATERIAL, DIE, PRODUCT, SIMULATED_COLUMN)
     known = {find(table, line, name) for name in ours}
     return [header for header in table.names if header not in known]
 
 
-def require_all(table: Table, line: LineConfig, names: Collection[str], remedy: str = "") -> None:
+def require_all(
+    table: PlainTable, line: LineConfig, names: Collection[str], remedy: str = ""
+) -> None:
     """One message for every header that must change."""
     if missing := [name for name in names if find(table, line, name) is None]:
         others = _listed(unread(table, line))
@@ -76,7 +78,7 @@ def require_all(table: Table, line: LineConfig, names: Collection[str], remedy: 
 
 
 def refuse_unread_settings(
-    table: Table, line: LineConfig, settings: Collection[str], choices: Collection[str]
+    table: PlainTable, line: LineConfig, settings: Collection[str], choices: Collection[str]
 ) -> None:
     """A setting that is left out is worked out, so one under another name must not pass unseen."""
     absent = [name for name in settings if find(table, line, name) is None]
@@ -100,7 +102,7 @@ def refuse_unread_settings(
         )
 
 
-def reading_notes(table: Table, line: LineConfig, units: Units) -> list[str]:
+def reading_notes(table: PlainTable, line: LineConfig, units: Units) -> list[str]:
     taken = ", ".join(f"{quoted(header)} as {name}" for name, header in table.aliases.items())
     left = _listed(unread(table, line))
     notes = [f"Read {taken}."] * bool(taken) + [f"Not read: {left}."] * bool(left)
@@ -109,7 +111,7 @@ def reading_notes(table: Table, line: LineConfig, units: Units) -> list[str]:
     return [f"{table.path.name}: {note}" for note in notes]
 
 
-def _assumed_units(table: Table, line: LineConfig, units: Units) -> str:
+def _assumed_units(table: PlainTable, line: LineConfig, units: Units) -> str:
     """The columns that state no unit, and would have another without the config's `units`."""
     otherwise = {name: tag.unit for name, tag in line.tags.items()} | {"mass_flow": "kg/h"}
     return ", ".join(

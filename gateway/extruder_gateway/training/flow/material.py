@@ -18,7 +18,7 @@ from extruder_gateway.config.units import INPUT_QUANTITIES, PRESSURE, Quantity
 from extruder_gateway.core.signals import MELT_TEMPERATURE
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
-from extruder_gateway.logs.table import Table
+from extruder_gateway.logs.table import PlainTable
 from extruder_gateway.text import quoted
 from extruder_gateway.training.flow import columns
 from extruder_models.arrays import Floats
@@ -59,7 +59,7 @@ def material_entry(
     return "".join(f"# {note}\n" for note in notes) + text
 
 
-def _viscosity(table: Table, notes: list[str]) -> dict[str, Any]:
+def _viscosity(table: PlainTable, notes: list[str]) -> dict[str, Any]:
     temperature_c = _temperature_c(table)
     rate = columns.scaled(table, "shear_rate", {"1/s": 1.0, "s-1": 1.0})
     columns.require_within(table, "shear_rate", rate, (1e-6, 1e7), "1/s")
@@ -86,7 +86,7 @@ def _viscosity(table: Table, notes: list[str]) -> dict[str, Any]:
     return _checked(table, ViscosityConfig, asdict(law))
 
 
-def _tait(table: Table, notes: list[str]) -> dict[str, Any]:
+def _tait(table: PlainTable, notes: list[str]) -> dict[str, Any]:
     temperature_c, pressure_bar = _temperature_c(table), _converted(table, "pressure", PRESSURE)
     columns.require_within(table, "pressure", pressure_bar, (0.0, 10_000.0), "bar")
     limits = (LIGHTEST_G_CM3, HEAVIEST_G_CM3)
@@ -118,12 +118,12 @@ def _tait(table: Table, notes: list[str]) -> dict[str, Any]:
     return _checked(table, TaitConfig, asdict(law))
 
 
-def _temperature_c(table: Table) -> Floats:
+def _temperature_c(table: PlainTable) -> Floats:
     values = _converted(table, "temperature", INPUT_QUANTITIES[MELT_TEMPERATURE])
     return columns.require_within(table, "temperature", values, (-100.0, 450.0), "°C")
 
 
-def _converted(table: Table, name: str, quantity: Quantity) -> Floats:
+def _converted(table: PlainTable, name: str, quantity: Quantity) -> Floats:
     stated = table.unit(name) or ""
     unit = quantity.conversion(stated or next(iter(quantity.units)))
     if unit is None:
@@ -140,7 +140,7 @@ def _quality(what: str, ratios: Floats, poor: float) -> list[str]:
     return [f"{what}: {len(ratios)} readings, fitted to {rms:.2%} RMS.{advice}"]
 
 
-def _checked(table: Table, section: type[BaseModel], law: dict[str, Any]) -> dict[str, Any]:
+def _checked(table: PlainTable, section: type[BaseModel], law: dict[str, Any]) -> dict[str, Any]:
     """Rounded for the config, which must accept it."""
     rounded = _rounded(law)
     try:

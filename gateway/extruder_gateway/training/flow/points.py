@@ -19,7 +19,7 @@ from extruder_gateway.core.values import Output, Value
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.signals import table_signal
-from extruder_gateway.logs.table import Table
+from extruder_gateway.logs.table import PlainTable
 from extruder_gateway.text import counted
 from extruder_gateway.training.flow import columns, headers
 from extruder_gateway.training.flow.prediction import Predictor
@@ -93,7 +93,7 @@ def predict_to_file(
 
 
 def _signals(
-    table: Table, line: LineConfig, names: list[str], units: Units
+    table: PlainTable, line: LineConfig, names: list[str], units: Units
 ) -> dict[str, list[float]]:
     signals = {}
     for name in names:
@@ -109,7 +109,7 @@ def _signals(
     return signals
 
 
-def _products(table: Table, settings: ProductSettings) -> list[Product]:
+def _products(table: PlainTable, settings: ProductSettings) -> list[Product]:
     """A row's material and die override its product's. With neither, the die is left open."""
     products = columns.known_names(table, columns.PRODUCT, settings.products)
     materials = columns.known_names(table, columns.MATERIAL, settings.materials)

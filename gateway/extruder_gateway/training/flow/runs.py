@@ -15,7 +15,7 @@ from extruder_gateway.core.signals import MANDREL_TURNS, MELT_TEMPERATURE, SCREW
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.signals import table_signal
-from extruder_gateway.logs.table import Table
+from extruder_gateway.logs.table import PlainTable
 from extruder_gateway.training.flow import columns, headers
 from extruder_gateway.training.provenance import SIMULATED_COLUMN, sha256_of
 from extruder_models.arrays import Floats
@@ -115,13 +115,13 @@ def read_runs(
     )
 
 
-def _of(table: Table, units: Units) -> Units:
+def _of(table: PlainTable, units: Units) -> Units:
     """Only the simulator and `export` write this column, and they name any unit of the plant's."""
     return STANDARD_UNITS if table.find(SIMULATED_COLUMN) else units
 
 
 def _check_headers(
-    table: Table, line: LineConfig, settings: ProductSettings, fitted: bool, units: Units
+    table: PlainTable, line: LineConfig, settings: ProductSettings, fitted: bool, units: Units
 ) -> None:
     headers.adopt_everyday_headers(table, line)
     signals = [SCREW_SPEED, *[settings.pressure, MELT_TEMPERATURE] * fitted]
@@ -134,7 +134,7 @@ def _check_headers(
     headers.require_all(table, line, needed, remedy)
 
 
-def _signal(table: Table, line: LineConfig, name: str, required: bool, units: Units) -> Floats:
+def _signal(table: PlainTable, line: LineConfig, name: str, required: bool, units: Units) -> Floats:
     tag = line.tags.get(name)
     if tag is None or not headers.find(table, line, name):
         return np.full(len(table), np.nan)
@@ -145,7 +145,7 @@ def _signal(table: Table, line: LineConfig, name: str, required: bool, units: Un
     return columns.require_within(table, name, values, signal.possible, signal.unit, units)
 
 
-def _materials(table: Table, settings: ProductSettings) -> list[str]:
+def _materials(table: PlainTable, settings: ProductSettings) -> list[str]:
     if table.find(columns.MATERIAL) is None and len(settings.materials) == 1:
         return list(settings.materials) * len(table)
     names = columns.known_names(table, columns.MATERIAL, settings.materials)
@@ -155,7 +155,7 @@ def _materials(table: Table, settings: ProductSettings) -> list[str]:
     return names
 
 
-def _mass_flow_kg_h(table: Table, units: Units) -> Floats:
+def _mass_flow_kg_h(table: PlainTable, units: Units) -> Floats:
     """A row gives `mass_flow`, or the `grams` caught in so many `seconds`."""
     timed = table.find("grams") is not None
     kg_h = np.full(len(table), np.nan)
@@ -171,6 +171,6 @@ def _mass_flow_kg_h(table: Table, units: Units) -> Floats:
     return columns.require_within(table, "the flow", kg_h, MASS_FLOW_LIMITS_KG_H, "kg/h", units)
 
 
-def _simulated(table: Table) -> bool:
+def _simulated(table: PlainTable) -> bool:
     marks = table.texts(SIMULATED_COLUMN) if table.find(SIMULATED_COLUMN) else []
     return any(mark.lower().strip("0.,") not in ("", "false", "no") for mark in marks)
