@@ -30,6 +30,7 @@ HERE = Path(__file__).parent
 WARM_UP_S = 42
 # For the first values of all outputs to drain, where subscribing took longer than that.
 SETTLE_S = 5
+PATIENCE_S = 120
 
 
 @dataclass
@@ -44,6 +45,16 @@ class Contender:
         self.hmi.stdin.flush()
         delivered, cpu = int(answer(self.hmi, "delivered")), self.relay.cpu_times()
         return np.array([time.monotonic(), cpu.user + cpu.system, delivered])
+
+    def wait_for_values(self) -> None:
+        """A relay that is still subscribing to the PLC would be measured doing nothing."""
+        deadline_s, rises, delivered = time.monotonic() + PATIENCE_S, 0, self.totals()[2]
+        while rises < 2:
+            if time.monotonic() > deadline_s:
+                raise RuntimeError(f"{self.name} delivers no values.")
+            time.sleep(1.5)
+            before, delivered = delivered, self.totals()[2]
+            rises = rises + 1 if delivered > before else 0
 
 
 def answer(process: psutil.Popen, word: str) -> str:
@@ -80,6 +91,8 @@ def compare(folder: Path, count: int, seconds: int, sampling_ms: int) -> None:
         ]
         for contender in contenders:
             answer(contender.hmi, "ready")
+        for contender in contenders:
+            contender.wait_for_values()
         time.sleep(max(WARM_UP_S - len(probed_cycles(config)), SETTLE_S))
         measure(contenders, config, count, seconds)
 
