@@ -8,9 +8,9 @@ import pickle
 import pkgutil
 import zlib
 from array import array
-from collections import defaultdict
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 from pathlib import Path
@@ -38,11 +38,7 @@ class StandardNodes(dict[ua.NodeId, NodeData]):
 
     @override
     def __contains__(self, node_id: object) -> bool:
-        return (
-            isinstance(node_id, ua.NodeId)
-            and node_id.NamespaceIndex == 0
-            and self._descriptions.has(node_id.Identifier)
-        )
+        return isinstance(node_id, ua.NodeId) and self._descriptions.has(node_id)
 
     @override
     def get(self, node_id: ua.NodeId, default: Any = None) -> Any:
@@ -51,9 +47,9 @@ class StandardNodes(dict[ua.NodeId, NodeData]):
     def __missing__(self, node_id: ua.NodeId) -> NodeData:
         if node_id not in self:
             raise KeyError(node_id)
-        node, item = NodeData(node_id), self._descriptions.item(node_id.Identifier)
+        node, item = NodeData(node_id), self._descriptions.item(_number(node_id))
         self._builder._add_node_attributes(node, item, add_timestamps=False)
-        node.references += self._descriptions.references(node_id.Identifier)
+        node.references += self._descriptions.references(_number(node_id))
         self[node_id] = node
         return node
 
@@ -63,21 +59,22 @@ class _Descriptions:
 
     def __init__(self) -> None:
         self._packs: list[bytes] = []
-        self._unpacked: dict[Any, ua.AddNodesItem] = {}
-        self._pack_of: dict[Any, int] = {}
-        # Three numbers for each reference of a node: its type, its target, and 1 if it is forward.
-        self._references: dict[Any, array[Any]] = defaultdict(partial(array, "I"))
+        self._unpacked: list[ua.AddNodesItem] = []
+        # Flat arrays of the nodes' numbers. An object for each node would take megabytes.
+        self._numbers, self._sources = array("I"), array("I")
+        self._kinds, self._targets, self._are_forward = array("I"), array("I"), array("B")
         for add_part in _generated_parts():
             add_part(self)
         self._pack()
+        self._items, self._references = _Positions(self._numbers), _Positions(self._sources)
 
     def add_nodes(self, items: list[ua.AddNodesItem]) -> None:
         for item in items:
             node, parent = item.RequestedNewNodeId, item.ParentNodeId
             if len(self._unpacked) == _NODES_PER_PACK:
                 self._pack()
-            self._unpacked[node.Identifier] = item
-            self._pack_of[node.Identifier] = len(self._packs)
+            self._unpacked.append(item)
+            self._numbers.append(_number(node))
             if not parent.is_null():
                 self._refer(parent, item.ReferenceTypeId, node, True)
                 self._refer(node, item.ReferenceTypeId, parent, False)
@@ -88,21 +85,24 @@ class _Descriptions:
         for item in items:
             self._refer(item.SourceNodeId, item.ReferenceTypeId, item.TargetNodeId, item.IsForward)
 
-    def has(self, number: object) -> bool:
-        return number in self._pack_of
+    def has(self, node: ua.NodeId) -> bool:
+        is_standard = node.NamespaceIndex == 0 and isinstance(node.Identifier, int)
+        return is_standard and bool(self._items.of(_number(node)))
 
-    def item(self, number: object) -> ua.AddNodesItem:
-        return _unpack(self._packs[self._pack_of[number]])[number]
+    def item(self, number: int) -> ua.AddNodesItem:
+        pack, place = divmod(self._items.of(number)[0], _NODES_PER_PACK)
+        return _unpack(self._packs[pack])[place]
 
-    def references(self, number: object) -> Iterator[ua.ReferenceDescription]:
-        numbers, seen = self._references[number], set()
-        for kind, to, forward in zip(numbers[::3], numbers[1::3], numbers[2::3], strict=True):
+    def references(self, number: int) -> Iterator[ua.ReferenceDescription]:
+        seen = set()
+        for position in self._references.of(number):
+            kind, to = self._kinds[position], self._targets[position]
             if (kind, to) not in seen:
                 seen.add((kind, to))
                 target = self.item(to)
                 yield ua.ReferenceDescription(
                     ReferenceTypeId=standard_id(kind),
-                    IsForward=bool(forward),
+                    IsForward=bool(self._are_forward[position]),
                     NodeId=target.RequestedNewNodeId,
                     BrowseName=target.BrowseName,
                     DisplayName=target.NodeAttributes.DisplayName,
@@ -111,16 +111,36 @@ class _Descriptions:
                 )
 
     def _refer(self, source: ua.NodeId, kind: ua.NodeId, target: ua.NodeId, forward: bool) -> None:
-        self._references[source.Identifier].extend((kind.Identifier, target.Identifier, forward))
+        self._sources.append(_number(source))
+        self._kinds.append(_number(kind))
+        self._targets.append(_number(target))
+        self._are_forward.append(forward)
 
     def _pack(self) -> None:
         self._packs.append(zlib.compress(pickle.dumps(self._unpacked), level=1))
-        self._unpacked = {}
+        self._unpacked = []
+
+
+class _Positions:
+    """Finds where a number stands in an array."""
+
+    def __init__(self, numbers: "array[int]") -> None:
+        self._number_at = numbers.__getitem__
+        self._sorted = array("I", sorted(range(len(numbers)), key=self._number_at))
+
+    def of(self, number: int) -> "array[int]":
+        first = bisect_left(self._sorted, number, key=self._number_at)
+        return self._sorted[first : bisect_left(self._sorted, number + 1, key=self._number_at)]
+
+
+def _number(node: ua.NodeId) -> int:
+    assert isinstance(node.Identifier, int)
+    return node.Identifier
 
 
 @lru_cache(maxsize=4)
-def _unpack(pack: bytes) -> dict[object, ua.AddNodesItem]:
-    items: dict[object, ua.AddNodesItem] = pickle.loads(zlib.decompress(pack))
+def _unpack(pack: bytes) -> list[ua.AddNodesItem]:
+    items: list[ua.AddNodesItem] = pickle.loads(zlib.decompress(pack))
     return items
 
 
