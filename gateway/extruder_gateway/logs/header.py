@@ -1,5 +1,6 @@
 """Finds the row of column names among titles, export details and units."""
 
+import re
 import statistics
 from collections import Counter
 from collections.abc import Sequence
@@ -11,6 +12,8 @@ from extruder_gateway.logs.names import TIME_NAME, UNIT_NAME, split_unit
 from extruder_gateway.text import folded
 
 BODY_SAMPLE_ROWS = 30
+# Written like a unit, as tr/mn and °Ré are and as I/O and N/A are not.
+_LIKE_A_UNIT = re.compile(r"(?!\w/\w$)[^\W\d_]{1,4}/[^\W\d_]{1,3}[23]?|°\w{1,2}")
 Row = Sequence[str]
 
 
@@ -70,7 +73,7 @@ def find_header(rows: Sequence[Row], skip_descriptions: bool) -> Header | None:
     start = next(index for index in range(at + 1, len(rows)) if values(rows[index]))
     above = [i for i in range(at) if _filled(rows[i]) >= max(2, len(valued) - 1)]
     below = range(at + 1, start)
-    partly = (i for i in below if any(is_signal_unit(cell) and len(cell) > 1 for cell in rows[i]))
+    partly = (i for i in below if any(map(_is_plainly_a_unit, rows[i])))
     units_at = next((i for i in (*below, *above) if _holds_units(rows[i])), next(partly, at))
     names = _with_groups(rows[at], rows[at - 1] if at and units_at != at - 1 else [])
     unit_row = rows[units_at] if units_at != at else []
@@ -79,6 +82,10 @@ def find_header(rows: Sequence[Row], skip_descriptions: bool) -> Header | None:
 
 def _filled(row: Row) -> int:
     return sum(map(bool, row))
+
+
+def _is_plainly_a_unit(cell: str) -> bool:
+    return (is_signal_unit(cell) and len(cell) > 1) or _LIKE_A_UNIT.fullmatch(cell) is not None
 
 
 def _holds_units(row: Row) -> bool:

@@ -183,7 +183,7 @@ def test_cells_may_carry_a_unit_that_no_signal_has(read):
 
 def test_labview_measurement_file_has_elapsed_seconds_and_its_units_above_the_names(read):
     top = "LabVIEW Measurement,\nDate,2026/05/02\nTime,07:10:00\n***End_of_Header***,\n,\n"
-    top += "LoggedTag,3,3,\nDate,2026/05/02,2026/05/02,\nY_Unit_Label,rpm,psi,\nX0,0.0E+0,0.0E+0,\n"
+    top += "Samples,3,3,\nDate,2026/05/02,2026/05/02,\nY_Unit_Label,rpm,psi,\nX0,0.0E+0,0.0E+0,\n"
     top += "***End_of_Header***,,,\nX_Value,n,p,Comment\n"
     log = read((top + "0.00,80,2000\n0.25,81,2100\n0.50,82,2200\n").replace(",", "\t"))
     assert log.time_s.tolist() == [0, 0.25, 0.5]

@@ -125,6 +125,13 @@ def test_unit_may_end_a_name_without_brackets(save, header):
     assert found.signals["head"][:].tolist() == [150]
 
 
+def test_row_in_which_no_unit_is_known_is_refused_and_a_description_is_not(save):
+    text = "time,screw_speed,head\n{}\n06:00:00,80,15\n"
+    with pytest.raises(UserError, match='is in "omw/mn"'):
+        read_signals(save(text.format(",omw/mn,pz")), PLAIN)
+    assert "head" in read_signals(save(text.format("N/A,I/O,Melt/die side")), PLAIN).signals
+
+
 @pytest.mark.parametrize(
     ("header", "unit"),
     [("head [bar]\n,rpm,psi", "both bar and psi"), ("head\nwhen,rpm,pz", "pz")],
