@@ -1,7 +1,8 @@
 """The running service under PLC restarts, faults, reloads and clients that come and go.
 
 Three simulated lines on two PLCs, and a fourth that reloads add and remove. Each minute has some
-of everything. Exits with 1 if anything was lost.
+of everything. The lines have a feeder, a wall gauge and a watched tag, the plant reads US units,
+and alarms are sent to a webhook on this machine. Exits with 1 if anything was lost.
 
 python -m benchmarks.live_soak [--minutes 30]
 """
@@ -24,12 +25,12 @@ import psutil
 from asyncua import Client
 
 from benchmarks import soak_clients as clients
-from benchmarks.processes import free_port, probed_cycles, probed_service, running
+from benchmarks.processes import free_port, gateway, probed_cycles, probed_service
 from extruder_gateway.control.accounts import Accounts
 from extruder_gateway.store.history_schema import HISTORY, SLOTS, intact, layouts_of
 from extruder_gateway.store.record_reader import Selection, read_audit
 from extruder_gateway.store.records import RECORDS
-from testbed.simulated_service import demo_document
+from testbed.simulated_service import EQUIPPED, equipped_document
 
 FAULTS = ("dead_bridge", "open_loop", "frozen", "bad_status", "spikes")
 PRESSURES = ("p1", "p2", "p3", "head", "p4", "p3", "head")
@@ -42,14 +43,17 @@ class Plant:
 
     def __init__(self, folder: Path, minutes: int) -> None:
         self.config, self.state_dir = folder / "gateway.yaml", folder / "state"
-        self.restarting, self.faulty, self.endpoint, self.page = (
-            f"127.0.0.1:{free_port()}" for _ in range(4)
+        self.restarting, self.faulty, self.endpoint, self.page, self.webhook = (
+            f"127.0.0.1:{free_port()}" for _ in range(5)
         )
         # Short, so that the file's size can level off.
         self.history_minutes = max(minutes / 4, 3)
+        self.scenario, self.recipients = folder / "scenario.yaml", folder / "recipients"
+        self.scenario.write_text(json.dumps(EQUIPPED))
+        self.recipients.write_text(f"json://{self.webhook}/")
 
     def write_config(self, minute: int) -> None:
-        document = demo_document()
+        document = equipped_document()
         demo = document["lines"]["tube"]
         plcs = {"a": self.restarting, "b": self.restarting, "c": self.faulty}
         plcs |= {"d": self.faulty} if minute % 2 else {}
@@ -57,6 +61,7 @@ class Plant:
         document |= {
             "server": {"endpoint": f"opc.tcp://{self.endpoint}"},
             "web": {"listen": self.page},
+            "notify": {"soak": {"url_file": str(self.recipients), "priority": 3}},
             "state_dir": str(self.state_dir),
             "history": {"days": self.history_minutes / 1440},
             "lines": {n: demo | {"plc": {"endpoint": f"opc.tcp://{p}"}} for n, p in plcs.items()},
@@ -85,16 +90,15 @@ class Ledger:
         return max(b - a for a, b in pairwise(sorted(self.times_ms.values()))) / 1000
 
 
-def simulator(address: str):
+def simulator(plant: Plant, address: str):
     port = address.partition(":")[2]
-    command = sys.executable, "-m", "extruder_gateway", "simulate", "--port", port
-    return running(*command, stdout=DEVNULL)
+    return gateway("simulate", "--scenario", plant.scenario, "--port", port, stdout=DEVNULL)
 
 
 async def restart_plc(plant: Plant, plc: ExitStack, panel: clients.Panel, tally: Counter) -> None:
     plc.close()
     await panel.sees("a.State", clients.DISCONNECTED)
-    plc.enter_context(simulator(plant.restarting))
+    plc.enter_context(simulator(plant, plant.restarting))
     await panel.sees("a.State", clients.RUNNING)
     tally["PLC restarts"] += 1
 
@@ -136,9 +140,13 @@ async def soak(plant: Plant, minutes: int) -> bool:
     tally, ledger = Counter[str](), Ledger(plant.state_dir)
     plant.write_config(0)
     Accounts(plant.state_dir).add(clients.USER, clients.PASSWORD)
-    with ExitStack() as plc, simulator(plant.faulty), probed_service(plant.config) as service:
-        plc.enter_context(simulator(plant.restarting))
-        async with clients.panel(plant.endpoint) as panel:
+    with (
+        ExitStack() as plc,
+        simulator(plant, plant.faulty),
+        probed_service(plant.config) as service,
+    ):
+        plc.enter_context(simulator(plant, plant.restarting))
+        async with clients.webhook(plant.webhook, tally), clients.panel(plant.endpoint) as panel:
             await panel.sees("a.State", clients.RUNNING)
             await panel.sees("c.State", clients.RUNNING)
             started_s = time.monotonic()
@@ -148,6 +156,7 @@ async def soak(plant: Plant, minutes: int) -> bool:
                     fail_transducer(plant, minute, tally),
                     reload(plant, service, minute),
                     clients.come_and_go(plant.endpoint, plant.page, tally),
+                    clients.download(plant.page, minute, tally),
                 )
                 await asyncio.sleep(started_s + (minute + 1) * ROUND_S - time.monotonic())
                 ledger.read()

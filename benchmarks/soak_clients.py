@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 import aiohttp
+from aiohttp import web
 from asyncua import Client, Node, ua
 
 from extruder_gateway.core.values import LineState
@@ -54,6 +55,35 @@ async def panel(endpoint: str) -> AsyncIterator[Panel]:
         yield seen
     finally:
         await client.disconnect()
+
+
+@asynccontextmanager
+async def webhook(address: str, tally: Counter) -> AsyncIterator[None]:
+    async def receive(_: web.BaseRequest) -> web.Response:
+        tally["messages about alarms"] += 1
+        return web.Response()
+
+    runner = web.ServerRunner(web.Server(receive))
+    await runner.setup()
+    host, _, port = address.partition(":")
+    await web.TCPSite(runner, host, int(port)).start()
+    try:
+        yield
+    finally:
+        await runner.cleanup()
+
+
+async def download(page: str, minute: int, tally: Counter) -> None:
+    """The production report and the history, by turns."""
+    await asyncio.sleep(20)
+    name, jar = ("report", "history.csv")[minute % 2], aiohttp.CookieJar(unsafe=True)
+    async with aiohttp.ClientSession(
+        f"http://{page}", cookie_jar=jar, raise_for_status=True
+    ) as session:
+        await session.post("/api/sign-in", json={"user": USER, "password": PASSWORD})
+        download = await session.get(f"/api/lines/c/{name}?start_s={time.time() - 120:.0f}")
+        await download.read()
+    tally["downloads"] += 1
 
 
 async def act(endpoint: str, line: str, action: str, *arguments: object) -> None:
