@@ -170,7 +170,7 @@ async def soak(plant: Plant, minutes: int) -> bool:
 def conclude(plant: Plant, ledger: Ledger, panel: clients.Panel, tally: Counter) -> bool:
     last = probed_cycles(plant.config)[-1]
     with RECORDS.reading(plant.state_dir) as connection:
-        audited = len(read_audit(connection, Selection()))
+        audited = sum(entry.user == clients.USER for entry in read_audit(connection, Selection()))
     log = plant.config.with_name("log.jsonl").read_text().splitlines()
     errors = [line for line in log if '"level": "error"' in line and "reload_refused" not in line]
     losses = {
