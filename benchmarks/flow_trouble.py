@@ -173,7 +173,7 @@ def main():
     parts = {part.__name__: part for part in (feeder, feed, wear, quiet)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--first-seed", type=int, default=601)
+    parser.add_argument("--first-seed", type=int, default=8201)
     parser.add_argument("--seeds", type=int, default=12)
     arguments = parser.parse_args()
     for name in arguments.parts:

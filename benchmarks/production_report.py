@@ -1,6 +1,6 @@
 """A report against the simulator's truth, and how long a month's takes. All simulated.
 
-python -m benchmarks.production_report [--seeds 10] [--days 30]
+python -m benchmarks.production_report [--first-seed N] [--seeds 10] [--days 30]
 """
 
 import argparse
@@ -85,12 +85,15 @@ async def month(folder: Path, days: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first-seed", type=int, default=8101)
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--days", type=float, default=30)
     options = parser.parse_args()
     configure_logging(logging.ERROR)
     for name, setup in SETUPS.items() if options.seeds else ():
-        found = [run for n in range(options.seeds) for run in errors(101 + n, **setup)]
+        found = [
+            run for n in range(options.seeds) for run in errors(options.first_seed + n, **setup)
+        ]
         print(f"{len(found)} runs, {name}; errors in %:")
         for what, each in zip(("mass", "length", "in tolerance"), np.transpose(found), strict=True):
             within = np.sum(np.abs(each) <= 2)
