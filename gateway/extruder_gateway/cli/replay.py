@@ -20,6 +20,8 @@ def replay(
     reading: ReadOptions,
 ) -> None:
     """Run the gateway's cycle over a log, and write every output."""
+    from dataclasses import replace
+
     from rich.console import Console
     from rich.progress import Progress
 
@@ -28,6 +30,7 @@ def replay(
     from extruder_gateway.config.settings import WITHOUT_MODEL, load_settings
     from extruder_gateway.logs.signals import read_signals
     from extruder_gateway.memory import tune_memory
+    from extruder_gateway.training.log_products import PRODUCT_COLUMNS, products_in
     from extruder_gateway.training.replay_file import write_replay
 
     tune_memory(lines=1)
@@ -40,7 +43,8 @@ def replay(
     refuse_overwrite(out, log, config, *models.values())
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("Reading", total=None)
-        found = read_signals(log, given, reading)
+        reading = replace(reading, as_words=PRODUCT_COLUMNS)
+        found = read_signals(log, given, reading, also=PRODUCT_COLUMNS)
         notes = [*found.log.notes]
         notes += [
             f"{path} is not trained yet. {WITHOUT_MODEL[kind]}"
@@ -52,6 +56,7 @@ def replay(
             for tag in given.all_tags
             if tag not in found.signals
         ]
+        products = products_in(found.log, settings, notes)
         used = (settings.pressure_model, settings.product and settings.product.model)
         if any(model.provenance.simulated for model in used if model):
             notes.append("A model was trained on simulated data.")
@@ -59,6 +64,6 @@ def replay(
             console.print(note)
         progress.update(task, description="Replaying", total=len(found.time_s))
         with replacing(out) as file:
-            for rows in write_replay(settings, found, file, loaded.plant_units):
+            for rows in write_replay(settings, found, file, loaded.plant_units, products):
                 progress.advance(task, rows)
     console.print(f"Wrote {len(found.time_s):,} rows to {out}.")

@@ -14,7 +14,7 @@ from extruder_gateway.logs.options import ReadOptions
 if TYPE_CHECKING:
     from extruder_gateway.config.gateway import GatewayConfig
     from extruder_gateway.control.report_process import ReportOrder
-    from extruder_gateway.training.production.period import Period
+    from extruder_gateway.training.production.period import ReportPeriod
 
 commands = typer.Typer()
 
@@ -74,7 +74,7 @@ def report(
 
 def _replayed(
     config: "GatewayConfig", order: "ReportOrder", log: Path, reading: ReadOptions
-) -> "Period":
+) -> "ReportPeriod":
     from rich.console import Console
     from rich.progress import Progress
 

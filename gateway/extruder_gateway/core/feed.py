@@ -51,7 +51,7 @@ FIRST_REVOLUTIONS, CHANGE_REVOLUTIONS = 70.0, 200.0
 LONGEST_EMPTY_AFTER_CHANGE_S = 1800.0
 
 
-class Collapse(NamedTuple):
+class CollapseLimits(NamedTuple):
     """Shares of the usual, below which only a loss of feed takes the signals."""
 
     current: float
@@ -61,9 +61,9 @@ class Collapse(NamedTuple):
     """Some drives draw mostly no-load current, and show nothing."""
 
 
-USUAL_COLLAPSE = Collapse(0.85, 0.45, 0.3)
+USUAL_COLLAPSE = CollapseLimits(0.85, 0.45, 0.3)
 # Another die and material may need far less.
-COLLAPSE_AFTER_CHANGE = Collapse(0.75, 0.33, 0.1)
+COLLAPSE_AFTER_CHANGE = CollapseLimits(0.75, 0.33, 0.1)
 
 
 @dataclass(slots=True)
@@ -90,7 +90,7 @@ class Shares(NamedTuple):
     laser: LaserSign
 
 
-class Feed(NamedTuple):
+class FeedState(NamedTuple):
     short: bool = False
     """The screw is starved or empty, or is filling again."""
     lost: bool = False
@@ -100,7 +100,7 @@ class Feed(NamedTuple):
     """The only pressure has collapsed, and nothing tells an empty screw from a dead transducer."""
 
 
-FED = Feed()
+FED = FeedState()
 
 
 @dataclass(slots=True)
@@ -172,7 +172,7 @@ class FeedWatch:
         for level in self.levels.values():
             level.recent = None
 
-    def step(self, readings: FeedReadings, step_s: float, *, running: bool) -> Feed:
+    def step(self, readings: FeedReadings, step_s: float, *, running: bool) -> FeedState:
         log_speed, revolutions = math.log(readings.speed_rpm), readings.speed_rpm * step_s / 60
         shares, changed = self._read(readings, log_speed, step_s), self.change_revolutions > 0
         self.starved = not changed and _is_starved(shares, STAYS if self.starved else 1.0)
@@ -192,7 +192,7 @@ class FeedWatch:
             self.refill_revolutions = REFILL_REVOLUTIONS
         if self.lone_collapse_s is not None and not self.refill_revolutions:
             fed = shares.laser is LaserSign.TUBE and self.lone_collapse_s >= TUBE_CONFIRMS_S
-            return Feed(unknown=not fed)
+            return FeedState(unknown=not fed)
         if running and step_s and not empty and (lost or not self.refill_revolutions):
             if changed:
                 self.change_revolutions = max(self.change_revolutions - revolutions, 0.0)
@@ -204,7 +204,7 @@ class FeedWatch:
             return FED
         pressures = readings.sound.keys() - {MOTOR_CURRENT, FEEDER_THROUGHPUT}
         left = [s for n in pressures if (s := self.levels[n].share) < PLUGGED or not lost]
-        return Feed(True, lost, min(max(left), 1.0) if left else None)
+        return FeedState(True, lost, min(max(left), 1.0) if left else None)
 
     def _read(self, readings: FeedReadings, log_speed: float, step_s: float) -> Shares:
         scale, gain = math.exp(SPEED_EXPONENT * log_speed), min(step_s / RECENT_S, 1.0)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from extruder_gateway.core.alarms import AlarmKind, AlarmList
 from extruder_gateway.core.drive import Drive
-from extruder_gateway.core.feed import FED, Feed, FeedReadings
+from extruder_gateway.core.feed import FED, FeedReadings, FeedState
 from extruder_gateway.core.feed_laser import LaserReading
 from extruder_gateway.core.health import Fault
 from extruder_gateway.core.line_state import PRODUCING
@@ -55,7 +55,7 @@ class FeedMonitor:
         inputs: Mapping[str, Value],
         pressures: Mapping[str, PressureOutputs],
         job: str | None,
-    ) -> Feed:
+    ) -> FeedState:
         drive, watch, state = self._drive, self._drive.feed, self._drive.line.state
         if self._job not in (None, job):
             watch.line_changed()

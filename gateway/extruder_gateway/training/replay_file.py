@@ -14,6 +14,7 @@ from extruder_gateway.core.cycle import Cycle
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.values import Kind, Status
 from extruder_gateway.logs.signals import LineLog
+from extruder_gateway.training.log_products import Products, with_products
 from extruder_gateway.training.replay import frames
 
 BLOCK_ROWS = 1000
@@ -21,14 +22,18 @@ _MINUS_ZERO = re.compile(r",-(0(?:\.0+)?)(?=,)")
 
 
 def write_replay(
-    settings: LineSettings, found: LineLog, file: TextIO, units: Units = STANDARD_UNITS
+    settings: LineSettings,
+    found: LineLog,
+    file: TextIO,
+    units: Units = STANDARD_UNITS,
+    products: Products = None,
 ) -> Iterator[int]:
     """Yields the number of rows after each block. The last column names what is Uncertain."""
     cycle = Cycle(settings)
     published = Published(cycle.outputs, units)
     format_for = lru_cache(256)(partial(_RowFormat, published))
     file.write(",".join(["time", *(output.name for output in published.outputs), "Uncertain\n"]))
-    remaining = frames(found.time_s, found.signals)
+    remaining = with_products(frames(found.time_s, found.signals), products)
     for start in range(0, len(found.time_s), BLOCK_ROWS):
         times = found.log.iso(found.time_s[start : start + BLOCK_ROWS])
         rows = []

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from extruder_gateway.core.actions import RefusedError
-from extruder_gateway.core.product.die_limits import Section, die_doubts, size_of
+from extruder_gateway.core.product.die_limits import CrossSection, die_doubts, size_of
 from extruder_gateway.core.product.melt import Melt, SampleUsability, number
 from extruder_gateway.core.product.settings import (
     WEIGHT,
@@ -116,7 +116,7 @@ def advise(
     if speed_m_min <= 0:
         raise RefusedError("The flow model gives no flow at that speed. Ask for a higher one.")
     melt = present.melt if present.melt and _is_die(setup, present.melt.die) else None
-    known = _known_sizes(settings, setup, Section(present.outer_diameter_mm if melt else None))
+    known = _known_sizes(settings, setup, CrossSection(present.outer_diameter_mm if melt else None))
     die_mm = _die_mm(product.die or setup.die, has_other_evidence=bool(known))
     doubts = (*steady.doubts, *die_doubts(size, known, die_mm))
     doubts += (*_of_mandrel(settings, setup), *_unlike_the_runs(settings, setup, present, melt))
@@ -172,7 +172,9 @@ def _is_die(setup: Setup, die: str | None) -> bool:
     return False
 
 
-def _known_sizes(settings: ProductSettings, setup: Setup, at_laser: Section) -> list[Section]:
+def _known_sizes(
+    settings: ProductSettings, setup: Setup, at_laser: CrossSection
+) -> list[CrossSection]:
     """Of the products that are made with this die, and of the tube that it is making."""
     sizes = [at_laser]
     for product in settings.products.values():

@@ -14,13 +14,13 @@ SECTION_SHARES = (1 / 3, 1.5)
 SHARES_OF_DIE = (0.4, 1.15)
 
 
-class Section(NamedTuple):
+class CrossSection(NamedTuple):
     outer_mm: float | None = None
     section_mm2: float | None = None
     """Of the wall."""
 
 
-def size_of(sizes: Mapping[str, float], solid_g_cm3: float) -> Section:
+def size_of(sizes: Mapping[str, float], solid_g_cm3: float) -> CrossSection:
     """As much as these dimensions tell. A weight outranks the others."""
     outer_mm, section_mm2 = sizes.get(OUTER), None
     if outer_mm is None and {INNER, WALL} <= sizes.keys():
@@ -30,10 +30,12 @@ def size_of(sizes: Mapping[str, float], solid_g_cm3: float) -> Section:
     elif outer_mm is not None and sizes.keys() & {INNER, WALL}:
         inner_mm = sizes[INNER] if INNER in sizes else max(outer_mm - 2 * sizes[WALL], 0.0)
         section_mm2 = math.pi / 4 * (outer_mm**2 - inner_mm**2)
-    return Section(outer_mm, section_mm2)
+    return CrossSection(outer_mm, section_mm2)
 
 
-def die_doubts(wanted: Section, known: Sequence[Section], die_mm: float | None) -> Iterator[str]:
+def die_doubts(
+    wanted: CrossSection, known: Sequence[CrossSection], die_mm: float | None
+) -> Iterator[str]:
     diameters = [size.outer_mm for size in known if size.outer_mm]
     sections = [size.section_mm2 for size in known if size.section_mm2]
     rod_mm = math.sqrt(4 / math.pi * (wanted.section_mm2 or 0.0))

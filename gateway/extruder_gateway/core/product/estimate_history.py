@@ -21,7 +21,7 @@ _WIDTH, _END = 9, 1
 
 
 @dataclass(slots=True)
-class Stretch:
+class Estimates:
     start_s: float
     end_s: float
     melt: Melt
@@ -45,7 +45,7 @@ class EstimateHistory:
     """Past stretches are kept as bare numbers. As objects they would take 1.5 MB for each line."""
 
     def __init__(self) -> None:
-        self._latest: Stretch | None = None
+        self._latest: Estimates | None = None
         self._numbers = array("d")
         self._kinds: list[Melt] = []
         """The melt of each past stretch without its numbers, so that neighbours can share one."""
@@ -74,7 +74,9 @@ class EstimateHistory:
             return
         if last is not None:
             self._keep(last)
-        self._latest = Stretch(now_s - elapsed_s, now_s, melt, 1, kg_h, line_speed_m_min, outer_mm)
+        self._latest = Estimates(
+            now_s - elapsed_s, now_s, melt, 1, kg_h, line_speed_m_min, outer_mm
+        )
         kinds, numbers = self._kinds, self._numbers
         while kinds and (len(kinds) >= MOST_STRETCHES or now_s - numbers[_END] > KEPT_S):
             del kinds[0], numbers[:_WIDTH]
@@ -112,7 +114,7 @@ class EstimateHistory:
         outer_mm = _mean([None if math.isnan(s.outer_mm) else s.outer_mm / s.cycles for s in found])
         return Recalled(mean, sum(s.line_speed_m_min for s in found) / sum(weights), outer_mm)
 
-    def _keep(self, stretch: Stretch) -> None:
+    def _keep(self, stretch: Estimates) -> None:
         melt, kinds = stretch.melt, self._kinds
         kind = Melt(melt.status, melt.reason, melt.usability, material=melt.material, die=melt.die)
         kinds.append(kinds[-1] if kinds and kinds[-1] == kind else kind)
@@ -121,7 +123,7 @@ class EstimateHistory:
         self._numbers.extend((stretch.start_s, stretch.end_s, *sums))
         self._numbers.extend(math.nan if level is None else level for level in levels)
 
-    def _stretches(self) -> Iterator[Stretch]:
+    def _stretches(self) -> Iterator[Estimates]:
         for index, kind in enumerate(self._kinds):
             row = self._numbers[index * _WIDTH : (index + 1) * _WIDTH]
             start_s, end_s, cycles, kg_h, line_speed_m_min, outer_mm, speed_rpm, *optional = row
@@ -129,7 +131,7 @@ class EstimateHistory:
             melt = kind._replace(
                 speed_rpm=speed_rpm, temperature_c=temperature_c, pressure_bar=pressure_bar
             )
-            yield Stretch(start_s, end_s, melt, int(cycles), kg_h, line_speed_m_min, outer_mm)
+            yield Estimates(start_s, end_s, melt, int(cycles), kg_h, line_speed_m_min, outer_mm)
         if self._latest is not None:
             yield self._latest
 

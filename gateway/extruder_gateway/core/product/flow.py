@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from extruder_gateway.core.alarms import AlarmKind, AlarmList
-from extruder_gateway.core.feed import Feed
+from extruder_gateway.core.feed import FeedState
 from extruder_gateway.core.product.corrections import Corrections
 from extruder_gateway.core.product.instruments import FEEDER, InstrumentTracker, instruments_of
 from extruder_gateway.core.product.melt import (
@@ -80,7 +80,7 @@ class FlowSensor:
         line_state: LineState,
         inputs: Mapping[str, Value],
         pressures: Pressures,
-        feed: Feed,
+        feed: FeedState,
     ) -> Melt:
         selector, tracker, settings = self._selector, self.tracker, self._settings
         if selector.product is None:

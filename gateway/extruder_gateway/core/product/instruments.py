@@ -13,7 +13,7 @@ from typing import NamedTuple
 from extruder_gateway.core.alarms import AlarmKind, AlarmList
 from extruder_gateway.core.product.corrections import Corrections
 from extruder_gateway.core.product.melt import LEAST_BAR, Melt, beyond
-from extruder_gateway.core.product.ratio_filter import BLOCK_S, Blocks, Trend
+from extruder_gateway.core.product.ratio_filter import BLOCK_S, Blocks, RatioTrend
 from extruder_gateway.core.product.settings import ProductSettings
 from extruder_gateway.core.product.state import Correction, Followed
 from extruder_gateway.core.signals import (
@@ -89,7 +89,7 @@ class Instrument:
 class Checkpoint(NamedTuple):
     """Where the correction stood after one block."""
 
-    trend: Trend
+    trend: RatioTrend
     taught: Followed
     vote: float
     """What the instrument said, which the trend may not have reached yet."""
@@ -234,7 +234,7 @@ class InstrumentTracker:
 
     def _start_from(self, taught: Followed) -> None:
         level = math.log(taught.correction.factor)
-        trend = Trend(level, (taught.correction.remaining_error + HOURLY_DRIFT) ** 2)
+        trend = RatioTrend(level, (taught.correction.remaining_error + HOURLY_DRIFT) ** 2)
         self._checkpoints.clear()
         self._checkpoints.append(Checkpoint(trend, taught, level))
 
@@ -275,7 +275,7 @@ class InstrumentTracker:
             trend, last = replace(self._checkpoints[-1].trend), self._checkpoints[-1].taught
             since_s = now_s - (last.correction.at_s or 0.0)
             if since_s > UNHEARD_S:
-                trend = Trend(trend.level, trend.variance + HOURLY_DRIFT**2 * since_s / 3600)
+                trend = RatioTrend(trend.level, trend.variance + HOURLY_DRIFT**2 * since_s / 3600)
             else:
                 trend.advance(since_s / 3600)
             trend.variance += _moved(self._checkpoints[0].taught, melt) ** 2 / len(
@@ -283,7 +283,7 @@ class InstrumentTracker:
             )
             trend.correct(log_ratio, blocks.variance)
         else:
-            trend = Trend(log_ratio, blocks.variance)
+            trend = RatioTrend(log_ratio, blocks.variance)
         # The middle block is one and a half old, and its ratio serves for one more.
         factor = math.exp(trend.level + trend.slope * 2 * BLOCK_S / 3600)
         error = math.hypot(2 * math.sqrt(trend.variance), trend.recent_miss, kind.accuracy)

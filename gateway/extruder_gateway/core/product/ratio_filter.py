@@ -82,7 +82,7 @@ class Blocks:
 
 
 @dataclass(slots=True)
-class Trend:
+class RatioTrend:
     """A Kalman filter for a level and its slope. Time is in hours."""
 
     level: float

@@ -7,7 +7,7 @@ from typing import assert_never
 
 from extruder_gateway.core import actions
 from extruder_gateway.core.alarms import AlarmList
-from extruder_gateway.core.feed import FED, Feed
+from extruder_gateway.core.feed import FED, FeedState
 from extruder_gateway.core.frame import NoReading
 from extruder_gateway.core.product.advice import Advice, Present, Wanted, advise
 from extruder_gateway.core.product.corrections import Corrections
@@ -81,7 +81,7 @@ class ProductSensor:
         line_state: LineState,
         inputs: Mapping[str, Value],
         pressures: Pressures,
-        feed: Feed,
+        feed: FeedState,
         product_tag: str | NoReading | None,
         alarms: AlarmList,
     ) -> ProductResult:

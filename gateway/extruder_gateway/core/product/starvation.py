@@ -6,7 +6,7 @@ the die has seen less melt, and that is why the pressure is down.
 
 import math
 
-from extruder_gateway.core.feed import REFILL_REVOLUTIONS, Feed
+from extruder_gateway.core.feed import REFILL_REVOLUTIONS, FeedState
 from extruder_gateway.core.product.melt import LEAST_BAR, Doubt, Melt, SampleUsability
 from extruder_gateway.core.timing import followed
 from extruder_gateway.core.values import Status
@@ -68,7 +68,7 @@ class Starvation:
         self._starved = False
 
     def follow(
-        self, melt: Melt, feed: Feed, current: float | None, elapsed_s: float, *, steady: bool
+        self, melt: Melt, feed: FeedState, current: float | None, elapsed_s: float, *, steady: bool
     ) -> tuple[Melt, Doubt | None]:
         if feed.unknown and melt.kg_h:
             self.forget()
@@ -105,11 +105,11 @@ class Starvation:
         return pressure - self._pressure.drift
 
 
-def pressure_share(feed: Feed) -> float:
+def pressure_share(feed: FeedState) -> float:
     return 1.0 if feed.pressure_share is None else max(feed.pressure_share, LEAST_PRESSURE_SHARE)
 
 
-def _starved(melt: Melt, feed: Feed) -> tuple[Melt, Doubt | None]:
+def _starved(melt: Melt, feed: FeedState) -> tuple[Melt, Doubt | None]:
     if feed.pressure_share is None and feed.lost:
         return Melt(Status.BadInvalidState, LOST, settled=True), None
     if feed.pressure_share is None:

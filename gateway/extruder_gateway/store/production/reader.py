@@ -17,7 +17,7 @@ from extruder_gateway.store.history_schema import HISTORY, SLOTS, layouts_of
 from extruder_gateway.store.layout import RowLayout
 from extruder_gateway.store.production.schema import PRODUCTION, STORED_SPELL_MS, unpacked
 from extruder_gateway.store.production.spell import Spell
-from extruder_gateway.store.production.summing import Pace, sum_up
+from extruder_gateway.store.production.summing import SpellPace, sum_up
 from extruder_gateway.store.records import RECORDS
 from extruder_gateway.store.stored_line import StoredLine
 from extruder_gateway.store.wiring import Wiring
@@ -79,7 +79,7 @@ def read_production(
             f"Much of this history is not summed up yet, so one reading in {every_s} was taken "
             "from it, and shorter events may be missing. The running gateway catches up by itself."
         )
-    pace = Pace(spell_ms_for(scan.cycles), every_s * CYCLE_MS)
+    pace = SpellPace(spell_ms_for(scan.cycles), every_s * CYCLE_MS)
     spells = sorted([*stored, *sum_up(scan.stretches(rest, every_s), pace)], key=lambda s: s.first)
     try:
         changes = _screen_changes(folder, scan.line, present, spells)

@@ -31,7 +31,7 @@ DIMENSIONS = tuple(DIMENSION_UNITS)
 _SIZES = [f"tube.{dimension}" for dimension in DIMENSIONS]
 
 
-class Pace(NamedTuple):
+class SpellPace(NamedTuple):
     spell_ms: int
     """A spell ends at each multiple of this on the clock."""
     row_ms: int = CYCLE_MS
@@ -77,13 +77,13 @@ class _Marks:
         return ["" if index is None else self._layout.text_of(index, m) or "" for m in self._marks]
 
 
-def sum_up(blocks: Iterable[Block], pace: Pace) -> Iterator[Spell]:
+def sum_up(blocks: Iterable[Block], pace: SpellPace) -> Iterator[Spell]:
     for block, following in pairwise(chain(blocks, [None])):
         if block is not None:
             yield from spells_of(block, following, pace)
 
 
-def spells_of(block: Block, following: Block | None, pace: Pace) -> list[Spell]:
+def spells_of(block: Block, following: Block | None, pace: SpellPace) -> list[Spell]:
     """Of `following` only the first row is looked at, to which the last of `block` extends."""
     steps_ms, gaps, metres = _steps(block, following, pace)
     seconds = steps_ms / 1000
@@ -150,7 +150,7 @@ def spells_of(block: Block, following: Block | None, pace: Pace) -> list[Spell]:
 
 
 def _steps(
-    block: Block, following: Block | None, pace: Pace
+    block: Block, following: Block | None, pace: SpellPace
 ) -> tuple[np.ndarray, np.ndarray, Floats]:
     """For each row: the time that it stands for, whether a gap follows, and the length hauled."""
     next_ms = following.time_ms[0] if following else block.time_ms[-1] - 1

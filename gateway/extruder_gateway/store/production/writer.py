@@ -16,7 +16,7 @@ from extruder_gateway.store.history_scan import Block
 from extruder_gateway.store.history_schema import SLOTS, intact, layouts_of
 from extruder_gateway.store.history_writer import HistoryWriter
 from extruder_gateway.store.production.schema import PRODUCTION, STORED_SPELL_MS, packed
-from extruder_gateway.store.production.summing import Pace, spells_of
+from extruder_gateway.store.production.summing import SpellPace, spells_of
 from extruder_gateway.store.pruning import CYCLES_PER_DAY
 
 # One stored spell, and the row after it.
@@ -109,6 +109,6 @@ def _summed_up(
         blocks.append(Block(layout, np.array(cycles), time_ms, 0 * time_ms, {}, matrix, marks))
     for block, following in pairwise([*blocks, None]):
         if block is not None and block.cycles[0] <= last:
-            for spell in spells_of(block, following, Pace(STORED_SPELL_MS)):
+            for spell in spells_of(block, following, SpellPace(STORED_SPELL_MS)):
                 place = spell.first * SLOTS + slot, line, block.layout.key, spell.last
                 yield *place, spell.start_ms, spell.end_ms, packed(spell)

@@ -6,7 +6,7 @@ from extruder_gateway.config.plant_units import Units
 from extruder_gateway.config.unit_texts import roughly
 from extruder_gateway.core.product.settings import INNER, OUTER, WALL, ProductSettings
 from extruder_gateway.training.flow import figures
-from extruder_gateway.training.flow.trainer import Training
+from extruder_gateway.training.flow.trainer import FlowTraining
 from extruder_gateway.training.report import Bullets, Section, Table
 from extruder_models.fitting.flow.candidates import PER_REVOLUTION, RIDGE, SCREW, SVR
 from extruder_models.fitting.flow.comparison import FOLDS, WINNING_RATIO, learning_curve
@@ -21,7 +21,7 @@ MOST_TUBES_SHOWN = 12
 LEAST_PRESSURE_SPREAD = 0.04
 
 
-def sections(training: Training, settings: ProductSettings, units: Units) -> list[Section]:
+def sections(training: FlowTraining, settings: ProductSettings, units: Units) -> list[Section]:
     runs, model = training.files.runs, training.model
     method = (
         f"RMSE in {units.of('cm³/min').unit}, on runs that the model never saw: by "
@@ -69,7 +69,7 @@ def sections(training: Training, settings: ProductSettings, units: Units) -> lis
     ]
 
 
-def comparison_table(training: Training, units: Units) -> Table:
+def comparison_table(training: FlowTraining, units: Units) -> Table:
     flow = units.of("cm³/min")
     rows = [
         [
@@ -82,7 +82,7 @@ def comparison_table(training: Training, units: Units) -> Table:
     return Table(header, rows)
 
 
-def _settings(training: Training) -> Bullets:
+def _settings(training: FlowTraining) -> Bullets:
     return Bullets(
         [
             f"{scored.candidate.title}: "
@@ -93,7 +93,7 @@ def _settings(training: Training) -> Bullets:
     )
 
 
-def verdict(training: Training) -> list[str | Bullets]:
+def verdict(training: FlowTraining) -> list[str | Bullets]:
     runs, model, chosen = training.files.runs, training.model, training.chosen
     summary = (
         f"Served{', as asked' if training.forced else ''}: {chosen.candidate.title}, from "
@@ -122,7 +122,7 @@ def verdict(training: Training) -> list[str | Bullets]:
     return [summary, Bullets(notes)] if notes else [summary]
 
 
-def _pressure_spread(training: Training) -> float:
+def _pressure_spread(training: FlowTraining) -> float:
     """The RMS share of pressure that speed and material do not explain."""
     runs = training.files.runs
     terms = np.column_stack([runs.material[:, None] == runs.materials, np.log(runs.speed_rpm)])
@@ -167,7 +167,7 @@ def _tubes(settings: ProductSettings) -> list[tuple[float, float]]:
     return possible[:MOST_TUBES_SHOWN] or list(EXAMPLE_TUBES)
 
 
-def _materials(training: Training, units: Units) -> Table:
+def _materials(training: FlowTraining, units: Units) -> Table:
     files, rows = training.files, []
     pressure, melt, flow = map(units.of, ("bar", "°C", "kg/h"))
     for name in files.runs.materials:
@@ -196,7 +196,7 @@ def _materials(training: Training, units: Units) -> Table:
     return Table(header, rows, word_columns=3)
 
 
-def _sources(training: Training) -> Table:
+def _sources(training: FlowTraining) -> Table:
     rows = [
         [source.file, source.sha256[:12], str(source.rows)] for source in training.files.sources
     ]

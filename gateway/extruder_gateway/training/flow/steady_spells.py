@@ -24,7 +24,7 @@ STEADY_SPEED, STEADY_LOAD = 0.01, 0.06
 SAME_POINT, SPELLS_PER_POINT = 0.1, 3
 
 
-class Row(NamedTuple):
+class HistoryRow(NamedTuple):
     time_ms: int
     making: tuple[str, str, bool] | None
     """Material, product, and whether it is simulated. None unless the flow was measured."""
@@ -52,9 +52,9 @@ def steady_spells(scan: HistoryScan, line: str, settings: ProductSettings) -> li
     return [entry for entries in points.values() for entry in entries]
 
 
-def _spells(rows: Iterator[Row]) -> Iterator[list[Row]]:
+def _spells(rows: Iterator[HistoryRow]) -> Iterator[list[HistoryRow]]:
     """The correction needs a spell to settle, so the first of each steady stretch is left out."""
-    spell: list[Row] = []
+    spell: list[HistoryRow] = []
     settled = False
     for row in rows:
         if spell and not _goes_on(spell, row):
@@ -66,7 +66,7 @@ def _spells(rows: Iterator[Row]) -> Iterator[list[Row]]:
             spell, settled = [row], True
 
 
-def _goes_on(spell: list[Row], row: Row) -> bool:
+def _goes_on(spell: list[HistoryRow], row: HistoryRow) -> bool:
     first = spell[0]
     return (
         row.time_ms - spell[-1].time_ms <= 2000 * ROW_S
@@ -76,7 +76,7 @@ def _goes_on(spell: list[Row], row: Row) -> bool:
     )
 
 
-def _rows(scan: HistoryScan, pressure: str) -> Iterator[Row]:
+def _rows(scan: HistoryScan, pressure: str) -> Iterator[HistoryRow]:
     for block in scan.every(ROW_S):
         layout = block.layout
         good = ["flow.Mass", "flow.SampleAge", *([f"{pressure}.Best"] if pressure else [])]
@@ -103,7 +103,7 @@ def _rows(scan: HistoryScan, pressure: str) -> Iterator[Row]:
             strict=True,
         ):
             # A long refill may age it by a minute. A sample by hand soon ages further.
-            yield Row(time_ms, making.get(packed) if age_min <= 1 else None, *numbers)
+            yield HistoryRow(time_ms, making.get(packed) if age_min <= 1 else None, *numbers)
 
 
 def _mean(values: tuple[float, ...]) -> float | None:

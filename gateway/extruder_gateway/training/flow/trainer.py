@@ -12,7 +12,7 @@ from extruder_models.flow.model import FlowModel
 
 
 @dataclass(frozen=True)
-class Training:
+class FlowTraining:
     files: RunFiles
     scores: list[Score]
     chosen: Score
@@ -40,7 +40,7 @@ def entrants(files: RunFiles, serve: str | None, quick: bool) -> list[Candidate]
     return possible
 
 
-def finish(files: RunFiles, scores: list[Score], pressure: str, serve: str | None) -> Training:
+def finish(files: RunFiles, scores: list[Score], pressure: str, serve: str | None) -> FlowTraining:
     forced = [s for s in scores if s.candidate.name == serve]
     chosen = forced[0] if forced else choose(scores, files.runs)
     model = build_model(
@@ -51,4 +51,4 @@ def finish(files: RunFiles, scores: list[Score], pressure: str, serve: str | Non
         has_pressure=files.has_pressure,
         has_temperature=files.has_temperature,
     )
-    return Training(files, scores, chosen, bool(forced), model)
+    return FlowTraining(files, scores, chosen, bool(forced), model)

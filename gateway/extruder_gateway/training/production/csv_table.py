@@ -8,8 +8,8 @@ from extruder_gateway.core.product.settings import DIMENSION_UNITS, INNER, OUTER
 from extruder_gateway.core.values import LineState
 from extruder_gateway.store.export import csv_text
 from extruder_gateway.training.production.figures import Figure
-from extruder_gateway.training.production.period import Period, Run, episodes
-from extruder_gateway.training.production.screens import Screen, screens
+from extruder_gateway.training.production.period import ProductRun, ReportPeriod, episodes
+from extruder_gateway.training.production.screens import ChangedScreen, screens
 
 DECIMALS = {WEIGHT: 2, OUTER: 3, INNER: 3, WALL: 3}
 HIDDEN_SCATTER = "A Cpk from estimates may be too good, since they hide short-term scatter."
@@ -38,13 +38,13 @@ class _Row:
         self.cells[name] = spreadsheet_safe(text)
 
 
-def run_table(period: Period) -> str:
+def run_table(period: ReportPeriod) -> str:
     changes = screens(period)
     rows = [_row(period, run, [s for s in changes if s.run is run]) for run in period.runs]
     return csv_text([rows[0], *(row.values() for row in rows)])
 
 
-def _row(period: Period, run: Run, changes: Sequence[Screen]) -> dict[str, str]:
+def _row(period: ReportPeriod, run: ProductRun, changes: Sequence[ChangedScreen]) -> dict[str, str]:
     row, figures = _Row(period.units), run.figures
     for name, ms in (("start", figures.start_ms), ("end", figures.end_ms)):
         row.text(name, period.local(ms).isoformat(timespec="seconds"))

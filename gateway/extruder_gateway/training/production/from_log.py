@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import islice, repeat
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from extruder_gateway.config.files import spreadsheet_safe
 from extruder_gateway.config.plant_units import Units
 from extruder_gateway.control.report_process import ReportOrder
 from extruder_gateway.core.cycle import Cycle
@@ -22,14 +21,18 @@ from extruder_gateway.store.entries import from_ms, to_ms
 from extruder_gateway.store.history_scan import ROWS_PER_CHUNK, Block
 from extruder_gateway.store.layout import RowLayout
 from extruder_gateway.store.production.reader import Recorded, spell_ms_for
-from extruder_gateway.store.production.summing import Pace, sum_up
-from extruder_gateway.training.production.period import Period
+from extruder_gateway.store.production.summing import SpellPace, sum_up
+from extruder_gateway.training.log_products import (
+    PRODUCT_COLUMNS,
+    Products,
+    products_in,
+    with_products,
+)
+from extruder_gateway.training.production.period import ReportPeriod
 from extruder_gateway.training.production.report import zone_name
 from extruder_gateway.training.provenance import SIMULATED_COLUMN
 from extruder_gateway.training.replay import frames
 
-PRODUCT_COLUMNS = ("product.Name", "product")
-_DECIMALS = [mark + "0" * places for mark in ".," for places in range(1, 7)]
 # Replayed before the period starts, so that the estimates have settled by then.
 LEAD_IN_S = 3600.0
 
@@ -40,7 +43,7 @@ def from_log(
     path: Path,
     options: ReadOptions,
     progress: Callable[[float], object],
-) -> Period:
+) -> ReportPeriod:
     """`progress` is told the share that is done."""
     assert order.line is not None
     options = replace(options, as_words=PRODUCT_COLUMNS)
@@ -63,18 +66,18 @@ def from_log(
     rows, row_ms = _rows_between(log, start_ms, end_ms)
     # As the flow sensor bridges them.
     slack_ms = max(int(1000 * BRIDGED_GAP_S), 3 * row_ms) - row_ms
-    pace = Pace(spell_ms_for(time_s[rows[-1]] - time_s[rows[0]]), row_ms, slack_ms)
+    pace = SpellPace(spell_ms_for(time_s[rows[-1]] - time_s[rows[0]]), row_ms, slack_ms)
     notes = [
         f"The figures come from replaying {path.name} with today's config and models. Samples "
         "and other entries of operators are not in a log, so nothing corrects the flow by them.",
         *log.notes,
     ]
-    products = _products(log, settings, notes)
+    products = products_in(log, settings, notes)
     blocks = _replayed(settings, found, products, rows, progress)
     recorded = Recorded(list(sum_up(blocks, pace)), None, notes, row_ms + slack_ms)
     zone = zone_name(order.zone) if has_zone else "the log's own time"
     units, times_ms = Units(order.units), (start_ms, end_ms, to_ms(order.time))
-    return Period(order.name, order.line, units, recorded, *times_ms, local, zone)
+    return ReportPeriod(order.name, order.line, units, recorded, *times_ms, local, zone)
 
 
 def _rows_between(log: Log, start_ms: int | None, end_ms: int | None) -> tuple[range, int]:
@@ -92,7 +95,7 @@ def _rows_between(log: Log, start_ms: int | None, end_ms: int | None) -> tuple[r
 def _replayed(
     settings: LineSettings,
     found: LineLog,
-    products: list[str | None] | None,
+    products: Products,
     rows: range,
     progress: Callable[[float], object],
 ) -> Iterator[Block]:
@@ -101,10 +104,9 @@ def _replayed(
     simulated = bool(log.find(SIMULATED_COLUMN) and np.any(log.column(SIMULATED_COLUMN) > 0))
     first = int(np.searchsorted(found.time_s, found.time_s[rows[0]] - LEAD_IN_S))
     given = islice(frames(found.time_s, found.signals, first), rows.stop - first)
-    named = zip(given, islice(products, first, None) if products else repeat(None), strict=False)
     packed = (
-        layout.pack(frame.readings, cycle.step(replace(frame, product=product)).values, simulated)
-        for frame, product in named
+        layout.pack(frame.readings, cycle.step(frame).values, simulated)
+        for frame in with_products(given, products, first)
     )
     wanted = islice(packed, rows.start - first, None)
     for start in rows[::ROWS_PER_CHUNK]:
@@ -113,36 +115,3 @@ def _replayed(
         time_ms = np.round(found.time_s[cycles] * 1000).astype(np.int64)
         yield Block(layout, cycles, time_ms, 0 * time_ms, {}, layout.matrix(numbers), marks)
         progress((cycles[-1] + 1 - rows.start) / len(rows))
-
-
-def _products(log: Log, settings: LineSettings, notes: list[str]) -> list[str | None] | None:
-    """What a product tag would have held in each row. An empty cell keeps the one before."""
-    column = next(filter(None, map(log.find, PRODUCT_COLUMNS)), None)
-    if settings.product is None:
-        return None
-    if column is None:
-        cells = []
-    elif column in log.texts:
-        cells = log.text(column).tolist()
-    else:
-        codes, rows = np.unique(log.column(column), return_inverse=True)
-        spelt = [f"{code:.15g}" if code == code else "" for code in codes.tolist()]
-        cells = np.array(spelt, dtype=object)[rows].tolist()
-    products = settings.product.products.items()
-    known = {
-        spelling.casefold(): name
-        for name, product in products
-        for spelling in (product.code or name, spreadsheet_safe(name), name)
-    }
-    # A historian writes a code as it writes any number.
-    known |= {f"{code}{end}": known[code] for code in known if code.isdigit() for end in _DECIMALS}
-    names = {cell: known.get(cell.strip().casefold(), cell) for cell in set(cells) if cell}
-    if not any(name in settings.product.products for name in names.values()):
-        if len(products) > 1 or names:
-            notes.append(
-                'No column "product" in the log names a product of the config, so all of it is '
-                "taken as the line's flow.product."
-            )
-        return None
-    name: str | None = None
-    return [name := names.get(cell, name) for cell in cells]

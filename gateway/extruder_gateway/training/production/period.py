@@ -24,14 +24,14 @@ class Gap(NamedTuple):
     """Whether the gateway ran, and could not judge the line."""
 
 
-class Run(NamedTuple):
+class ProductRun(NamedTuple):
     number: int
     job: Job
     figures: Figures
 
 
 @dataclass(frozen=True, slots=True)
-class Episode:
+class AlarmEpisode:
     """An alarm, from when it was first seen until it was last."""
 
     name: str
@@ -40,7 +40,7 @@ class Episode:
 
 
 @dataclass(frozen=True)
-class Period:
+class ReportPeriod:
     name: str
     line: LineConfig | None
     units: Units
@@ -74,7 +74,7 @@ class Period:
         return Figures(self.spells)
 
     @cached_property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[ProductRun]:
         """A run lasts until the product or its limits change, through stops and gaps."""
         known = (s.job for s in self.spells if s.state is not LineState.Disconnected)
         job = next(known, self.spells[0].job)
@@ -87,7 +87,7 @@ class Period:
             return job
 
         runs = enumerate(groupby(self.spells, job_of), 1)
-        return [Run(number, job, Figures(list(spells))) for number, (job, spells) in runs]
+        return [ProductRun(number, job, Figures(list(spells))) for number, (job, spells) in runs]
 
     @cached_property
     def gaps(self) -> list[Gap]:
@@ -111,22 +111,22 @@ class Period:
         overlaps = (min(gap.end_ms, end_ms) - max(gap.start_ms, start_ms) for gap in near)
         return sum(ms for ms in overlaps if ms > 0) / 1000
 
-    def extent_of(self, run: Run) -> tuple[int, int]:
+    def extent_of(self, run: ProductRun) -> tuple[int, int]:
         """With the gap after it, and for the first the one before, so that each gap is a run's."""
         start_ms = run.figures.start_ms if run.number > 1 else self.start_ms
         is_last = run.number == len(self.runs)
         return start_ms, self.end_ms if is_last else self.runs[run.number].figures.start_ms
 
-    def run_at(self, cycle: int) -> Run:
+    def run_at(self, cycle: int) -> ProductRun:
         return self.runs[bisect_left(self.runs, cycle, key=lambda run: run.figures.spells[-1].last)]
 
 
-def episodes(spells: Sequence[Spell]) -> Iterator[Episode]:
+def episodes(spells: Sequence[Spell]) -> Iterator[AlarmEpisode]:
     """An alarm that stands on both sides of a gap is one, and the gap is not counted in it."""
-    standing: dict[str, Episode] = {}
+    standing: dict[str, AlarmEpisode] = {}
     for spell in spells:
         yield from (standing.pop(name) for name in list(standing) if name not in spell.alarms)
         for name in spell.alarms:
-            so_far = standing.get(name) or Episode(name, spell.start_ms, 0.0)
+            so_far = standing.get(name) or AlarmEpisode(name, spell.start_ms, 0.0)
             standing[name] = replace(so_far, seconds=so_far.seconds + spell.seconds)
     yield from standing.values()

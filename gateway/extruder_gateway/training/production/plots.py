@@ -14,7 +14,7 @@ from extruder_gateway.core.values import LineState
 from extruder_gateway.store.clock_errors import JITTER_MS
 from extruder_gateway.store.entries import from_ms
 from extruder_gateway.store.production.spell import MASS, Spell, Stats, pooled
-from extruder_gateway.training.production.period import Period
+from extruder_gateway.training.production.period import ReportPeriod
 from extruder_gateway.training.report import COLOURS, plot_text
 
 # About one to a pixel.
@@ -41,7 +41,7 @@ class _Step(NamedTuple):
 
 
 class Plots:
-    def __init__(self, period: Period) -> None:
+    def __init__(self, period: ReportPeriod) -> None:
         self._period = period
         self._bucket_ms = (period.end_ms - period.start_ms) / BUCKETS + 1
         # One offset throughout, or the hour that summer time repeats would be drawn over itself.

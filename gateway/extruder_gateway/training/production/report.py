@@ -12,7 +12,7 @@ from extruder_gateway.errors import UserError
 from extruder_gateway.store.entries import from_ms, to_ms
 from extruder_gateway.store.production.reader import read_production
 from extruder_gateway.training.production.csv_table import run_table
-from extruder_gateway.training.production.period import Period
+from extruder_gateway.training.production.period import ReportPeriod
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def _uncollected() -> Iterator[None]:
 
 
 @_uncollected()
-def from_history(order: ReportOrder) -> Period:
+def from_history(order: ReportOrder) -> ReportPeriod:
     start, end = order.start, order.end
     # The end itself belongs to the next period.
     last = end and end - timedelta.resolution
@@ -34,7 +34,7 @@ def from_history(order: ReportOrder) -> Period:
     if not recorded.spells:
         within = " in that period. Choose another" if start or end else " yet"
         raise UserError(f"Nothing is recorded of the line {order.name}{within}.")
-    return Period(
+    return ReportPeriod(
         order.name,
         order.line,
         Units(order.units),
@@ -52,7 +52,7 @@ def zone_name(zone: tzinfo | None) -> str:
 
 
 @_uncollected()
-def render(period: Period, *, as_csv: bool) -> str:
+def render(period: ReportPeriod, *, as_csv: bool) -> str:
     if as_csv:
         return run_table(period)
     from extruder_gateway.training.production.sections import page

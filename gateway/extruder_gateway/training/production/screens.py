@@ -12,7 +12,7 @@ from extruder_gateway.core.values import LineState
 from extruder_gateway.store.production.reader import ScreenChange
 from extruder_gateway.store.production.spell import Spell, pooled
 from extruder_gateway.training.production.figures import Figure
-from extruder_gateway.training.production.period import Period, Run
+from extruder_gateway.training.production.period import ProductRun, ReportPeriod
 
 # In running time on either side. An operator may record a change somewhat late.
 BEFORE_S, AFTER_S = 900.0, 1800.0
@@ -26,9 +26,9 @@ CLOGGING = AlarmKind.ScreenClogging.value
 UNRECORDED = "Not recorded, but a clog's pressure fell away"
 
 
-class Screen(NamedTuple):
+class ChangedScreen(NamedTuple):
     time_ms: int
-    run: Run
+    run: ProductRun
     note: str
     before: Figure | None
     after: Figure | None
@@ -59,7 +59,7 @@ def screen_pressure(line: LineConfig | None) -> str | None:
     return next(reversed(limited or before), None)
 
 
-def screens(period: Period) -> list[Screen]:
+def screens(period: ReportPeriod) -> list[ChangedScreen]:
     """Those that operators recorded, and those that a clog's end shows."""
     spells, changes = period.spells, period.recorded.screen_changes or []
     places = [bisect_right(spells, change.cycle, key=lambda s: s.first) - 1 for change in changes]
@@ -79,8 +79,8 @@ def screens(period: Period) -> list[Screen]:
 
 
 def _with_levels(
-    period: Period, changes: Sequence[ScreenChange], places: Sequence[int]
-) -> Iterator[Screen]:
+    period: ReportPeriod, changes: Sequence[ScreenChange], places: Sequence[int]
+) -> Iterator[ChangedScreen]:
     """`places` says in which spell each change lies."""
     spells, name = period.spells, f"{screen_pressure(period.line)}.Best"
     # No level is taken from beyond another change.
@@ -99,7 +99,7 @@ def _with_levels(
         after = sorted(new[:3])[(len(new[:3]) - 1) // 2] if new else None
         time_ms = min(spell.start_ms + 1000 * (change.cycle - spell.first), spell.end_ms)
         run = period.run_at(change.cycle)
-        yield Screen(time_ms, run, change.note, before and before.bar, after)
+        yield ChangedScreen(time_ms, run, change.note, before and before.bar, after)
 
 
 def _levels(spells: Iterable[Spell], name: str, within_s: float) -> Iterator[_Level]:

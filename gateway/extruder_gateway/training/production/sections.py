@@ -16,7 +16,12 @@ from extruder_gateway.training.production.figures import (
     Figure,
     Figures,
 )
-from extruder_gateway.training.production.period import Episode, Period, Run, episodes
+from extruder_gateway.training.production.period import (
+    AlarmEpisode,
+    ProductRun,
+    ReportPeriod,
+    episodes,
+)
 from extruder_gateway.training.production.plots import Plots
 from extruder_gateway.training.production.screens import screen_pressure, screens
 from extruder_gateway.training.report import Alert, Block, Bullets, Section, Table, report_html
@@ -32,12 +37,12 @@ LEGEND = (
 MOST_ROWS = 500
 
 
-def page(period: Period) -> str:
+def page(period: ReportPeriod) -> str:
     return _Page(period).html()
 
 
 class _Page:
-    def __init__(self, period: Period) -> None:
+    def __init__(self, period: ReportPeriod) -> None:
         self._period = period
         self._parts: list[tuple[str, Figures]] = [(_label(r), r.figures) for r in period.runs]
         if len(period.runs) > 1:
@@ -267,7 +272,7 @@ class _Page:
                 )
 
     def _alarm_list(self) -> Iterator[Block]:
-        by_name: dict[str, list[Episode]] = defaultdict(list)
+        by_name: dict[str, list[AlarmEpisode]] = defaultdict(list)
         for episode in self._alarms:
             by_name[episode.name].append(episode)
         rows = [
@@ -328,7 +333,7 @@ def duration(seconds: float) -> str:
     return text.replace(" ", NO_BREAK)
 
 
-def _label(run: Run) -> str:
+def _label(run: ProductRun) -> str:
     return f"{run.number}. {run.job.product or run.job.material or 'No product'}"
 
 

@@ -293,6 +293,8 @@ def test_a_logs_products_may_be_names_or_codes(tmp_path, cells):
     log.write_text("\n".join(['time,"Speed, actual",PT101,Product', *lines]))
     expected = [name for name, cell in zip(codes, cells, strict=True) if cell]
     assert [row["product"] for row in runs(rig, "--log", log)] == expected
+    command("replay", rig.path, log, "--out", tmp_path / "outputs.csv")
+    assert [*{row["product.Name"]: 0 for row in rows_of(tmp_path / "outputs.csv")}] == expected
 
 
 @pytest.mark.parametrize("release", sorted(FOLDER.iterdir()), ids=lambda folder: folder.name)
