@@ -43,7 +43,8 @@ async def test_a_tag_has_its_unit_range_labels_type_and_times(serve):
     time = served.rig.time
     await served.rig.step(p3=123.4)
     best = hmi.tag("p3.Best")
-    value = await best.read_data_value()
+    wanted = [ua.ReadValueId(best.nodeid, ua.AttributeIds.Value)]
+    (value,) = await hmi.uaclient.read(ua.ReadParameters(0, ua.TimestampsToReturn.Both, wanted))
     assert value.Value == ua.Variant(123.4, ua.VariantType.Double)
     assert abs((value.SourceTimestamp - time).total_seconds()) < 0.001
     assert value.ServerTimestamp is not None

@@ -124,6 +124,8 @@ class Draft:
     ) -> Iterator[str]:
         readable = [match for match in matches if match.is_readable]
         chosen = ([m for m in readable if m.doubt != BY_UNIT_ALONE] or readable)[:_MAX_PRESSURES]
+        if chosen:
+            yield "# Put these in their order on the line, from hopper to die."
         yield "pressures:" if chosen else f"{UNSURE} no pressure was found."
         names = _TAKEN_NAMES | _YAML_WORDS
         for match in sorted(chosen, key=lambda match: match.found.path):
