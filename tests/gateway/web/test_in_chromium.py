@@ -78,7 +78,8 @@ async def test_an_untrained_line_is_learned_and_then_covered(make_site, tab):
         await expect(tab("#cover")).to_have_text("Learning the line")
         await expect(tab("#models")).to_contain_text("learns the line by itself")
 
-        await play(180)
+        # In its first quarter of an hour, a line may be covered only roughly.
+        await play(1200)
         await expect(head).to_have_text(re.compile(r"^Covered: .* about ±\d\.\d bar$"))
         await expect(tab("#cover")).to_contain_text("Covered to about ±")
         await expect(tab("#trend-legend")).to_contain_text("Estimate")
