@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from extruder_gateway.core.feed_laser import LaserReading, LaserSign, LaserWatch
+from extruder_gateway.core.feed_laser import SEES_TUBE, LaserReading, LaserSign, LaserWatch
 from extruder_gateway.core.signals import FEEDER_THROUGHPUT, LONGEST_REFILL_S, MOTOR_CURRENT
 from extruder_gateway.core.timing import held, lasted
 from extruder_models.relations import SPEED_EXPONENT
@@ -168,7 +168,8 @@ class FeedWatch:
 
     def rest(self) -> None:
         """The screw does not turn, or only crawls."""
-        self.empty_s = self.feeder_idle_s = self.lone_collapse_s = self.laser.recent_mm = None
+        self.empty_s = self.feeder_idle_s = self.lone_collapse_s = None
+        self.laser = LaserWatch()
         for level in self.levels.values():
             level.recent = None
 
@@ -198,7 +199,7 @@ class FeedWatch:
                 self.change_revolutions = max(self.change_revolutions - revolutions, 0.0)
             for name in readings.sound:
                 self.levels[name].learn(log_speed, step_s)
-            if shares.laser in (LaserSign.TUBE, LaserSign.THIN):
+            if shares.fallen >= FALLEN_PRESSURE and shares.laser in SEES_TUBE:
                 self.laser.learn(step_s)
         if not self.refill_revolutions:
             return FED

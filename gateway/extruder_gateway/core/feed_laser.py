@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from extruder_gateway.core.timing import followed
+from extruder_gateway.core.timing import followed, held, lasted
 
-# Time constants: one that removes drops of water, and one that starvation cannot creep under.
-RECENT_S, USUAL_S = 5.0, 1800.0
+# Time constants: one that removes drops of water, and one that removes surging.
+RECENT_S, USUAL_S = 5.0, 60.0
 # A new setting has passed the laser of most lines well within this.
 LEARNED_S = 300.0
 # A softer melt swells less, but not by this much.
 THIN_SHARE = 0.97
+# Longer than the thin piece that a screen change leaves.
+THIN_AFTER_S = 30.0
 DRAW_CHANGE, MANDREL_MOVED_TURNS = 0.03, 0.02
 
 
@@ -22,6 +24,9 @@ class LaserSign(Enum):
     TUBE = auto()
     THIN = auto()
     GONE = auto()
+
+
+SEES_TUBE = LaserSign.TUBE, LaserSign.THIN
 
 
 class LaserReading(NamedTuple):
@@ -35,6 +40,7 @@ class LaserReading(NamedTuple):
 @dataclass(slots=True)
 class LaserWatch:
     recent_mm: float | None = None
+    thin_s: float | None = None
     usual_mm: float = 0.0
     watched_s: float = 0.0
     draw: float = 0.0
@@ -57,8 +63,11 @@ class LaserWatch:
             return LaserSign.NONE
         self.recent_mm = followed(self.recent_mm or diameter_mm, diameter_mm, step_s, RECENT_S)
         thin = self.recent_mm < self.usual_mm * math.pow(THIN_SHARE, power)
-        return LaserSign.THIN if thin and self.watched_s >= LEARNED_S else LaserSign.TUBE
+        self.thin_s = held(self.thin_s, thin and self.watched_s >= LEARNED_S, step_s)
+        return LaserSign.THIN if lasted(self.thin_s, THIN_AFTER_S) else LaserSign.TUBE
 
     def learn(self, step_s: float) -> None:
-        self.watched_s = min(self.watched_s + step_s, USUAL_S)
-        self.usual_mm = followed(self.usual_mm, self.recent_mm or 0.0, step_s, self.watched_s)
+        """Only until a pressure falls. A tube that was thin before that has another cause."""
+        self.watched_s += step_s
+        over_s = USUAL_S if self.watched_s > USUAL_S else self.watched_s
+        self.usual_mm = followed(self.usual_mm, self.recent_mm or 0.0, step_s, over_s)

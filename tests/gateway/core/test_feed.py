@@ -74,9 +74,19 @@ def test_tube_that_was_made_before_the_loss_showed_is_not_good():
 
 
 def test_a_thin_tube_stands_in_for_a_current_that_shows_nothing():
-    table = modelled(starved(0.6, at_s=350, duration_s=600), **LONE_PRESSURE)[-100:]
+    table = modelled(starved(0.6, at_s=600, duration_s=850), **LONE_PRESSURE)[-100:]
     assert has_alarm(table, "FeedLost").all()
     assert table["flow.Mass"].mean() == pytest.approx(table["true.mass_flow"].mean(), rel=0.25)
+
+
+def test_tube_that_a_clog_and_its_screen_change_made_thin_is_no_loss_of_feed():
+    events = [
+        {"kind": "screen_clog", "size": 4, "ramp_s": 100},
+        {"kind": "screen_change", "at_s": 750},
+    ]
+    table = play({"profile": "pvc-tube-60", "duration_s": 900, "events": events})
+    assert table["head.Best"].iloc[-1] < 0.77 * table["head.Best"][740]
+    assert "FeedLost" not in alarms_seen(table)
 
 
 def test_a_lone_pressure_that_collapses_gives_no_flow_until_the_laser_blames_it():
