@@ -1,9 +1,12 @@
 """The manual's tables of config keys, from the JSON Schema."""
 
 import json
+from typing import Any
 
-from extruder_gateway.config.gateway import Schema, json_schema
+from extruder_gateway.config.gateway import json_schema
 from extruder_gateway.config.units import INPUT_QUANTITIES, PRESSURE
+
+Schema = dict[str, Any]
 
 _TYPE_NAMES = {"string": "text", "integer": "whole number", "boolean": "true or false"}
 
