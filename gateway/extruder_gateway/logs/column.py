@@ -14,13 +14,13 @@ from extruder_models.arrays import Flags
 Codes = NDArray[np.int32]
 
 
-class Column:
+class FileColumn:
     def __init__(self, blocks: Sequence[Callable[[], Cells]], lines: "pd.Index[int]") -> None:
         """There is at least one block, and `lines` numbers the rows of them all."""
         self._blocks, self.lines = blocks, lines
 
     @classmethod
-    def of(cls, cells: Cells) -> "Column":
+    def of(cls, cells: Cells) -> "FileColumn":
         return cls([lambda: cells], cells.index)
 
     def __len__(self) -> int:
@@ -44,11 +44,11 @@ class Column:
             found[rows] = convert(cells)
         return found
 
-    def changed(self, change: Callable[[Cells], Cells]) -> "Column":
+    def changed(self, change: Callable[[Cells], Cells]) -> "FileColumn":
         def read_changed(read: Callable[[], Cells]) -> Cells:
             return change(read())
 
-        return Column([partial(read_changed, read) for read in self._blocks], self.lines)
+        return FileColumn([partial(read_changed, read) for read in self._blocks], self.lines)
 
     def whole(self) -> Cells:
         return self.where(np.ones(len(self), dtype=bool))

@@ -7,7 +7,7 @@ from pathlib import Path
 from extruder_gateway.config.files import MEGABYTE, read_start
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import CellError, is_moment, is_value
-from extruder_gateway.logs.column import Column
+from extruder_gateway.logs.column import FileColumn
 from extruder_gateway.logs.header import Header, find_header
 from extruder_gateway.logs.numbers import NumberStyle
 from extruder_gateway.logs.options import ReadOptions
@@ -47,7 +47,7 @@ class Grid:
         self._style = NumberStyle.of(cells, self._file.separator, options.decimal)
         self._overflow = self._first_column_past_the_header()
 
-    def read(self, numbers: Collection[int], texts: Collection[int]) -> dict[int, Column]:
+    def read(self, numbers: Collection[int], texts: Collection[int]) -> dict[int, FileColumn]:
         columns = sorted({*numbers, *texts, self._overflow})
         mark = self._style.mark
         as_typed = texts if mark else columns
@@ -61,7 +61,7 @@ class Grid:
             )
         return cells
 
-    def numbers(self, column: int, cells: Column) -> Floats:
+    def numbers(self, column: int, cells: FileColumn) -> Floats:
         with self.blaming(column):
             return self._style.read(cells)
 

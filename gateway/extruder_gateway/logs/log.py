@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import CellError, is_moment, plain
-from extruder_gateway.logs.column import Column
+from extruder_gateway.logs.column import FileColumn
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.layout import ValueColumn, find_layout
 from extruder_gateway.logs.logged_tag import LoggedTag
@@ -95,7 +95,7 @@ class Log:
         first = self.iso(self.time_s[:1])[0]
         dated = text if not is_moment(f"{first[:10]} {text}") else f"{first[:10]} {text}"
         try:
-            found = from_texts(Column.of(pd.Series([dated])), self.options.date_order)
+            found = from_texts(FileColumn.of(pd.Series([dated])), self.options.date_order)
         except CellError as error:
             raise UserError(str(error)) from error
         if np.isnan(found.seconds[0]):
@@ -149,7 +149,7 @@ class Log:
             texts = np.array([*words, ""], dtype=object)
             self.texts[column.name] = SpooledArray(self.spool, texts, codes[source])
 
-    def _gather_long(self, column: ValueColumn, names: Column) -> None:
+    def _gather_long(self, column: ValueColumn, names: FileColumn) -> None:
         rows_of = _rows_by_tag(names, self._times[column.time].seconds)
         chosen, values = self._choose(list(rows_of)), self._values(column)
         tags = [(replace(column, name=n), rows) for n, rows in rows_of.items() if n in chosen]
@@ -175,7 +175,7 @@ def _held(rows: Indices, filled: Flags) -> Indices:
     return rows[np.maximum.accumulate(latest, out=latest)]
 
 
-def _rows_by_tag(names: Column, seconds: Floats) -> dict[str, Indices]:
+def _rows_by_tag(names: FileColumn, seconds: Floats) -> dict[str, Indices]:
     """Two spellings of a name are one tag, unless both have a sample at the same time."""
     codes, words = names.words(among=~np.isnan(seconds))
     by_code = pd.Series(codes).groupby(codes).indices

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from extruder_gateway.logs.cells import CellError, Cells, plain
-from extruder_gateway.logs.column import Column
+from extruder_gateway.logs.column import FileColumn
 from extruder_gateway.logs.options import DecimalMark
 from extruder_gateway.text import quoted
 from extruder_models.arrays import Floats
@@ -39,7 +39,7 @@ def _mark_in(text: str) -> str | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _mark_of(column: Column) -> str | None:
+def _mark_of(column: FileColumn) -> str | None:
     """The one decimal mark that the column's texts prove."""
     mark_in = lru_cache(_REMEMBERED_TEXTS)(lambda text: _mark_in(_signed(text)))
     worded = (cells for _, cells in column if not pd.api.types.is_numeric_dtype(cells))
@@ -62,7 +62,7 @@ class NumberStyle:
         marks = marks_in(map(plain, set(sample))) or {"," if separator == ";" else "."}
         return cls(marks.pop() if len(marks) == 1 else None, separator)
 
-    def read(self, column: Column) -> Floats:
+    def read(self, column: FileColumn) -> Floats:
         """NaN wherever a cell holds no finite number."""
         column_mark = cache(lambda: _mark_of(column))
         number = lru_cache(_REMEMBERED_TEXTS)(lambda text: self._number(_signed(text), column_mark))

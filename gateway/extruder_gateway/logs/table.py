@@ -8,7 +8,7 @@ import pandas as pd
 
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import as_text
-from extruder_gateway.logs.column import Column
+from extruder_gateway.logs.column import FileColumn
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.names import find_name, require_name, unit_beyond
 from extruder_gateway.logs.options import ReadOptions
@@ -51,7 +51,7 @@ class PlainTable:
 
     def numbers(self, name: str, allow_empty: bool = False) -> Floats:
         column = self._column(name)
-        values = self._grid.numbers(column, Column.of(self._cells[column]))
+        values = self._grid.numbers(column, FileColumn.of(self._cells[column]))
         for row in np.flatnonzero(np.isnan(values)).tolist():
             if text := self._texts[column].iloc[row]:
                 raise UserError(

@@ -14,7 +14,7 @@ import pandas as pd
 from extruder_gateway.config.files import encoding_of
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import TOP_ROWS, CellError, Cells, is_value
-from extruder_gateway.logs.column import Column
+from extruder_gateway.logs.column import FileColumn
 from extruder_gateway.logs.ragged import CheckedRows
 from extruder_gateway.logs.spool import Spool
 
@@ -58,7 +58,7 @@ class TextFile:
 
     def read(
         self, skip: int, width: int, columns: Collection[int], texts: Collection[int], mark: str
-    ) -> dict[int, Column]:
+    ) -> dict[int, FileColumn]:
         """The cells below the first `skip` rows. Columns in `texts` stay as they were typed."""
         most_rows = min(ROW_LIMIT, CELL_LIMIT // len(columns))
         spool, rows = Spool(), 0
@@ -74,7 +74,7 @@ class TextFile:
             for column, kept in blocks.items():
                 kept.append(spool.keep(table[str(column)]))
         lines = pd.RangeIndex(skip + 1, skip + 1 + rows)
-        return {column: Column(kept, lines) for column, kept in blocks.items()}
+        return {column: FileColumn(kept, lines) for column, kept in blocks.items()}
 
     def _tables(
         self, skip: int, width: int, columns: Collection[int], texts: Collection[int], mark: str

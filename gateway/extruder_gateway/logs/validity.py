@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from extruder_gateway.logs.cells import CellError, plain
-from extruder_gateway.logs.column import Column
+from extruder_gateway.logs.column import FileColumn
 from extruder_gateway.text import folded
 from extruder_models.arrays import Flags
 
@@ -26,7 +26,7 @@ _TRUTH = {"true": "1", "yes": "1", "wahr": "1", "false": "0", "no": "0", "falsch
 _CLASSIC_GOOD, _UA_UNCERTAIN = 128, 1 << 30
 
 
-def holds_flags(name: re.Match[str], column: Column) -> bool:
+def holds_flags(name: re.Match[str], column: FileColumn) -> bool:
     """A column named Status may as well hold the state of a motor, so its cells must show it."""
     sample = map(str, column.distinct()[1])
     cells = {str(_code(cell)) if _code(cell) is not None else folded(cell) for cell in sample}
@@ -42,7 +42,7 @@ def holds_flags(name: re.Match[str], column: Column) -> bool:
     )
 
 
-def judge_rows(name: str, column: Column) -> tuple[Flags, Flags]:
+def judge_rows(name: str, column: FileColumn) -> tuple[Flags, Flags]:
     """Which rows are valid, and which only doubted. A word that is not known is neither."""
     match = FLAG_NAME.fullmatch(folded(name))
     assert match is not None

@@ -10,7 +10,7 @@ import pandas as pd
 from extruder_gateway.config.units import is_unit, same_unit, unit_in
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import Cells, as_text, plain
-from extruder_gateway.logs.column import Column
+from extruder_gateway.logs.column import FileColumn
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.layout import ValueColumn
 from extruder_gateway.logs.logged_tag import LoggedTag
@@ -26,7 +26,9 @@ _DOUBTED = r"(?i)^([\d.,]+) ?(?:[?*+]|\W?(?:uncertain|questionable|over).*)$"
 
 
 class Values:
-    def __init__(self, grid: Grid, cells: Mapping[int, Column], of: ValueColumn, has_time: Flags):
+    def __init__(
+        self, grid: Grid, cells: Mapping[int, FileColumn], of: ValueColumn, has_time: Flags
+    ):
         own = cells[of.column]
         self._path, self._header_unit = grid.path, grid.units[of.column]
         self.valid = self.doubted = values = grid.numbers(of.column, own)
@@ -34,9 +36,11 @@ class Values:
         numbers, units = _split_units(unread, int(np.sum(~np.isnan(values))))
         self._units = None
         if len(units):
-            values[own.lines.get_indexer(units.index)] = grid.numbers(of.column, Column.of(numbers))
+            values[own.lines.get_indexer(units.index)] = grid.numbers(
+                of.column, FileColumn.of(numbers)
+            )
             unread = unread.drop(units.index)
-            self._units = Column.of(units.reindex(own.lines, fill_value="")).distinct()
+            self._units = FileColumn.of(units.reindex(own.lines, fill_value="")).distinct()
         elif of.unit is not None:
             self._units = cells[of.unit].changed(lambda cells: cells.str.strip()).distinct()
         if len(unread) and not np.isnan(values).all():
@@ -45,7 +49,7 @@ class Values:
                 f"value: the first is {quoted(as_text(unread.iloc[0]))} on line {unread.index[0]}."
             )
             words = unread.astype(str)
-            doubted = grid.numbers(of.column, Column.of(words.str.extract(_DOUBTED)[0]))
+            doubted = grid.numbers(of.column, FileColumn.of(words.str.extract(_DOUBTED)[0]))
             doubted[words.str.fullmatch(_OVER_RANGE).to_numpy()] = np.inf
             if not np.isnan(doubted).all():
                 self.doubted = values.copy()

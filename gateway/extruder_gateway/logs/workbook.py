@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from extruder_gateway.config.files import MEGABYTE
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import TOP_ROWS, Cells, as_text
-from extruder_gateway.logs.column import Column
+from extruder_gateway.logs.column import FileColumn
 from extruder_gateway.text import folded, quoted
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -53,7 +53,7 @@ class Workbook:
 
     def read(
         self, skip: int, width: int, columns: Collection[int], texts: Collection[int], mark: str
-    ) -> dict[int, Column]:
+    ) -> dict[int, FileColumn]:
         rows = self._rows[skip:]
         lines = pd.RangeIndex(skip + 1, skip + 1 + len(rows))
 
@@ -62,7 +62,7 @@ class Workbook:
             kept = [x if type(x) in (float, int) else _text(x) or np.nan for x in given]
             return pd.Series(kept, lines, dtype=object).infer_objects()
 
-        return {column: Column.of(cells(column)) for column in columns}
+        return {column: FileColumn.of(cells(column)) for column in columns}
 
 
 def _text(cell: object) -> str:

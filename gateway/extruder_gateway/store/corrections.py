@@ -20,7 +20,7 @@ Change = tuple[SignalWiring, SignalWiring]
 """How a tag was scaled then, and how it is now."""
 
 
-class Corrections:
+class UnitCorrections:
     """A new unit for the same tag is taken to put a mistake right, unless the readings show that
     the tag itself changed with it."""
 

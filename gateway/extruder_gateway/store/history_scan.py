@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from extruder_gateway.store.clock_errors import CYCLE_MS, Period, RisingClock, periods
-from extruder_gateway.store.corrections import Corrections
+from extruder_gateway.store.corrections import UnitCorrections
 from extruder_gateway.store.entries import between
 from extruder_gateway.store.history_schema import HISTORY, intact
 from extruder_gateway.store.layout import RowLayout
@@ -54,7 +54,7 @@ class HistoryScan:
         self.cycles = 0
         with HISTORY.reading(folder) as connection:
             self.line = StoredLine(connection, name, present)
-            self._corrections = Corrections(connection, self.line)
+            self._corrections = UnitCorrections(connection, self.line)
             extent = f"SELECT min(number), max(number), count(*) FROM cycles WHERE {_WITHIN}"
             everything = periods(connection)
             self.oldest = everything[0].first if everything else None

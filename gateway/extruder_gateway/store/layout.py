@@ -21,7 +21,7 @@ _LARGEST_SINGLE = 3.4e38
 READING_DIGITS = 7
 
 
-class Marks(NamedTuple):
+class RowMarks(NamedTuple):
     """The part of a row that seldom changes, and compresses well."""
 
     simulated: bool
@@ -96,10 +96,10 @@ class RowLayout:
         number = numbers[self.columns[name]]
         return float(f"{number:.{READING_DIGITS}g}") if math.isfinite(number) else None
 
-    def text_of(self, index: int, marks: Marks) -> str | None:
+    def text_of(self, index: int, marks: RowMarks) -> str | None:
         return marks.texts[self._text_columns[index]]
 
-    def value(self, index: int, numbers: Sequence[float], marks: Marks) -> Value:
+    def value(self, index: int, numbers: Sequence[float], marks: RowMarks) -> Value:
         output, status = self.outputs[index], marks.statuses[index]
         if output.kind is Kind.TEXT:
             return Value(self.text_of(index, marks), status)
@@ -128,9 +128,9 @@ def read_layout(text: str) -> RowLayout:
 
 
 @lru_cache(maxsize=1024)
-def read_marks(packed: bytes) -> Marks:
+def read_marks(packed: bytes) -> RowMarks:
     simulated, statuses, texts = json.loads(zlib.decompress(packed))
-    return Marks(simulated, [Status(status) for status in statuses], texts)
+    return RowMarks(simulated, [Status(status) for status in statuses], texts)
 
 
 def checksum(first: bytes, second: bytes) -> int:

@@ -11,13 +11,13 @@ MISSING = NoReading(Absence.BAD, "the log has no valid value")
 BLOCK_ROWS = 4096
 
 
-class Rows(Protocol):
+class Sliceable(Protocol):
     """An array, in memory or spooled."""
 
     def __getitem__(self, rows: slice, /) -> Floats: ...
 
 
-def frames(time_s: Floats, signals: Mapping[str, Rows], start: int = 0) -> Iterator[Frame]:
+def frames(time_s: Floats, signals: Mapping[str, Sliceable], start: int = 0) -> Iterator[Frame]:
     """One frame for each row from `start` on. NaN is a missing reading."""
     for first in range(start, len(time_s), BLOCK_ROWS):
         block = slice(first, first + BLOCK_ROWS)

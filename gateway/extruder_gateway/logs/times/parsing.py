@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from extruder_gateway.logs.cells import MOMENT, CellError, plain
-from extruder_gateway.logs.column import Codes, Column
+from extruder_gateway.logs.column import Codes, FileColumn
 from extruder_gateway.logs.options import DateOrder
 from extruder_gateway.logs.times.day_and_month import day_number, usual_orders
 from extruder_gateway.text import quoted
@@ -69,7 +69,7 @@ def from_spreadsheet_days(days: Floats) -> Floats:
 
 
 def from_texts(
-    column: Column, order: DateOrder | None, witness: Floats | None = None
+    column: FileColumn, order: DateOrder | None, witness: Floats | None = None
 ) -> ParsedTimes:
     """`witness` is the same times from another column, which can settle day and month."""
     if (quick := _from_iso(column)) is not None:
@@ -134,7 +134,7 @@ def _settle(
     return list(fitting.values())
 
 
-def _from_iso(column: Column) -> ParsedTimes | None:
+def _from_iso(column: FileColumn) -> ParsedTimes | None:
     """The commonest spelling, ten times faster than the general way."""
     seconds, zoned = np.full(len(column), np.nan), set()
     for rows, cells in column:
@@ -159,15 +159,19 @@ def _seconds(times: "pd.Series[pd.Timestamp]") -> Floats:
     return np.array(since.dt.total_seconds(), dtype=np.float64)
 
 
-def _split_all(column: Column) -> tuple[Floats, Flags, Codes, list[str]]:
+def _split_all(column: FileColumn) -> tuple[Floats, Flags, Codes, list[str]]:
     """What `_split` gives for each row. Its date is a code into the list, or -1."""
     clock_s, has_zone = np.empty(len(column)), np.empty(len(column), bool)
     date_codes = np.empty(len(column), np.int32)
     code_of: dict[str | None, int] = {None: -1}
     for rows, cells in column:
         codes, distinct = pd.factorize(cells)
-        dates, clocks, zoned = zip(*map(_split, [*distinct.astype(str).tolist(), ""]), strict=True)
-        known = [code_of.setdefault(date, len(code_of) - 1) for date in dates]
+        known, clocks, zoned = [], [], []
+        # The last is for the empty cells, whose code is -1.
+        for date, clock, is_zoned in map(_split, [*distinct.astype(str).tolist(), ""]):
+            known.append(code_of.setdefault(date, len(code_of) - 1))
+            clocks.append(clock)
+            zoned.append(is_zoned)
         clock_s[rows], has_zone[rows] = np.array(clocks)[codes], np.array(zoned)[codes]
         date_codes[rows] = np.array(known)[codes]
     _clock_s.cache_clear()

@@ -9,7 +9,7 @@ import pandas as pd
 from extruder_gateway.config.units import is_unit, unit_in
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.cells import MIDNIGHT, Cells, as_text, is_moment, is_number
-from extruder_gateway.logs.column import Column
+from extruder_gateway.logs.column import FileColumn
 from extruder_gateway.logs.grid import Grid
 from extruder_gateway.logs.times import parsing
 from extruder_gateway.logs.times.finding_columns import TimeColumns
@@ -21,7 +21,7 @@ FOOTER_LINES = 10
 _EARLIEST_S, _LATEST_S = -2.2e9, 7.2e9
 
 
-def read_times(grid: Grid, cells: Mapping[int, Column], time: TimeColumns) -> ParsedTimes:
+def read_times(grid: Grid, cells: Mapping[int, FileColumn], time: TimeColumns) -> ParsedTimes:
     """NaN in rows that are not data: empty ones, totals, a header that comes again."""
     with grid.blaming(time.main), np.errstate(over="ignore"):
         found = _combined(grid, cells, time)
@@ -52,7 +52,7 @@ def read_times(grid: Grid, cells: Mapping[int, Column], time: TimeColumns) -> Pa
     return found
 
 
-def _combined(grid: Grid, cells: Mapping[int, Column], time: TimeColumns) -> ParsedTimes:
+def _combined(grid: Grid, cells: Mapping[int, FileColumn], time: TimeColumns) -> ParsedTimes:
     own, order = cells[time.main], grid.options.date_order
     if time.date is None and time.is_numeric:
         return parsing.from_numbers(grid.numbers(time.main, own), time.unit)
@@ -87,7 +87,7 @@ def _combined(grid: Grid, cells: Mapping[int, Column], time: TimeColumns) -> Par
 
 
 def _refuse_other_headers(
-    grid: Grid, cells: Mapping[int, Column], time: TimeColumns, unread: Cells
+    grid: Grid, cells: Mapping[int, FileColumn], time: TimeColumns, unread: Cells
 ) -> None:
     """Exports pasted one below another must have their columns in the same order."""
     lines = unread.index[cells[time.main].on_lines(unread.index) == grid.names[time.main]]

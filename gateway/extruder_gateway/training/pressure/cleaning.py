@@ -11,7 +11,7 @@ from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import SCREW_SPEED, Signal
 from extruder_gateway.training.pressure.diagnosing import (
     Diagnosed,
-    Readings,
+    LogReadings,
     diagnose,
     survey_of,
     usual_ratios,
@@ -113,16 +113,16 @@ def _sample_flaws(log: Recording, specs: Mapping[str, Signal]) -> dict[str, dict
     }
 
 
-def _as_the_service_sees(log: Recording, flaws: Mapping[str, Mapping[Flaw, Mask]]) -> Readings:
+def _as_the_service_sees(log: Recording, flaws: Mapping[str, Mapping[Flaw, Mask]]) -> LogReadings:
     signals = {}
     for name, found in flaws.items():
         fill = bridge if name == SCREW_SPEED else held
         sound = _without(log.signals[name], found)
         signals[name] = np.where(found[Flaw.SUSPECT], np.nan, fill(log.time_s, sound))
-    return Readings(log.time_s, signals)
+    return LogReadings(log.time_s, signals)
 
 
-def _is_read(log: Readings, name: str) -> Mask:
+def _is_read(log: LogReadings, name: str) -> Mask:
     return np.isfinite(log.signals[name] + log.signals[SCREW_SPEED])
 
 

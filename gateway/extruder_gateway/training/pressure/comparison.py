@@ -18,7 +18,7 @@ from extruder_models.record import Provenance
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ModelComparison:
     present: Mapping[str, Score] = field(default_factory=dict)
     new: Mapping[str, Score] = field(default_factory=dict)
     """On rows that it was not fitted to."""
@@ -37,16 +37,16 @@ def _unseen(present: Provenance, training: Training) -> Mask:
     return unseen
 
 
-def compare(path: Path, training: Training) -> Comparison | None:
+def compare(path: Path, training: Training) -> ModelComparison | None:
     if not path.exists():
         return None
     try:
         present = read_json(path, PressureModel)
     except UserError as error:
-        return Comparison(obstacle=str(error))
+        return ModelComparison(obstacle=str(error))
     rows, new = training.training_plan.rows, training.model
     if any(new.ranges.get(name, old).unit != old.unit for name, old in present.ranges.items()):
-        return Comparison(obstacle="It was trained in other units.")
+        return ModelComparison(obstacle="It was trained in other units.")
     ours = held_out_predictions(rows, training.choices[0].trial.without_fold)
     theirs = {name: np.full(len(rows), np.nan) for name in ours}
     # As in service: for each row, the best network whose inputs are there.
@@ -59,9 +59,11 @@ def compare(path: Path, training: Training) -> Comparison | None:
         for name in ours
     }
     if not np.isfinite(list(measured.values())).any():
-        return Comparison(obstacle="It was trained for other signals.")
+        return ModelComparison(obstacle="It was trained for other signals.")
     unseen = _unseen(present.provenance, training)
     fair = {name: np.where(unseen, values, np.nan) for name, values in measured.items()}
     if any_fair := bool(np.isfinite(list(fair.values())).any()):
         measured = fair
-    return Comparison(scores(theirs, measured), scores(ours, measured), seen_before=not any_fair)
+    return ModelComparison(
+        scores(theirs, measured), scores(ours, measured), seen_before=not any_fair
+    )

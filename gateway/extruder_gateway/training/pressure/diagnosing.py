@@ -35,7 +35,7 @@ LONGEST_LOSS_OF_FEED_S = 600.0
 
 
 @dataclass(frozen=True)
-class Readings:
+class LogReadings:
     """All that a worker needs of a log, so that it does not import the readers of logs."""
 
     time_s: Floats
@@ -51,7 +51,7 @@ class Diagnosed:
     """Samples in which a pressure had jumped alone."""
 
 
-def diagnose(log: Readings, settings: LineSettings, usual: Mapping[str, float]) -> Diagnosed:
+def diagnose(log: LogReadings, settings: LineSettings, usual: Mapping[str, float]) -> Diagnosed:
     """`usual` is from `usual_ratios`. A missing reading is not held against its sensor."""
     inputs = {name: each for name, each in settings.inputs.items() if name in log.signals}
     pressures = {name: each for name, each in settings.pressures.items() if name in log.signals}
@@ -91,7 +91,7 @@ def diagnose(log: Readings, settings: LineSettings, usual: Mapping[str, float]) 
     return Diagnosed(producing, dict(faults), jumps)
 
 
-def usual_ratios(survey: Readings, settings: LineSettings) -> dict[str, float]:
+def usual_ratios(survey: LogReadings, settings: LineSettings) -> dict[str, float]:
     """Of each pressure under load to its baseline, so that one dead for a whole log is found."""
     baseline, speeds = Baseline(replace(settings, pressure_model=None)), survey.signals[SCREW_SPEED]
     at_speed = speeds > max(PRODUCING * settings.inputs[SCREW_SPEED].high, 0)
@@ -105,7 +105,7 @@ def usual_ratios(survey: Readings, settings: LineSettings) -> dict[str, float]:
     return ratios
 
 
-def survey_of(logs: Sequence[Readings]) -> Readings:
+def survey_of(logs: Sequence[LogReadings]) -> LogReadings:
     """A short log made of them all, one after another."""
     rows = [evenly(np.arange(len(log.time_s)), SURVEY_ROWS // len(logs) + 1) for log in logs]
     signals = {
@@ -117,7 +117,7 @@ def survey_of(logs: Sequence[Readings]) -> Readings:
         )
         for name in dict.fromkeys(name for log in logs for name in log.signals)
     }
-    return Readings(np.arange(sum(map(len, rows)), dtype=np.float64) * SURVEY_ROW_S, signals)
+    return LogReadings(np.arange(sum(map(len, rows)), dtype=np.float64) * SURVEY_ROW_S, signals)
 
 
 def _standing(diagnosis: Diagnosis) -> Iterator[tuple[Fault, float]]:
@@ -129,7 +129,7 @@ def _standing(diagnosis: Diagnosis) -> Iterator[tuple[Fault, float]]:
 
 
 def _cycles(
-    log: Readings, settings: LineSettings
+    log: LogReadings, settings: LineSettings
 ) -> Iterator[tuple[int, float, float, dict[str, float]]]:
     """The row, its time, the step to it and its readings. After a gap the step is zero."""
     rows = _worth_playing(log, settings)
@@ -145,7 +145,7 @@ def _cycles(
         yield row, now_s, step_s, {n: x for n, x in zip(names, values, strict=True) if x == x}
 
 
-def _worth_playing(log: Readings, settings: LineSettings) -> Indices:
+def _worth_playing(log: LogReadings, settings: LineSettings) -> Indices:
     rows = np.flatnonzero(np.isfinite(log.signals[SCREW_SPEED]))
     turning = log.signals[SCREW_SPEED][rows] > TURNING * settings.inputs[SCREW_SPEED].high
     beside = np.diff(turning, prepend=False) | np.diff(turning, append=False)

@@ -7,7 +7,7 @@ import numpy as np
 from extruder_gateway.config.plant_units import STANDARD_UNITS, PlantUnit, Units
 from extruder_gateway.config.unit_texts import roughly
 from extruder_gateway.training.pressure import plots
-from extruder_gateway.training.pressure.comparison import Comparison
+from extruder_gateway.training.pressure.comparison import ModelComparison
 from extruder_gateway.training.pressure.trainer import Training
 from extruder_gateway.training.pressure.verdict import (
     held_error,
@@ -23,7 +23,7 @@ from extruder_models.fitting.search import Trial
 
 
 def sections(
-    training: Training, comparison: Comparison | None, units: Units = STANDARD_UNITS
+    training: Training, comparison: ModelComparison | None, units: Units = STANDARD_UNITS
 ) -> list[Section]:
     pressure = units.of("bar")
     over_time = (
@@ -68,7 +68,7 @@ def _errors(training: Training, pressure: PlantUnit) -> list[Block]:
     ]
 
 
-def _present_model(comparison: Comparison, pressure: PlantUnit) -> Section:
+def _present_model(comparison: ModelComparison, pressure: PlantUnit) -> Section:
     rows = [
         [name, pressure.number(score.rmse, 2), pressure.number(comparison.new[name].rmse, 2)]
         for name, score in comparison.present.items()

@@ -8,7 +8,7 @@ from scipy.ndimage import uniform_filter1d
 from extruder_gateway.config.plant_units import STANDARD_UNITS, PlantUnit, Units
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.training.blind_test import BlindErrors
-from extruder_gateway.training.pressure.comparison import Comparison
+from extruder_gateway.training.pressure.comparison import ModelComparison
 from extruder_gateway.training.pressure.recordings import DAY_S
 from extruder_gateway.training.pressure.trainer import Training
 from extruder_gateway.training.pressure.training_plan import steady_rows
@@ -43,7 +43,7 @@ SHARE_OF_REAL_STEPS = 0.02
 
 
 def verdict(
-    training: Training, comparison: Comparison | None, units: Units = STANDARD_UNITS
+    training: Training, comparison: ModelComparison | None, units: Units = STANDARD_UNITS
 ) -> list[str | Bullets | Table]:
     pressure = units.of("bar")
     remarks = [*_remarks(training), *([_replacement(comparison, pressure)] if comparison else [])]
@@ -196,7 +196,7 @@ def _remarks(training: Training) -> Iterator[str]:
         yield "One run cannot show how days and lots differ, so expect larger errors than these."
 
 
-def _replacement(comparison: Comparison, pressure: PlantUnit) -> str:
+def _replacement(comparison: ModelComparison, pressure: PlantUnit) -> str:
     if comparison.obstacle:
         return f"The present model cannot be compared. {comparison.obstacle}"
     new, present = overall_rmse(comparison.new.values()), overall_rmse(comparison.present.values())
