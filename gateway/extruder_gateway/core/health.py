@@ -55,29 +55,41 @@ class Rule(NamedTuple):
     probation_s: float | None = PROBATION_S
     """None for a fault that ends with its evidence."""
     cured_by_zeroing: bool = False
+    may_read_high: bool = False
+    """So an estimate must not carry on from the last reading."""
+    stuck: bool = False
+    """A reading above the estimate is no climb, until the transducer is seen to work again."""
+    says_nothing: bool = False
+    """Even a reading over the limit, which is shown and alarms, is then marked Uncertain."""
+    only_a_doubt: bool = False
+    """Training keeps its rows."""
 
 
 # Of several faults, the first here gives the health and the reason.
 RULES = {
-    Fault.OUT_OF_SERVICE: Rule(Health.CheckFunction, probation_s=None),
+    Fault.OUT_OF_SERVICE: Rule(Health.CheckFunction, probation_s=None, says_nothing=True),
     Fault.OFF_SCALE: Rule(Health.OffSpec, Trust.WITHHELD, probation_s=None),
     Fault.IMPOSSIBLE: Rule(Health.Failure),
     Fault.GLITCH: Rule(Health.Failure, Trust.WITHHELD, probation_s=None),
-    Fault.PINNED: Rule(Health.Failure),
+    Fault.PINNED: Rule(Health.Failure, may_read_high=True, stuck=True),
     Fault.COLLAPSED: Rule(Health.Failure),
-    Fault.FROZEN: Rule(Health.Failure),
+    Fault.FROZEN: Rule(Health.Failure, may_read_high=True, stuck=True, says_nothing=True),
     Fault.CONTRADICTED: Rule(Health.Failure, probation_s=None),
-    Fault.SHUNT: Rule(Health.OffSpec, Trust.WITHHELD, cured_by_zeroing=True),
+    Fault.SHUNT: Rule(Health.OffSpec, Trust.WITHHELD, cured_by_zeroing=True, may_read_high=True),
     Fault.UNEXPLAINED_COLLAPSE: Rule(Health.OffSpec, probation_s=None),
     Fault.NEVER_MOVED: Rule(Health.OffSpec, probation_s=0.0),
-    Fault.SPIKES: Rule(Health.OffSpec, Trust.WITHHELD, probation_s=None),
-    Fault.AT_ODDS: Rule(Health.OffSpec, Trust.COMPARED, cured_by_zeroing=True),
-    Fault.LOST_BEAT: Rule(Health.OffSpec, cured_by_zeroing=True),
+    # Training mends spikes one by one.
+    Fault.SPIKES: Rule(
+        Health.OffSpec, Trust.WITHHELD, probation_s=None, may_read_high=True, only_a_doubt=True
+    ),
+    Fault.AT_ODDS: Rule(Health.OffSpec, Trust.COMPARED, cured_by_zeroing=True, may_read_high=True),
+    # A healthy transducer on a real line loses its beat for minutes when a surge dies down.
+    Fault.LOST_BEAT: Rule(Health.OffSpec, cured_by_zeroing=True, only_a_doubt=True),
     Fault.UNRESPONSIVE: Rule(Health.OffSpec),
     Fault.HIGH_AT_STANDSTILL: Rule(Health.OffSpec, cured_by_zeroing=True),
     Fault.DROPOUTS: Rule(Health.OffSpec, Trust.FULL, probation_s=None),
     Fault.ERRATIC: Rule(Health.OffSpec, Trust.FULL, probation_s=RELAPSE_MEMORY_S),
-    Fault.UNCONFIRMED: Rule(Health.Normal, Trust.WITHHELD, probation_s=None),
+    Fault.UNCONFIRMED: Rule(Health.Normal, Trust.WITHHELD, probation_s=None, only_a_doubt=True),
 }
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from extruder_gateway.core.health import Fault
-from extruder_gateway.store.mending import Place
+from extruder_gateway.store.partial_decoding import Place
 
 
 def upgrade(document: dict[str, Any]) -> list[Place]:

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from extruder_gateway.core.alarms import AlarmKind, kind_and_subject
 from extruder_gateway.core.state import LASTING_PARTS, PRIVATE_PARTS, CycleState
-from extruder_gateway.store.mending import Place, mend, unused
+from extruder_gateway.store.partial_decoding import Place, mend, unused
 from extruder_gateway.store.released_state import upgrade
 
 STATE_JSON = TypeAdapter(CycleState)

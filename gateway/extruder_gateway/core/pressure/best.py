@@ -6,10 +6,6 @@ from extruder_gateway.core.pressure.transducer import Transducer
 from extruder_gateway.core.signals import PressureSignal
 from extruder_gateway.core.values import Health, Source, Status, Value
 
-# Under these, a reading says nothing of the pressure, however high it is.
-DEAD = {Fault.FROZEN, Fault.OUT_OF_SERVICE}
-# Nor under these, until it is seen to work again.
-STUCK = {Fault.FROZEN, Fault.PINNED}
 # A reading this share above its estimate is a climb, however wide the interval.
 CLIMB = 0.04
 
@@ -21,7 +17,7 @@ def measured(transducer: Transducer, signal: PressureSignal, absent: Status) -> 
     if reading >= signal.high:
         return Value(reading, Status.UncertainEngineeringUnitsExceeded)
     # Several HMIs hide Uncertain values, and an overpressure must show.
-    over = _over_limit(reading, signal) and DEAD.isdisjoint(diagnosis.found)
+    over = _over_limit(reading, signal) and not any(RULES[f].says_nothing for f in diagnosis.found)
     if over or diagnosis.verdict()[0] is Health.Normal:
         return Value(reading)
     return Value(reading, Status.UncertainSensorNotAccurate)
@@ -47,7 +43,7 @@ def best(
     if not any(RULES[fault].health is Health.Failure for fault in found):
         return own, Source.Measured
     # On probation it is not believed yet, but a climb is never replaced by a lower estimate.
-    alive = all(found[fault].working_s is not None for fault in found.keys() & STUCK)
+    alive = all(found[fault].working_s is not None for fault in found if RULES[fault].stuck)
     if (
         alive
         and estimate is not None

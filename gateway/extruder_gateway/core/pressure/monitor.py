@@ -7,15 +7,15 @@ from extruder_gateway.core.drive import Drive
 from extruder_gateway.core.frame import Reading
 from extruder_gateway.core.health import Evidence, Fault, Trust, works
 from extruder_gateway.core.inputs import FAILED
+from extruder_gateway.core.pressure.added_causes import added_causes
 from extruder_gateway.core.pressure.baseline import NEAR_TRAINED, Baseline
 from extruder_gateway.core.pressure.diagnosis import LineDiagnosis
 from extruder_gateway.core.pressure.downhill import floor_bar
 from extruder_gateway.core.pressure.estimate import Moment
 from extruder_gateway.core.pressure.estimator.estimator import Estimator
 from extruder_gateway.core.pressure.estimator.priors import settings_of
-from extruder_gateway.core.pressure.fears import fears_of
 from extruder_gateway.core.pressure.guard.guard import Guard
-from extruder_gateway.core.pressure.misgivings import Misgivings
+from extruder_gateway.core.pressure.hidden_pressure import HiddenPressure
 from extruder_gateway.core.pressure.networks import Networks
 from extruder_gateway.core.pressure.screen import Screen
 from extruder_gateway.core.pressure.state import PressureState
@@ -95,10 +95,10 @@ class PressureMonitor:
                 estimator.carry_on_from(name, transducer.last_alive, now_s)
                 transducer.last_alive = None
         self._object_to_inputs(step_s, speed_rpm)
-        fears = {}
-        for name, misgivings in state.misgivings.items():
+        added = {}
+        for name, hidden in state.hidden.items():
             signal, transducer = self._settings.pressures[name], transducers[name]
-            hidden_bar = misgivings.step(
+            hidden_bar = hidden.step(
                 transducer,
                 estimator.comparisons.get(name),
                 signal.alarm_high or 0.0,
@@ -106,10 +106,10 @@ class PressureMonitor:
                 step_s,
             )
             unseen = name in self.guard.unseen
-            fears[name] = fears_of(
+            added[name] = added_causes(
                 signal, transducer, estimator, line_state, hidden_bar, self.floor_bar, unseen=unseen
             )
-        self.guard.report(now_s, step_s, fears)
+        self.guard.report(now_s, step_s, added)
 
     def floor_bar(self, signal: PressureSignal) -> float:
         transducers, usual = self._state.diagnosis.transducers, self.diagnosis.load.expected
@@ -121,8 +121,8 @@ class PressureMonitor:
         self.guard.line_changed()
         self.diagnosis.line_changed()
         self._state.screen = Screen()
-        for misgivings in self._state.misgivings.values():
-            misgivings.sag.line_changed()
+        for hidden in self._state.hidden.values():
+            hidden.sag.line_changed()
 
     def follow_job(self, job: str | None, now_s: float) -> None:
         """What is learned is kept for each product and die."""
@@ -156,8 +156,8 @@ class PressureMonitor:
     def _recalibrated(self, name: str) -> None:
         self._state.diagnosis.usual.watched_s.pop(name, None)
         self.estimator.recalibrated(name)
-        if name in self._state.misgivings:
-            self._state.misgivings[name] = Misgivings()
+        if name in self._state.hidden:
+            self._state.hidden[name] = HiddenPressure()
 
     def _estimate(
         self,

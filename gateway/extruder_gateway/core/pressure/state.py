@@ -7,9 +7,9 @@ from extruder_gateway.core.health import Evidence, Fault
 from extruder_gateway.core.pressure.diagnosis import DiagnosisState
 from extruder_gateway.core.pressure.estimator.state import EstimatorState
 from extruder_gateway.core.pressure.guard.guard import GuardState
+from extruder_gateway.core.pressure.hidden_pressure import HiddenPressure
 from extruder_gateway.core.pressure.load import UsualReadings
 from extruder_gateway.core.pressure.mandrel import Mandrel
-from extruder_gateway.core.pressure.misgivings import Misgivings
 from extruder_gateway.core.pressure.screen import Screen
 from extruder_gateway.core.pressure.staleness import Staleness
 from extruder_gateway.core.pressure.transducer import Transducer
@@ -29,7 +29,7 @@ class PressureState:
     diagnosis: DiagnosisState = field(default_factory=DiagnosisState)
     guard: GuardState = field(default_factory=GuardState)
     estimator: EstimatorState = field(default_factory=EstimatorState)
-    misgivings: dict[str, Misgivings] = field(default_factory=dict)
+    hidden: dict[str, HiddenPressure] = field(default_factory=dict)
     screen: Screen = field(default_factory=Screen)
     mandrel: Mandrel = field(default_factory=Mandrel)
     staleness: Staleness = field(default_factory=Staleness)
@@ -45,7 +45,7 @@ class PressureState:
         limited = (
             name for name, signal in settings.pressures.items() if signal.alarm_high is not None
         )
-        self.misgivings = {name: self.misgivings.get(name) or Misgivings() for name in limited}
+        self.hidden = {name: self.hidden.get(name) or HiddenPressure() for name in limited}
         responses = model.relations.responses if model else {}
         model_id = " ".join(f"{response.typical:.6g}" for response in responses.values())
         signals = [*settings.pressures, *{MOTOR_CURRENT} & settings.inputs.keys()]
@@ -62,5 +62,5 @@ class PressureState:
     def rename(self, names: Mapping[str, str]) -> None:
         transducers = self.diagnosis.transducers
         self.diagnosis.transducers = {names[n]: t for n, t in transducers.items() if n in names}
-        self.misgivings = {names[n]: each for n, each in self.misgivings.items() if n in names}
+        self.hidden = {names[n]: each for n, each in self.hidden.items() if n in names}
         self.guard.rename(names)

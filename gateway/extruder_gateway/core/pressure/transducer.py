@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from operator import attrgetter
 
 from extruder_gateway.core.frame import Reading
-from extruder_gateway.core.health import Diagnosis, Evidence, Fault
+from extruder_gateway.core.health import RULES, Diagnosis, Evidence, Fault
 from extruder_gateway.core.loss import PRESENT, Loss, possible_value
 from extruder_gateway.core.pressure.detectors.beat import Beat
 from extruder_gateway.core.pressure.detectors.collapse import Collapse
@@ -21,7 +21,6 @@ from extruder_gateway.core.values import Health
 
 # NAMUR NE 43: a loop under 3.6 mA signals a fault. At rest, real zeros lie that low.
 FAULT_SIGNAL = -0.025
-MAY_READ_HIGH = {Fault.PINNED, Fault.FROZEN, Fault.SHUNT, Fault.SPIKES, Fault.AT_ODDS}
 OUT_OF_SERVICE = Evidence(Fault.OUT_OF_SERVICE, "Taken out of service by an operator.")
 
 
@@ -37,6 +36,10 @@ class Detectors:
     standstill: Standstill = field(default_factory=Standstill)
     unresponsive: Unresponsive = field(default_factory=Unresponsive)
     drift: Drift = field(default_factory=Drift)
+
+    def zeroed(self) -> None:
+        """Forgets all that depends on the transducer's zero."""
+        self.beat, self.standstill, self.drift = Beat(), Standstill(), Drift()
 
 
 _EACH: Callable[[Detectors], tuple[Detector, ...]]
@@ -76,7 +79,9 @@ class Transducer:
         if jumps.before_jump is not None and jumps.jumped_s == 0:
             return
         jumped = climb.zone is not Zone.IN_RANGE and climb.before_jump is not None
-        too_high = found and any(found[f].working_s is None for f in found.keys() & MAY_READ_HIGH)
+        too_high = found and any(
+            found[f].working_s is None for f in found if RULES[f].may_read_high
+        )
         self.last_alive = None if jumped or too_high else self.reading
 
     def is_known_broken(self) -> bool:
@@ -106,5 +111,4 @@ class Transducer:
 
     def zeroed(self) -> None:
         self.diagnosis.zeroed()
-        detectors = self.detectors
-        detectors.beat, detectors.standstill, detectors.drift = Beat(), Standstill(), Drift()
+        self.detectors.zeroed()

@@ -14,7 +14,7 @@ from extruder_gateway.core.product.settings import (
     ProductSettings,
 )
 from extruder_gateway.core.product.state import Calibration
-from extruder_gateway.core.product.wanted import (
+from extruder_gateway.core.product.wanted_tube import (
     Wanted,
     check_numbers,
     tube_in_words,

@@ -16,7 +16,7 @@ from extruder_gateway.training.pressure.diagnosing import (
     survey_of,
     usual_ratios,
 )
-from extruder_gateway.training.pressure.opening import opening_flaws
+from extruder_gateway.training.pressure.faults_at_start import opening_flaws
 from extruder_gateway.training.pressure.recordings import Recording
 from extruder_gateway.training.pressure.samples import (
     SHORT_GAP_S,

@@ -27,9 +27,6 @@ IDLE_ROW_S = 60.0
 SURVEY_ROWS, SURVEY_ROW_S = 2000, 5.0
 # Low, so that a shunt left on for most of the logs does not make the true readings look collapsed.
 USUAL_QUANTILE = 0.25
-# These do not show the readings wrong. An unconfirmed doubt came to nothing, spikes are mended one
-# by one, and a healthy transducer on a real line loses its beat for minutes when a surge dies down.
-ONLY_DOUBTS = {Fault.UNCONFIRMED, Fault.SPIKES, Fault.LOST_BEAT}
 # A real loss of feed is mended, or the line is stopped, sooner than this.
 LONGEST_LOSS_OF_FEED_S = 600.0
 
@@ -123,7 +120,7 @@ def survey_of(logs: Sequence[LogReadings]) -> LogReadings:
 def _standing(diagnosis: Diagnosis) -> Iterator[tuple[Fault, float]]:
     """A probation is not counted: if the fault returns within it, it is covered then."""
     for fault, finding in diagnosis.found.items():
-        distrusts = RULES[fault].trust is not Trust.FULL and fault not in ONLY_DOUBTS
+        distrusts = RULES[fault].trust is not Trust.FULL and not RULES[fault].only_a_doubt
         if distrusts and finding.working_s is None:
             yield fault, finding.began_s
 

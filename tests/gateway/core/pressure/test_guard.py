@@ -5,7 +5,7 @@ from pydantic import TypeAdapter
 
 from extruder_gateway.core import actions
 from extruder_gateway.core.alarms import AlarmList
-from extruder_gateway.core.pressure.guard.guard import Fears, Guard, GuardState
+from extruder_gateway.core.pressure.guard.guard import AddedCauses, Guard, GuardState
 from extruder_gateway.core.signals import PressureSignal, Signal
 from extruder_gateway.core.values import LineState
 from extruder_sim.scenario import Event, Fault
@@ -35,7 +35,7 @@ class Guarded:
     def __init__(self, *pressures, state=LineState.Running, **readings):
         self.signals = {name: SIGNALS[name] for name in pressures or SIGNALS}
         self.memory, self.list, self.now_s = GuardState(), AlarmList(), 0.0
-        self.readings, self.state, self.fears, self.ever = dict(USUAL), state, {}, set()
+        self.readings, self.state, self.added, self.ever = dict(USUAL), state, {}, set()
         self.restart().run(60, **readings)
 
     def restart(self):
@@ -52,7 +52,7 @@ class Guarded:
         for _ in range(seconds):
             self.now_s += 1
             self.guard.watch(self.now_s, 1.0, self.state, given)
-            self.guard.report(self.now_s, 1.0, self.fears)
+            self.guard.report(self.now_s, 1.0, self.added)
             self.alarms = {alarm.name for alarm in self.list.settle(self.now_s)}
             self.ever |= self.alarms
         return self
@@ -80,7 +80,7 @@ def hidden_rise():
 @pytest.mark.parametrize("state", LineState)
 def test_a_high_reading_counts_at_once_in_every_state_and_from_any_transducer(state, distrusted):
     line = Guarded(state=state)
-    line.fears = {"head": Fears(distrusted=distrusted)}
+    line.added = {"head": AddedCauses(distrusted=distrusted)}
     assert HIGH in line.run(head=261.0).alarms
 
 
@@ -186,7 +186,7 @@ def test_a_fall_that_is_seen_ends_the_alarm():
 
 def test_the_estimate_can_add_an_alarm():
     line = Guarded()
-    line.fears = {"head": Fears(estimated="head may be over its limit.")}
+    line.added = {"head": AddedCauses(estimated="head may be over its limit.")}
     assert line.run().alarms == {ESTIMATED}
 
 

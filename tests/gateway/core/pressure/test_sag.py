@@ -43,7 +43,7 @@ def test_a_transducer_that_was_low_before_the_gateway_joined_hides_nothing(name,
 )
 def test_the_end_of_an_upset_at_first_contact_is_no_sag(upset):
     line = Line(layout("five", trained=True), seed=78, events=[upset], warm_s=700)
-    assert line.cycle.state.pressures.misgivings["head"].sag.share == 0
+    assert line.cycle.state.pressures.hidden["head"].sag.share == 0
 
 
 def test_a_screen_change_recorded_during_its_dip_blames_no_transducer():

@@ -10,7 +10,9 @@ from extruder_gateway.core.timing import held, lasted
 # The estimate must have left the reading by all of: a share of it, steps of the tag's resolution,
 # and a common deadband as a share of the span, where the tag has never shown its own.
 MOVED_SHARE, MOVED_STEPS, DEADBAND_SPAN = 0.08, 4.0, 0.02
+# Longer than a healthy tag lags behind its estimate.
 CONFIRM_S = 10.0
+# Four times what a freeze takes to find, since this tag has never shown its noise.
 NEVER_MOVED_S = 120.0
 
 

@@ -31,7 +31,7 @@ ANOTHER_JOB = 0.8
 FIRST_NOTE_S = 5.0
 
 
-class Fears(NamedTuple):
+class AddedCauses(NamedTuple):
     """What the detectors and the estimator have to add for one pressure."""
 
     distrusted: bool = False
@@ -147,7 +147,7 @@ class Guard:
                 self._unwatched(name, witnesses) if name in self.unseen else None,
             )
 
-    def report(self, now_s: float, step_s: float, fears: Mapping[str, Fears]) -> None:
+    def report(self, now_s: float, step_s: float, from_others: Mapping[str, AddedCauses]) -> None:
         alarms, connected = self._alarms, self._line_state is not LineState.Disconnected
         for name, watch in self._state.watches.items():
             signal, reading, latches = (
@@ -155,7 +155,7 @@ class Guard:
                 self._readings.get(name),
                 watch.latches,
             )
-            added = fears.get(name) or Fears()
+            added = from_others.get(name) or AddedCauses()
             estimated, unmonitored = self._causes[name]
             estimated, unmonitored = estimated or added.estimated, unmonitored or added.unmonitored
             latches.is_over = (

@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 from extruder_gateway.core.health import Trust
 from extruder_gateway.core.pressure.estimator.estimator import Estimator
-from extruder_gateway.core.pressure.guard.guard import Fears
+from extruder_gateway.core.pressure.guard.guard import AddedCauses
 from extruder_gateway.core.pressure.transducer import Transducer
 from extruder_gateway.core.signals import PressureSignal
 from extruder_gateway.core.values import LineState
 
 # A floor this far above an estimate shows that its level was wrong.
 CONTRADICTED = 1.1
-NONE = Fears()
+NONE = AddedCauses()
 
 
-def fears_of(
+def added_causes(
     signal: PressureSignal,
     transducer: Transducer,
     estimator: Estimator,
@@ -23,7 +23,7 @@ def fears_of(
     floor_bar: Callable[[PressureSignal], float],
     *,
     unseen: bool,
-) -> Fears:
+) -> AddedCauses:
     """`unseen` says that the guard has had no reading to vouch for, for some seconds."""
     name, limit, trust = signal.name, signal.alarm_high or 0.0, transducer.diagnosis.trust()
     estimate = estimator.estimates.get(name)
@@ -56,4 +56,4 @@ def fears_of(
             unmonitored = (
                 f"{name} has no healthy reading, and {why}. An overpressure would go unseen."
             )
-    return Fears(distrusted, estimated, unmonitored)
+    return AddedCauses(distrusted, estimated, unmonitored)

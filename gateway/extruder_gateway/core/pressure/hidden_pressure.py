@@ -20,7 +20,7 @@ SHORT = 0.03
 
 
 @dataclass(slots=True)
-class Misgivings:
+class HiddenPressure:
     explained_bar: float = 0.0
     """What the others claimed while its port was seen to be open, which is their own error."""
     misfit_s: float | None = None
