@@ -118,6 +118,27 @@ def test_after_a_stop_a_transducer_that_does_not_move_is_unmonitored(pressures, 
     assert UNMONITORED in line.alarms
 
 
+@pytest.mark.parametrize(
+    "then", [{"motor_current": 24.0}, {"motor_current": 36.0}, {"die": 125.0}], ids=str
+)
+def test_only_a_fall_clears_a_die_that_stood_still_while_the_head_soared(then):
+    line = Guarded("head", "die").ramp(60, head=300.0).run(10)
+    assert "HighPressureEstimated:die" in line.ramp(200, **then).run(120).alarms
+    assert "HighPressureEstimated:die" not in line.ramp(60, die=80.0).run(60).alarms
+
+
+def test_a_die_that_stands_still_under_a_lighter_load_is_not_excused_by_a_clog():
+    line = Guarded("head", "die").ramp(60, head=300.0, motor_current=24.0).run(10)
+    assert "HighPressureEstimated:die" in line.alarms
+
+
+@pytest.mark.parametrize(("head", "exposed"), [(250.0, False), (270.0, True)])
+def test_a_failed_die_is_unmonitored_while_the_head_is_over_its_limit(head, exposed):
+    line = Guarded("head", "die")
+    line.added = {"die": AddedCauses(distrusted=True)}
+    assert ("PressureUnmonitored:die" in line.ramp(60, head=head, die=60.0).alarms) == exposed
+
+
 def test_a_transducer_that_moves_under_load_is_proven():
     line = Guarded().run(300, LineState.Stopped, **AT_REST).ramp(20, LineState.Starting, **USUAL)
     assert (line.run(60).ever, line.guard.unproven) == (set(), set())

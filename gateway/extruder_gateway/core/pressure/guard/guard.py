@@ -165,6 +165,8 @@ class Guard:
                 latches.needs_operator = False
                 continue
             failed = added.distrusted or name in self.unseen
+            if failed and signal.after_screen:
+                unmonitored = unmonitored or self._exposed(name)
             believed = reading is not None and not failed and watch.unvouched_s is None
             latches.hold_high(signal, step_s if believed else None, alarms, now_s, failed=failed)
             watched_s = step_s if connected else None
@@ -224,7 +226,10 @@ class Guard:
     ) -> str | None:
         signal, limit, track = self._pressures[name], self._limits[name], self._state.tracks[name]
         reading = None if watch.vouched_s is None else track.now
-        implied, witness = implied_bar(signal, reading, watch.noted, witnesses, self._pressures)
+        suspected = lasted(watch.left_behind_s, DELAY_S)
+        implied, witness = implied_bar(
+            signal, reading, watch.noted, witnesses, self._pressures, suspected=suspected
+        )
         by_pressure = witness in self._pressures
         # A real cold start drives one transducer far up while its neighbours stay put.
         if self._line_state is LineState.Running and lasted(
@@ -237,6 +242,16 @@ class Guard:
             return None
         by = witness if by_pressure else "the motor's load"
         return f"{name} may be over its limit of {limit:g} bar, going by {by}."
+
+    def _exposed(self, name: str) -> str | None:
+        """Only the die's own transducer tells a blocked die from a clogged screen."""
+        for other, limit in self._limits.items():
+            if self._readings.get(other, 0.0) > max(limit, self._limits[name]) and other != name:
+                return (
+                    f"{name} has no healthy reading, and {other} is over its limit. "
+                    "A blocked die would go unseen."
+                )
+        return None
 
     def _delay_s(self, name: str, watch: Watch) -> float:
         near = watch.last_vouched_bar > NEAR_LIMIT * self._limits[name]

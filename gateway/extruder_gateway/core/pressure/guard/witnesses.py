@@ -17,7 +17,7 @@ BARREL_GAIN, DIE_GAIN = 1.3, 1.15
 # A faster screw raises all pressures in proportion, by at least this power of its speed.
 SPEED_EXPONENT = 0.27
 # Past the screen, a clog takes more than the first share off a pressure. A plugged port creeps up
-# by less than the second, and a steady current moves by less than the third.
+# by less than the second, and a steady current rises by less than the third.
 FELL, CREPT, STEADY = 0.007, 0.1, 0.05
 # Before a stiff screw, only a clog that raises the head by this factor shows past the screen.
 TELLING_CLOG = 1.35
@@ -29,11 +29,13 @@ def implied_bar(
     noted: Mapping[str, float],
     witnesses: Mapping[str, Track],
     signals: Mapping[str, PressureSignal],
+    *,
+    suspected: bool,
 ) -> tuple[float, str]:
     """The highest pressure that a witness implies and the reading does not show, and that witness.
 
     `noted` holds every signal from when this one last proved itself. `reading` is None where
-    there is none to vouch for.
+    there is none to vouch for. Once it is `suspected`, no clog excuses it until it has fallen.
     """
     highest, named, own_then = 0.0, "", noted.get(signal.name, 0.0)
     for name, track in witnesses.items():
@@ -58,7 +60,11 @@ def implied_bar(
                 rise += (by_speed - 1) * own_then
             if reading is None or (
                 reading - own_then < FOLLOWS * least
-                and (other is None or _stood_still(signal, reading, now / then, noted, witnesses))
+                and (
+                    other is None
+                    or suspected
+                    or _stood_still(signal, reading, now / then, noted, witnesses)
+                )
             ):
                 implied = max(implied, own_then + rise)
         if implied > highest:
@@ -82,8 +88,8 @@ def _stood_still(
     if not signal.after_screen:
         return True
     current, then = witnesses.get(MOTOR_CURRENT), noted.get(MOTOR_CURRENT, 0.0)
-    steady = current is None or abs(current.recent - then) < STEADY * then
-    return risen > TELLING_CLOG and steady and -FELL < reading / noted[signal.name] - 1 < CREPT
+    no_heavier = current is None or current.recent < (1 + STEADY) * then
+    return risen > TELLING_CLOG and no_heavier and -FELL < reading / noted[signal.name] - 1 < CREPT
 
 
 def renewed(
