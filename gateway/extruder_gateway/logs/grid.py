@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Protocol
 
 from extruder_gateway.config.files import MEGABYTE, read_start
 from extruder_gateway.errors import UserError
@@ -21,12 +22,28 @@ COLUMN_LIMIT = 5000
 START_BYTES = 2 * MEGABYTE
 
 
+class CellSource(Protocol):
+    """One kind of file."""
+
+    top: list[list[str]]
+    """Its first rows as text, in which the header is sought."""
+    separator: str
+    """Empty where the file has none."""
+
+    def last_row(self) -> list[str]: ...
+
+    def read(
+        self, skip: int, width: int, columns: Collection[int], texts: Collection[int], mark: str
+    ) -> dict[int, FileColumn]:
+        """The cells below the first `skip` rows, as numbers with that decimal `mark` or as text."""
+
+
 class Grid:
     def __init__(self, path: Path, options: ReadOptions, is_log: bool) -> None:
         self.path, self.options = path, options
         self.notes: list[str] = []
         start = read_start(path, START_BYTES, SIZE_LIMIT, "Export fewer tags or a shorter time.")
-        self._file: TextFile | Workbook
+        self._file: CellSource
         if start.startswith(SIGNATURES):
             self._file = Workbook(path, options.sheet)
         else:
