@@ -28,7 +28,7 @@ EXCUSES = {
     "needs root or a running systemd": r"(systemctl|journalctl|useradd|install|chown|kill) "
     r"|.*(/opt/|/var/lib/|/etc/systemd/)",
     "installs from a package index": r"(python3? -m )?pip |make demo$|npm ci|source \.venv/",
-    "is this test suite, or rewrites the checkout": r"make test$|pytest |python -m docs\.generate$",
+    "is this test suite, or rewrites the checkout": r"make test$|pytest |python -m docs\.\w+$",
     LONG_BENCHMARK: r"python -m benchmarks\.(?!campaign --(show \d+ >|trace))",
 }
 SCRIPTS = {script: page for page in reversed(PAGES) for script in scripts(page)}

@@ -164,7 +164,8 @@ class Review:
         self, moment: Moment, smoothed: Floats, *, agree: bool, on_the_move: bool
     ) -> None:
         state, levels, now_s = self._state, self._state.levels, moment.now_s
-        changing = state.stopped_s < state.changed_s > now_s - CHANGING_S
+        # Neither a stop nor the product that is selected from the first cycle makes a dip.
+        changing = state.running_since_s < state.changed_s > now_s - CHANGING_S
         if changing:
             levels.start_afresh()
         bridged_s = BRIDGED_S if levels.latest else 0.0
