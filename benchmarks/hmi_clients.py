@@ -18,10 +18,9 @@ import psutil
 import yaml
 from asyncua import Client, ua
 
-from benchmarks.processes import free_port
+from benchmarks.processes import ROOT, free_port
 from extruder_gateway.opcua.stack import limits
 
-ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "extruder_gateway"]
 CLIENTS = 500
 WINDOW_S = 10

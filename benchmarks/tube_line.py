@@ -3,7 +3,6 @@
 import argparse
 from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -21,8 +20,9 @@ from extruder_models.record import Provenance
 from extruder_sim.scenario import Scenario
 from extruder_sim.simulation import run
 from testbed.flow_models import simulated_runs
+from testbed.product_line import rms
+from testbed.simulated_line import CONFIGS
 
-CONFIGS = Path(__file__).resolve().parents[1] / "config"
 LINES = {
     "tube-line-45": ("tube-line.yaml", {"screw_speed": 80, "line_speed": 9.6}),
     "pvc-tube-60": (
@@ -113,10 +113,6 @@ def worn_screw(settings, profile, seed):
     first = [error for time_s, error in errors.items() if time_s < 2 * SAMPLE_EVERY_S]
     last = [error for time_s, error in errors.items() if time_s > last_sample_s]
     return np.mean(first), np.mean(last), rms(last), typo_ignored
-
-
-def rms(values):
-    return float(np.sqrt(np.mean(np.square(values))))
 
 
 def main():

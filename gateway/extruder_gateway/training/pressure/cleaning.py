@@ -21,14 +21,13 @@ from extruder_gateway.training.pressure.recordings import Recording
 from extruder_gateway.training.pressure.samples import (
     SHORT_GAP_S,
     Flaw,
-    Mask,
     bridge,
     flawed_samples,
     held,
     mean_period_s,
 )
 from extruder_gateway.training.pressure.workers import JoblibWorkers
-from extruder_models.arrays import Floats
+from extruder_models.arrays import Flags, Floats
 from extruder_models.fitting.runs import Run
 from extruder_models.record import DataSource
 
@@ -72,7 +71,7 @@ class CleanLog:
     def production_s(self) -> float:
         return float(self.run.producing.sum() * self.period_s)
 
-    def note(self, name: str, flaw: Flaw, rows: Mask) -> None:
+    def note(self, name: str, flaw: Flaw, rows: Flags) -> None:
         if rows.any():
             used = rows & self.run.producing
             mended = used & np.isfinite(self.run.signals[name])
@@ -102,7 +101,7 @@ def clean(
     ]
 
 
-def _sample_flaws(log: Recording, specs: Mapping[str, Signal]) -> dict[str, dict[Flaw, Mask]]:
+def _sample_flaws(log: Recording, specs: Mapping[str, Signal]) -> dict[str, dict[Flaw, Flags]]:
     unmarked = np.zeros(len(log.time_s), bool)
     return {
         name: {Flaw.SUSPECT: log.suspect.get(name, unmarked)}
@@ -113,7 +112,7 @@ def _sample_flaws(log: Recording, specs: Mapping[str, Signal]) -> dict[str, dict
     }
 
 
-def _as_the_service_sees(log: Recording, flaws: Mapping[str, Mapping[Flaw, Mask]]) -> LogReadings:
+def _as_the_service_sees(log: Recording, flaws: Mapping[str, Mapping[Flaw, Flags]]) -> LogReadings:
     signals = {}
     for name, found in flaws.items():
         fill = bridge if name == SCREW_SPEED else held
@@ -122,17 +121,17 @@ def _as_the_service_sees(log: Recording, flaws: Mapping[str, Mapping[Flaw, Mask]
     return LogReadings(log.time_s, signals)
 
 
-def _is_read(log: LogReadings, name: str) -> Mask:
+def _is_read(log: LogReadings, name: str) -> Flags:
     return np.isfinite(log.signals[name] + log.signals[SCREW_SPEED])
 
 
 def _mended(
     recording: Recording,
     paced: Recording,
-    flaws: Mapping[str, Mapping[Flaw, Mask]],
+    flaws: Mapping[str, Mapping[Flaw, Flags]],
     verdict: Diagnosed,
     dead: Sequence[str],
-    repeated: Mask,
+    repeated: Flags,
 ) -> CleanLog:
     time_s, signals, accounts = paced.time_s, {}, {}
     for name, samples in flaws.items():
@@ -157,8 +156,8 @@ def _mended(
     return log
 
 
-def _failed(verdict: Diagnosed, name: str) -> dict[Flaw, Mask]:
-    failed: dict[Flaw, Mask] = {}
+def _failed(verdict: Diagnosed, name: str) -> dict[Flaw, Flags]:
+    failed: dict[Flaw, Flags] = {}
     for fault in dict.fromkeys([*FLAW_OF, *Fault]):
         if (rows := verdict.faults.get((name, fault))) is not None:
             flaw = FLAW_OF.get(fault, Flaw.DISTRUSTED)
@@ -166,11 +165,11 @@ def _failed(verdict: Diagnosed, name: str) -> dict[Flaw, Mask]:
     return failed
 
 
-def _without(values: Floats, flaws: Mapping[Flaw, Mask]) -> Floats:
+def _without(values: Floats, flaws: Mapping[Flaw, Flags]) -> Floats:
     return np.where(np.any(list(flaws.values()), axis=0), np.nan, values)
 
 
-def _lasting(time_s: Floats, producing: Mask) -> Mask:
+def _lasting(time_s: Floats, producing: Flags) -> Flags:
     """A log that opens, or resumes, on a speed pulse looks like a line that is running."""
     edges = np.flatnonzero(np.diff(producing, prepend=False, append=False))
     for first, end in edges.reshape(-1, 2).tolist():
@@ -178,7 +177,7 @@ def _lasting(time_s: Floats, producing: Mask) -> Mask:
     return producing
 
 
-def _repeated(recording: Recording, earlier: Sequence[Recording]) -> Mask:
+def _repeated(recording: Recording, earlier: Sequence[Recording]) -> Flags:
     """A row that is in two logs would be tested on after being learned."""
     repeated = np.zeros(len(recording.time_s), bool)
     first_s, last_s = recording.time_s[[0, -1]]

@@ -9,8 +9,8 @@ import numpy as np
 from extruder_gateway.config.documents import read_json
 from extruder_gateway.errors import UserError
 from extruder_gateway.training.pressure.own_history import is_history
-from extruder_gateway.training.pressure.samples import Mask
 from extruder_gateway.training.pressure.trainer import Training
+from extruder_models.arrays import Flags
 from extruder_models.fitting.scores import Score, scores
 from extruder_models.fitting.search import held_out_predictions
 from extruder_models.pressure import PressureModel
@@ -27,11 +27,11 @@ class ModelComparison:
     obstacle: str | None = None
 
 
-def _unseen(present: Provenance, training: Training) -> Mask:
+def _unseen(present: Provenance, training: Training) -> Flags:
     """History has no file to know it by, so of that only what came after training is surely new."""
     rows, sources = training.training_plan.rows, [log.source for log in training.training_plan.logs]
     seen = {source.sha256 for source in present.sources}
-    unseen: Mask = np.array([source.sha256 not in seen for source in sources])[rows.run]
+    unseen: Flags = np.array([source.sha256 not in seen for source in sources])[rows.run]
     if any(map(is_history, [*sources, *present.sources])):
         unseen &= rows.time_s > present.trained_at.timestamp()
     return unseen

@@ -17,8 +17,8 @@ from extruder_gateway.core.pressure.transducer import Transducer
 from extruder_gateway.core.settings import LineSettings
 from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.core.values import LineState
-from extruder_gateway.training.pressure.samples import SHORT_GAP_S, Mask, mean_period_s
-from extruder_models.arrays import Floats, Indices
+from extruder_gateway.training.pressure.samples import SHORT_GAP_S, mean_period_s
+from extruder_models.arrays import Flags, Floats, Indices
 from extruder_models.fitting.rows import evenly
 
 # While the screw stands, a row this often shows each transducer's zero.
@@ -41,10 +41,10 @@ class LogReadings:
 
 @dataclass(frozen=True)
 class Diagnosed:
-    producing: Mask
-    faults: Mapping[tuple[str, Fault], Mask]
+    producing: Flags
+    faults: Mapping[tuple[str, Fault], Flags]
     """By signal, from when each began until its sensor was seen to work again."""
-    jumps: Mapping[str, Mask]
+    jumps: Mapping[str, Flags]
     """Samples in which a pressure had jumped alone."""
 
 
@@ -80,7 +80,7 @@ def diagnose(log: LogReadings, settings: LineSettings, usual: Mapping[str, float
             if diagnosis.found:
                 last_rows |= {(name, *standing): row for standing in _standing(diagnosis)}
 
-    faults: dict[tuple[str, Fault], Mask] = defaultdict(lambda: np.zeros_like(producing))
+    faults: dict[tuple[str, Fault], Flags] = defaultdict(lambda: np.zeros_like(producing))
     for (name, fault, began_s), last in last_rows.items():
         brief = log.time_s[last] - began_s < LONGEST_LOSS_OF_FEED_S
         if not (brief and fault is Fault.UNEXPLAINED_COLLAPSE):

@@ -6,10 +6,11 @@ from extruder_gateway.core.pressure.detectors.jumps import SHUNT_STEP
 from extruder_gateway.core.pressure.detectors.unresponsive import SPEED_CHANGE
 from extruder_gateway.core.signals import MOTOR_CURRENT, SCREW_SPEED, PressureSignal, Signal
 from extruder_gateway.training.pressure.recordings import Recording
-from extruder_gateway.training.pressure.samples import Flaw, Mask
+from extruder_gateway.training.pressure.samples import Flaw
+from extruder_models.arrays import Flags
 
 
-def opening_flaws(log: Recording, signal: Signal) -> dict[Flaw, Mask]:
+def opening_flaws(log: Recording, signal: Signal) -> dict[Flaw, Flags]:
     values, rows = log.signals[signal.name], np.arange(len(log.time_s))
     known = rows[(signal.possible[0] <= values) & (values <= signal.possible[1])]
     steps = np.diff(values[known]) / signal.span

@@ -14,14 +14,14 @@ from extruder_gateway.store.history_scan import Block, HistoryScan
 from extruder_gateway.store.history_schema import HISTORY
 from extruder_gateway.store.layout import read_marks
 from extruder_gateway.training.pressure.recordings import DAY_S, Recording
-from extruder_gateway.training.pressure.samples import SHORT_GAP_S, Mask
+from extruder_gateway.training.pressure.samples import SHORT_GAP_S
 from extruder_gateway.training.pressure.stretches import (
     MOST_LEARNED_ROWS,
     STRETCH_ROWS,
     SURVEY_ROWS,
     choose,
 )
-from extruder_models.arrays import Indices
+from extruder_models.arrays import Flags, Indices
 from extruder_models.record import DataSource
 
 
@@ -76,7 +76,7 @@ def _gathered(blocks: Iterable[Block], settings: LineSettings) -> tuple[Recordin
     return recording, cycles.astype(np.intp)
 
 
-def _doubted(block: Block, name: str, settings: LineSettings) -> Mask:
+def _doubted(block: Block, name: str, settings: LineSettings) -> Flags:
     """Where the service did not take the reading for a sound measurement."""
     layout = block.layout
     if name not in layout.signals:

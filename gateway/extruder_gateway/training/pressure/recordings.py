@@ -13,9 +13,8 @@ from extruder_gateway.core.values import Source
 from extruder_gateway.errors import UserError
 from extruder_gateway.logs.options import ReadOptions
 from extruder_gateway.logs.signals import read_signals
-from extruder_gateway.training.pressure.samples import Mask
 from extruder_gateway.training.provenance import SIMULATED_COLUMN, sha256_of
-from extruder_models.arrays import Floats
+from extruder_models.arrays import Flags, Floats
 from extruder_models.record import DataSource
 
 # Three weeks at a row a second. The memory needed grows with the rows.
@@ -29,7 +28,7 @@ class Recording:
     time_s: Floats
     signals: Mapping[str, Floats]
     """In standard units, NaN where missing."""
-    suspect: Mapping[str, Mask] = field(default_factory=dict)
+    suspect: Mapping[str, Flags] = field(default_factory=dict)
     """The rows that the gateway's own history marks as estimated or not healthy."""
     simulated: bool = False
     sha256: str = ""
@@ -39,7 +38,7 @@ class Recording:
     def source(self) -> DataSource:
         return DataSource(file=self.name, sha256=self.sha256, rows=len(self.time_s))
 
-    def take(self, rows: Mask | slice) -> Self:
+    def take(self, rows: Flags | slice) -> Self:
         signals = {name: values[rows] for name, values in self.signals.items()}
         suspect = {name: marks[rows] for name, marks in self.suspect.items()}
         return replace(self, time_s=self.time_s[rows], signals=signals, suspect=suspect)

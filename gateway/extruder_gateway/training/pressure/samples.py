@@ -3,13 +3,10 @@
 from enum import Enum
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.ndimage import binary_dilation
 
 from extruder_gateway.core.signals import PressureSignal, Signal
-from extruder_models.arrays import Floats
-
-Mask = NDArray[np.bool_]
+from extruder_models.arrays import Flags, Floats
 
 # Pressure follows a change of speed within seconds, so a longer gap may hide one.
 SHORT_GAP_S = 30.0
@@ -37,7 +34,7 @@ class Flaw(Enum):
     DISTRUSTED = "found faulty"
 
 
-def flawed_samples(values: Floats, signal: Signal) -> dict[Flaw, Mask]:
+def flawed_samples(values: Floats, signal: Signal) -> dict[Flaw, Flags]:
     lowest, highest = signal.possible
     impossible = (values < lowest) | (values > highest)
     wrapped = impossible & (values > WRAPPED)

@@ -12,7 +12,7 @@ from extruder_gateway.core.signals import SCREW_SPEED
 from extruder_gateway.training.blind_test import PERIOD_S, BlindErrors, blind_test
 from extruder_gateway.training.pressure.cleaning import CleanLog, clean
 from extruder_gateway.training.pressure.recordings import Recording
-from extruder_gateway.training.pressure.samples import Mask, mean_period_s
+from extruder_gateway.training.pressure.samples import mean_period_s
 from extruder_gateway.training.pressure.training_plan import (
     OPTIONAL_INPUTS,
     TrainingPlan,
@@ -21,7 +21,7 @@ from extruder_gateway.training.pressure.training_plan import (
 )
 from extruder_gateway.training.pressure.workers import JoblibWorkers
 from extruder_gateway.training.provenance import trained_now
-from extruder_models.arrays import Indices
+from extruder_models.arrays import Flags, Indices
 from extruder_models.fitting.relations import fit_relations
 from extruder_models.fitting.rows import Stretch
 from extruder_models.fitting.runs import Run
@@ -150,6 +150,6 @@ def _blind_run(runs: Sequence[Run], left_out: Sequence[Stretch], duration_s: flo
     return max(parts, key=lambda part: part[0])[1]
 
 
-def _part(run: Run, rows: Mask | Indices) -> Run:
+def _part(run: Run, rows: Flags | Indices) -> Run:
     signals = {name: values[rows] for name, values in run.signals.items()}
     return Run(run.name, run.time_s[rows], signals, run.producing[rows])

@@ -17,7 +17,8 @@ from extruder_gateway.core.signals import (
 from extruder_gateway.errors import UserError
 from extruder_gateway.text import counted
 from extruder_gateway.training.pressure.cleaning import CleanLog
-from extruder_gateway.training.pressure.samples import Flaw, Mask
+from extruder_gateway.training.pressure.samples import Flaw
+from extruder_models.arrays import Flags
 from extruder_models.fitting.rows import Rows, Stretch, deal, production_rows
 from extruder_models.fitting.runs import Run
 from extruder_models.fitting.search import InputSet
@@ -117,7 +118,7 @@ def plan(logs: Sequence[CleanLog], settings: LineSettings) -> TrainingPlan:
     return TrainingPlan(useful, stretches, rows, pressures, inputs, dead, unused)
 
 
-def steady_rows(run: Run) -> Mask:
+def steady_rows(run: Run) -> Flags:
     """Production without its ramps, which pass through speeds too quickly to teach them."""
     speed, steady = run.signals[SCREW_SPEED], run.producing
     for away_s in (-RAMP_S, RAMP_S):
@@ -126,7 +127,7 @@ def steady_rows(run: Run) -> Mask:
     return steady
 
 
-def _usable(log: CleanLog, name: str) -> Mask:
+def _usable(log: CleanLog, name: str) -> Flags:
     return log.run.producing & np.isfinite(log.run.signals.get(name, np.nan))
 
 

@@ -92,13 +92,12 @@ class Review:
     ) -> bool:
         """Returns whether the signals agree."""
         state, now_s, names, answers = self._state, moment.now_s, self._names, outlook.answers
-        agreed_s_ago = [now_s - max(state.agreed_s.get(n, 0.0), reference.taken_s) for n in names]
-        after_screen = np.flatnonzero(outlook.beliefs.prior.upsets.clogged_screen < 0).tolist()
-        if (outlook.given[row] & (outlook.deviations[row] > STARVED))[
-            self._slots.pressures :
-        ].any():
+        current = slice(self._slots.pressures, None)
+        if (outlook.given[row, current] & (outlook.deviations[row, current] > STARVED)).any():
             state.levels.reference, state.reference_due, self.comparisons = None, True, {}
             return True
+        agreed_s_ago = [now_s - max(state.agreed_s.get(n, 0.0), reference.taken_s) for n in names]
+        after_screen = np.flatnonzero(outlook.beliefs.prior.upsets.clogged_screen < 0).tolist()
         fallen = falls(
             outlook,
             row,
